@@ -1,0 +1,178 @@
+"""A two-player game in normal form.
+
+Seat 0 is the row player, with m actions; seat 1 is the column player, with n. Both payoff
+matrices are indexed [row action][column action]. Outcome (i, j) has the number i * n + j.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ipdsim import options
+from ipdsim.errors import InputError, unknown
+from ipdsim.frozen import settle
+from ipdsim.text import write_settings
+
+SEATS = ("row", "column")
+MAX_ACTIONS = 100
+
+Matrix = tuple[tuple[float, ...], ...]
+
+
+@dataclass(frozen=True, init=False)
+class Game:
+    """Payoff matrices, action names and each seat's cooperative action.
+
+    One matrix alone makes a symmetric game. ``actions`` is one list of names for both seats, or a
+    pair of lists. ``cooperative`` is an action's name or index, or a pair of them.
+    """
+
+    row: Matrix
+    column: Matrix
+    actions: tuple[tuple[str, ...], tuple[str, ...]]
+    cooperative: tuple[int, int]
+    name: str = field(compare=False)
+
+    def __init__(
+        self,
+        row: ArrayLike,
+        column: ArrayLike | None = None,
+        *,
+        actions: Sequence[str] | Sequence[Sequence[str]] | None = None,
+        cooperative: int | str | Sequence[int | str] = 0,
+        name: str = "",
+    ) -> None:
+        first = _matrix(row, "row")
+        second = tuple(zip(*first, strict=True)) if column is None else _matrix(column, "column")
+        m, n = len(first), len(first[0])
+        if column is None and m != n:
+            raise InputError(
+                f"one matrix means a symmetric game, so it must be square, got {m}x{n}. "
+                "Give the column player's payoffs too."
+            )
+        if (len(second), len(second[0])) != (m, n):
+            raise InputError(
+                f"both payoff matrices must have one shape, got {m}x{n} "
+                f"and {len(second)}x{len(second[0])}."
+            )
+        names = _action_names(actions, (m, n))
+        settle(self, row=first, column=second, actions=names, name=name)
+        settle(self, cooperative=_cooperative_actions(cooperative, names))
+
+    @classmethod
+    def symmetric(cls, *, R: float, S: float, T: float, P: float) -> "Game":
+        """The 2x2 game with this reward, sucker's payoff, temptation and punishment."""
+        given = {"R": R, "S": S, "T": T, "P": P}
+        R, S, T, P = (_payoff(value, f"payoff {key}") for key, value in given.items())
+        return cls([[R, S], [T, P]])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.row), len(self.row[0])
+
+    @cached_property
+    def payoffs(self) -> NDArray[np.float64]:
+        """Read-only array indexed [seat, row action, column action]."""
+        payoffs = np.array([self.row, self.column])
+        payoffs.flags.writeable = False
+        return payoffs
+
+    def own_payoffs(self, seat: int) -> NDArray[np.float64]:
+        """One seat's payoffs, indexed [own action, other's action]."""
+        matrix: NDArray[np.float64] = self.payoffs[seat]
+        return matrix.T if seat else matrix
+
+    @property
+    def is_symmetric(self) -> bool:
+        return self.row == tuple(zip(*self.column, strict=True))
+
+    @cached_property
+    def outcomes(self) -> tuple[str, ...]:
+        """Labels in row-major order: ``CC, CD, DC, DD``, or ``rock/paper`` and so on."""
+        rows, columns = self.actions
+        joint = "" if {*rows, *columns} <= {"C", "D"} else "/"
+        return tuple(f"{first}{joint}{second}" for first in rows for second in columns)
+
+    def mean_payoffs(self, frequencies: ArrayLike) -> tuple[float, float]:
+        """Payoffs per round, row first, when outcomes have these frequencies."""
+        row, column = self.payoffs.reshape(2, -1) @ np.ravel(frequencies)
+        return float(row), float(column)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data: the keywords that make this game."""
+        return {
+            "row": self.payoffs[0].tolist(),
+            "column": self.payoffs[1].tolist(),
+            "actions": [list(names) for names in self.actions],
+            "cooperative": list(self.cooperative),
+        }
+
+    def __str__(self) -> str:
+        if self.name:
+            return self.name
+        if self.is_symmetric and self.actions == (("C", "D"),) * 2 and self.cooperative == (0, 0):
+            return write_settings(dict(zip("RSTP", self.row[0] + self.row[1], strict=True)))
+        return "a {}x{} game".format(*self.shape)
+
+
+def _payoff(value: object, place: str) -> float:
+    return replace(options.PAYOFF, name=place)(value)
+
+
+def _matrix(values: ArrayLike, seat: str) -> Matrix:
+    cells = np.asarray(values, dtype=object)
+    if cells.ndim != 2:
+        raise InputError(f"the {seat} player's payoffs must be a matrix with rows of one length.")
+    if not 2 <= min(cells.shape) <= max(cells.shape) <= MAX_ACTIONS:
+        raise InputError(
+            f"each player needs between 2 and {MAX_ACTIONS} actions, "
+            f"got {cells.shape[0]}x{cells.shape[1]}."
+        )
+    return tuple(
+        tuple(
+            _payoff(value, f"the {seat} player's payoff in row {i}, column {j}")
+            for j, value in enumerate(line, 1)
+        )
+        for i, line in enumerate(cells, 1)
+    )
+
+
+def _action_names(
+    actions: Sequence[str] | Sequence[Sequence[str]] | None, shape: tuple[int, int]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    if actions is None:
+        numbered = [[str(i + 1) for i in range(size)] for size in shape]
+        actions = ("C", "D") if shape == (2, 2) else numbered
+    per_seat = len(actions) == 2 and all(np.ndim(names) == 1 for names in actions)
+    lists = actions if per_seat else (actions, actions)
+    rows, columns = (tuple(map(str, names)) for names in lists)
+    for seat, names, size in zip(SEATS, (rows, columns), shape, strict=True):
+        if len(names) != size or len(set(names)) != size:
+            raise InputError(
+                f"the {seat} player's {size} actions need {size} different names, "
+                f"got {list(names)}."
+            )
+    if len({f"{first}/{second}" for first in rows for second in columns}) < shape[0] * shape[1]:
+        raise InputError("two outcomes would have one label: take the '/' out of the action names.")
+    return rows, columns
+
+
+def _cooperative_actions(
+    given: int | str | Sequence[int | str], actions: Sequence[Sequence[str]]
+) -> tuple[int, ...]:
+    pair = tuple(given) if isinstance(given, list | tuple) else (given, given)
+    if len(pair) != 2:
+        raise InputError(f"cooperative must be one action, or one for each seat, got {given}.")
+    indices = []
+    for action, names in zip(pair, actions, strict=True):
+        if action in names:
+            indices.append(names.index(action))
+        elif isinstance(action, int | np.integer) and 0 <= action < len(names):
+            indices.append(int(action))
+        else:
+            raise unknown("cooperative action", action, names)
+    return tuple(indices)

@@ -1,0 +1,43 @@
+"""A player that is a Mesa agent of the user's own."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from ipdsim.errors import InputError
+from ipdsim.frozen import settle
+from ipdsim.players.player import Player
+from ipdsim.text import write_settings
+
+
+@dataclass(frozen=True, init=False)
+class Custom(Player):
+    """A subclass of ``PlayerAgent``, with the keywords for its constructor.
+
+    Every replicate makes a new agent, as ``agent(model, seat, **keywords)``.
+    """
+
+    keyword = "custom"
+
+    agent: type
+    keywords: tuple[tuple[str, Any], ...]
+
+    def __init__(self, agent: type, /, **keywords: Any) -> None:
+        from ipdsim.agents import PlayerAgent
+
+        if not (isinstance(agent, type) and issubclass(agent, PlayerAgent)):
+            raise InputError(
+                f"a player must be a specification, its text or a subclass of PlayerAgent, "
+                f"got {agent!r}."
+            )
+        settle(self, agent=agent, keywords=tuple(keywords.items()))
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return dict(self.keywords)
+
+    def with_parameters(self, **changes: Any) -> Self:
+        return type(self)(self.agent, **(self.parameters | changes))
+
+    def __str__(self) -> str:
+        name = self.agent.__name__
+        return f"{name}:{write_settings(self.parameters)}" if self.keywords else name

@@ -1,0 +1,104 @@
+"""What every result can do: print a table, and become data, a DataFrame or a figure."""
+
+import io
+import json
+import math
+import textwrap
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+PROSE_WIDTH = 100
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells that are already text. The first ``labels`` columns align left, the others right."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    labels: int = 1
+
+    def __str__(self) -> str:
+        table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for index, title in enumerate(self.header):
+            table.add_column(Text(plain(title)), justify="left" if index < self.labels else "right")
+        for row in self.rows:
+            table.add_row(*(Text(plain(cell)) for cell in row))
+        page = io.StringIO()
+        # Wider than any table, since rich would shorten numbers to fit a narrow terminal.
+        Console(file=page, width=100_000, color_system=None, force_jupyter=False).print(table)
+        return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+
+
+class Result(ABC):
+    """Base of the frozen results. Declare subclasses with ``repr=False``."""
+
+    @abstractmethod
+    def report(self) -> Sequence[str | Table]:
+        """The paragraphs and tables that printing shows."""
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data with the keys of ``--json``."""
+
+    @abstractmethod
+    def to_frame(self) -> "pd.DataFrame":
+        """The main table."""
+
+    @abstractmethod
+    def plot(self) -> "Figure":
+        """The main picture."""
+
+    def to_json(self) -> str:
+        """Strict JSON, in which a number that is not finite is null."""
+        return json.dumps(_strict(self.to_dict()), indent=2, allow_nan=False)
+
+    def __str__(self) -> str:
+        blocks = (_wrapped(part) if isinstance(part, str) else str(part) for part in self.report())
+        return "\n\n".join(blocks)
+
+    __repr__ = __str__
+
+
+def plain(text: str) -> str:
+    """Text with its control characters spelled out, so that no label can steer a terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def show(value: float | None, error: float | None = None) -> str:
+    """A number for a table: six decimals, or as many as its ``error`` leaves meaningful."""
+    if value is None or math.isnan(value):
+        return "n/a"
+    decimals = min(max(1 - math.floor(math.log10(error)), 0), 12) if error else 6
+    smallest = 10.0 ** (1 - decimals) if error else 1e-4  # fewer digits would show below this
+    if value and not smallest <= abs(value) < 1e9:
+        return f"{value:.1e}" if error else f"{value:.2e}"
+    return f"{value:.{decimals}f}"
+
+
+def _wrapped(paragraph: str) -> str:
+    return "\n".join(
+        textwrap.fill(line, PROSE_WIDTH, break_long_words=False, break_on_hyphens=False)
+        for line in plain(paragraph).splitlines()
+    )
+
+
+def _strict(data: Any) -> Any:
+    if hasattr(data, "tolist"):
+        data = data.tolist()
+    if isinstance(data, Mapping):
+        return {key: _strict(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_strict(value) for value in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data
