@@ -1,0 +1,21 @@
+from .agents import LearnerAgent, MatchModel, PlayerAgent
+from .errors import InputError, UnsolvableError
+from .games import Game
+from .match import Horizon, Match
+from .players import Custom, Learner
+from .simulation import Simulation, simulate
+
+__all__ = [
+    "Custom",
+    "Game",
+    "Horizon",
+    "InputError",
+    "Learner",
+    "LearnerAgent",
+    "Match",
+    "MatchModel",
+    "PlayerAgent",
+    "Simulation",
+    "UnsolvableError",
+    "simulate",
+]

@@ -1,0 +1,38 @@
+"""The score learner: Definition 2 and equation (3) of Hidaka's paper."""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+from ipdsim.agents.player import PlayerAgent, softmax
+from ipdsim.players import Learner
+
+
+class LearnerAgent(PlayerAgent):
+    """Takes the keywords of ``Learner``. ``scores`` is the paper's phi."""
+
+    def __init__(self, model: Any, seat: int, **parameters: Any) -> None:
+        super().__init__(model, seat)
+        self.learner = Learner(**parameters)
+        self.scores = [0.0] * len(self.payoffs)
+        self.window: deque[list[float]] = deque(maxlen=self.learner.memory)
+
+    def policy(self) -> Sequence[float]:
+        return softmax(self.scores, self.learner.beta)  # equation (3)
+
+    def learn(self, own: int, other: int, payoff: float) -> None:
+        credits = [0.0] * len(self.scores)
+        credits[own] = payoff
+        if self.learner.memory is None:
+            self._add(credits)
+            return
+        self.window.append(credits)
+        self.scores = [0.0] * len(self.scores)
+        for remembered in self.window:
+            self._add(remembered)
+
+    def _add(self, credits: Sequence[float]) -> None:
+        self.scores = [
+            self.learner.alpha * (score + credit)
+            for score, credit in zip(self.scores, credits, strict=True)
+        ]

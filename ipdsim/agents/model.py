@@ -1,0 +1,51 @@
+"""One match as a Mesa model."""
+
+from typing import Any
+
+import mesa
+
+from ipdsim.agents.learner import LearnerAgent
+from ipdsim.agents.player import PlayerAgent
+from ipdsim.match import Match
+from ipdsim.players import Custom, Learner, Player
+from ipdsim.streams import SPARE, generator, resolve_seed, stream_words
+
+AGENTS: dict[type[Player], type[PlayerAgent]] = {Learner: LearnerAgent}
+
+
+def make_agent(player: Player, model: Any, seat: int) -> PlayerAgent:
+    """A new agent for a seated player."""
+    agent: type[PlayerAgent] = player.agent if isinstance(player, Custom) else AGENTS[type(player)]
+    return agent(model, seat, **player.parameters)
+
+
+class MatchModel(mesa.Model):  # type: ignore[misc]
+    """A step is a round. It makes the moves of that replicate of ``simulate`` with that seed.
+
+    ``outcome`` labels the latest round and ``counts`` tallies all so far. A ``datacollector``,
+    if one is set, collects after every round.
+    """
+
+    def __init__(self, match: Match, seed: int | None = None, replicate: int = 0) -> None:
+        seed = resolve_seed(seed)
+        (words,) = stream_words(seed, 1, first=replicate)
+        # Mesa gets a stream of its own, as it takes draws from any generator that it is given.
+        super().__init__(rng=int(words[SPARE]))
+        self.match, self.game, self.noise = match, match.game, match.noise
+        self.seed = seed
+        self.draws = generator(words)
+        self.row, self.column = (
+            make_agent(player, self, seat) for seat, player in enumerate(match.seated)
+        )
+        self.outcome: str | None = None
+        self.counts = dict.fromkeys(self.game.outcomes, 0)
+        self.datacollector: mesa.DataCollector | None = None
+
+    def step(self) -> None:
+        self.agents.do("act")
+        self.row.meet(self.column.action)
+        self.column.meet(self.row.action)
+        self.outcome = self.game.outcomes[self.row.action * self.game.shape[1] + self.column.action]
+        self.counts[self.outcome] += 1
+        if self.datacollector is not None:
+            self.datacollector.collect(self)

@@ -1,0 +1,73 @@
+"""The base of all agents."""
+
+import math
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import mesa
+
+from ipdsim.errors import InputError
+
+# Leaves room for probabilities that a user's policy has computed in single precision.
+SUM_TOLERANCE = 1e-6
+
+
+class PlayerAgent(mesa.Agent):  # type: ignore[misc]
+    """One seat of a game. Subclasses write ``policy``, and ``learn`` if they have a memory.
+
+    Actions are numbered from 0 in the game's order, and ``payoffs[own][other]`` are this seat's.
+    The model supplies ``game``, ``noise`` and the generator ``draws``.
+    """
+
+    def __init__(self, model: Any, seat: int) -> None:
+        super().__init__(model)
+        self.seat = seat
+        self.payoffs: list[list[float]] = model.game.own_payoffs(seat).tolist()
+        self.cooperative: int = model.game.cooperative[seat]
+        self.action = -1  # carried out in the latest round
+        self.payoff = 0.0  # received in the latest round
+        self.cooperation = math.nan  # probability of choosing to cooperate in the latest round
+
+    def policy(self) -> Sequence[float]:
+        """The probability of choosing each action in the coming round."""
+        raise InputError(f"{type(self).__name__} must define policy().")
+
+    def learn(self, own: int, other: int, payoff: float) -> None:
+        """Take in the actions that were carried out, and this seat's payoff."""
+
+    def act(self) -> None:
+        """Carry out an action, drawn from the policy with the noise folded in."""
+        policy = self._checked_policy()
+        self.cooperation = policy[self.cooperative]
+        noise, others = self.model.noise, len(policy) - 1
+        carried_out = (p * (1 - noise) + (1 - p) * noise / others for p in policy[:-1])
+        draw = self.model.draws.random()
+        self.action = sum(draw >= cumulative for cumulative in accumulate(carried_out))
+
+    def meet(self, other: int) -> None:
+        """Be paid for this round against the other's action, and learn from it."""
+        self.payoff = self.payoffs[self.action][other]
+        self.learn(self.action, other, self.payoff)
+
+    def _checked_policy(self) -> list[float]:
+        given = self.policy()
+        try:
+            policy = [float(probability) for probability in given]
+        except (TypeError, ValueError):
+            policy = []
+        size = len(self.payoffs)
+        if len(policy) != size or not (min(policy) >= 0 and abs(sum(policy) - 1) < SUM_TOLERANCE):
+            raise InputError(
+                f"{type(self).__name__}.policy() must return {size} probabilities that add up "
+                f"to 1, got {given!r}."
+            )
+        return policy
+
+
+def softmax(scores: Sequence[float], beta: float) -> list[float]:
+    """exp(beta * score) over its sum, taken from the top score so that nothing overflows."""
+    top = max(scores)
+    weights = [math.exp(beta * (score - top)) for score in scores]
+    total = sum(weights)
+    return [weight / total for weight in weights]

@@ -1,0 +1,1 @@
+"""Compiled loops that make the same moves as the Mesa agents."""

@@ -1,0 +1,39 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Scores are finite by the limits on payoffs and beta. Reassociation stays off: it would undo the
+# rounding step in the exponential.
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"contract", "nnan", "ninf", "nsz"},
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+
+# Part of every cache key, as numba itself watches only the file that defines a kernel.
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+
+
+def inlined(function: Function) -> Function:
+    """Make a helper callable from kernels. It allocates nothing, and is always inlined."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def kernel(function: Function, key: object = None) -> Function:
+    """Compile a loop that releases the GIL. ``key`` tells apart the closures of one factory."""
+    digest = hashlib.sha256(_SOURCES + repr(key).encode()).hexdigest()[:16]
+    function.__qualname__ = f"{function.__name__}_{digest}"
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # no cache folder is writable: compile in each process
+        compiled.enable_caching()
+    return cast(Function, compiled)

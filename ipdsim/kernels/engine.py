@@ -1,0 +1,131 @@
+"""The compiled engine: it packs the replicates of many jobs into lanes, and plays the blocks."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ipdsim.errors import UnsolvableError
+from ipdsim.kernels.factory import family_of, match_kernel
+from ipdsim.kernels.lanes import ACTION, COUNTS, FIRST_SEAT, Reals, Seat
+from ipdsim.kernels.threads import Pacer, run_on_threads
+from ipdsim.progress import Advance
+from ipdsim.runs import Job, Record
+from ipdsim.streams import generator_state
+
+WIDTH = 64  # enough lanes to hide the latency of a round, few enough for the first-level cache
+VECTOR = 8  # lanes in the widest SIMD register
+ALIGNMENT = 64  # bytes; a vector that straddles two cache lines costs twice
+MAX_STORE = 2_000_000  # numbers per lane and seat: 1 GB for a block
+FIRST_CHUNK = 2**15  # rounds times outcomes; a few milliseconds for any family
+
+
+def play(jobs: Sequence[Job], advance: Advance, threads: int) -> list[Record]:
+    groups = defaultdict(list)
+    for index, job in enumerate(jobs):
+        start = _Start(job)
+        groups[start.layout].append((index, start))
+    records: dict[int, Record] = {}
+    for members in groups.values():
+        indices, starts = zip(*members, strict=True)
+        records.update(zip(indices, _Batch(starts, advance).play(threads), strict=True))
+    return [records[index] for index in range(len(jobs))]
+
+
+class _Start:
+    """The column that each lane of a job starts from."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        match = job.match
+        self.families = family_of(match.seated[0]), family_of(match.seated[1])
+        rows, self.stores = zip(
+            *(self.families[i].start(match.seated[i], match.game, i) for i in (0, 1)), strict=True
+        )
+        m, n = match.game.shape
+        self.reals = np.concatenate([[match.noise], np.ones(m), rows[0], np.ones(n), rows[1]])
+        self.second_seat = FIRST_SEAT + m + len(rows[0])
+        sizes = tuple(map(len, self.stores))
+        if max(sizes) > MAX_STORE:
+            raise UnsolvableError(
+                f"a player's memory takes {max(sizes):,} numbers, and the compiled engine holds "
+                f"{MAX_STORE:,}. Shorten the memory, or use the mesa engine."
+            )
+        self.layout = self.families, (m, n), sizes, job.marks.shape[1], match.game.cooperative
+
+    def seats(self, width: int) -> tuple[Seat, Seat]:
+        m, n = self.job.match.game.shape
+        return (
+            Seat(0, m, n, width, FIRST_SEAT, FIRST_SEAT + m),
+            Seat(1, n, m, width, self.second_seat, self.second_seat + n),
+        )
+
+
+class _Batch:
+    """Jobs of one layout, whose replicates can share a block."""
+
+    def __init__(self, starts: Sequence[_Start], advance: Advance) -> None:
+        self.advance = advance
+        self.sizes = [len(start.job.marks) for start in starts]
+        self.job_of = np.repeat(np.arange(len(starts)), self.sizes)
+        self.marks = np.concatenate([start.job.marks for start in starts])
+        self.generators = generator_state(np.concatenate([start.job.words for start in starts]))
+        self.reals = np.array([start.reals for start in starts])
+        self.stores = [np.array([start.stores[seat] for start in starts]) for seat in (0, 1)]
+        self.game = starts[0].job.match.game
+        self.width = 1 if len(self.marks) == 1 else WIDTH
+        self.seats = starts[0].seats(self.width)
+        self.kernel = match_kernel(starts[0].families, *self.seats)
+        self.counts = np.zeros((*self.marks.shape, len(self.game.outcomes)), np.int64)
+        self.cooperation = np.zeros((*self.marks.shape, 2))
+
+    def play(self, threads: int) -> list[Record]:
+        # A block runs until its longest lane ends, so lanes of like length go together.
+        order = np.argsort(-self.marks[:, -1], kind="stable")
+        size = min(WIDTH, _whole_vectors(-(-len(order) // threads)))
+        blocks = [order[first : first + size] for first in range(0, len(order), size)]
+        run_on_threads(self._play_block, blocks, min(threads, len(blocks)))
+        ends = np.cumsum(self.sizes)[:-1]
+        parts = np.split(self.counts, ends), np.split(self.cooperation, ends)
+        return [Record(*record) for record in zip(*parts, strict=True)]
+
+    def _play_block(self, replicates: NDArray[np.intp], pacer: Pacer) -> None:
+        filled = np.resize(replicates, self.width)  # spare lanes repeat real ones, and go unread
+        jobs, outcomes = self.job_of[filled], self.counts.shape[-1]
+        words = _aligned(np.zeros((COUNTS + outcomes, self.width), np.int64))
+        words[:ACTION] = self.generators[filled].view(np.int64).T
+        reals = _aligned(self.reals[jobs].T)
+        stores = [_aligned(store[jobs].T) for store in self.stores]
+        block = words.ravel(), reals.ravel(), stores[0].ravel(), stores[1].ravel()
+        marks, lanes, played = self.marks[replicates], _whole_vectors(len(replicates)), 0
+        for mark in np.unique(marks).tolist():
+            running = int(np.count_nonzero(marks[:, -1] >= mark))
+            for first, last in pacer.chunks(played, mark, max(FIRST_CHUNK // outcomes, 1)):
+                self.kernel(*block, lanes, first, last)
+                self.advance(running * (last - first))
+            played = mark
+            due, index = np.nonzero(marks == mark)
+            self.counts[replicates[due], index] = words[COUNTS:, due].T
+            self.cooperation[replicates[due], index] = self._cooperation(reals)[due]
+
+    def _cooperation(self, reals: Reals) -> Reals:
+        shares = []
+        for seat, action in zip(self.seats, self.game.cooperative, strict=True):
+            weights = reals[seat.weights : seat.rows]
+            shares.append(weights[action] / weights.sum(axis=0))
+        return np.transpose(shares)
+
+
+def _whole_vectors(lanes: int) -> int:
+    return -(-lanes // VECTOR) * VECTOR
+
+
+def _aligned(table: NDArray[np.generic]) -> NDArray[Any]:
+    """A contiguous copy that starts on a cache line."""
+    buffer = np.empty(table.size + ALIGNMENT // table.itemsize, table.dtype)
+    skip = -buffer.ctypes.data % ALIGNMENT // table.itemsize
+    copy = buffer[skip : skip + table.size].reshape(table.shape)
+    copy[...] = table
+    return copy

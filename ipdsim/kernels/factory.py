@@ -1,0 +1,72 @@
+"""The one match kernel, composed from the two seats' families."""
+
+from collections.abc import Callable
+from functools import cache
+
+from ipdsim.kernels import learner
+from ipdsim.kernels.arithmetic import uniform
+from ipdsim.kernels.compiler import inlined, kernel
+from ipdsim.kernels.lanes import ACTION, COUNTS, FEW, NOISE, Family, Reals, Seat, Words
+from ipdsim.players import Learner, Player
+
+Kernel = Callable[[Words, Reals, Reals, Reals, int, int, int], None]
+
+
+def family_of(player: Player) -> Family:
+    assert isinstance(player, Learner)
+    return learner.UNBOUNDED if player.memory is None else learner.WINDOWED
+
+
+@inlined
+def carry_out(reals: Reals, seat: Seat, lane: int, draw: float) -> int:
+    """The first action whose cumulative probability, with noise, exceeds the draw."""
+    weights = seat.weights * seat.width + lane
+    noise = reals[NOISE * seat.width + lane]
+    floor = noise * (1 / (seat.actions - 1))  # what every action gets from the noise
+    total = reals[weights]
+    for index in range(1, seat.actions):
+        total += reals[weights + index * seat.width]
+    action, cumulative = 0, 0.0
+    for index in range(seat.actions - 1):
+        cumulative += reals[weights + index * seat.width]
+        draw -= floor
+        action += draw * total >= (1.0 - noise - floor) * cumulative
+    return action
+
+
+@cache
+def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat) -> Kernel:
+    """A function that plays rounds ``first`` to ``last`` of a block, and can be called again."""
+    (_, row_choose, row_update), (_, column_choose, column_update) = families
+    width, outcomes = row.width, row.actions * column.actions
+
+    def play(
+        words: Words,
+        reals: Reals,
+        row_store: Reals,
+        column_store: Reals,
+        lanes: int,
+        first: int,
+        last: int,
+    ) -> None:
+        lanes = 1 if width == 1 else min(lanes, width)  # the compiler can use both bounds
+        for played in range(first, last):
+            for lane in range(lanes):
+                row_draw, column_draw = uniform(words, lane, width), uniform(words, lane, width)
+                row_choose(reals, row, lane)
+                column_choose(reals, column, lane)
+                row_action = carry_out(reals, row, lane, row_draw)
+                column_action = carry_out(reals, column, lane, column_draw)
+                words[ACTION * width + lane] = row_action
+                words[(ACTION + 1) * width + lane] = column_action
+                outcome = row_action * column.actions + column_action
+                if outcomes <= FEW:
+                    for candidate in range(outcomes):
+                        words[(COUNTS + candidate) * width + lane] += candidate == outcome
+                else:
+                    words[(COUNTS + outcome) * width + lane] += 1
+            row_update(words, reals, row_store, row, lanes, played)
+            column_update(words, reals, column_store, column, lanes, played)
+
+    names = [f"{family.update.__module__}.{family.update.__name__}" for family in families]
+    return kernel(play, (names, row, column))

@@ -1,0 +1,61 @@
+"""The memory of a block of replicates, and the contract between the kernel and a family.
+
+A replicate is a lane. Arrays are flat tables [row, lane] whose width is fixed when the kernel is
+compiled, so a loop over lanes reads neighbouring addresses and becomes SIMD instructions.
+
+- ``words``: the generator, each seat's latest action, and the counts.
+- ``reals``: the noise, then for each seat one weight per action followed by its family's rows.
+- ``store``: one for each seat, for rows whose number is known only at run time.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ipdsim.games import Game
+from ipdsim.kernels.arithmetic import GENERATOR_ROWS
+from ipdsim.kernels.compiler import inlined
+
+Reals = NDArray[np.float64]
+Words = NDArray[np.int64]
+
+ACTION = GENERATOR_ROWS  # rows of ``words``
+COUNTS = ACTION + 2
+NOISE = 0  # rows of ``reals``
+FIRST_SEAT = 1
+
+# Up to this many alternatives, a chain of SIMD selects is faster than indexing lane by lane.
+FEW = 9
+
+
+class Seat(NamedTuple):
+    """What is constant about one seat when the kernel is compiled."""
+
+    number: int
+    actions: int
+    other_actions: int
+    width: int
+    weights: int  # the first of its rows in ``reals``
+    rows: int  # the first of its family's rows
+
+
+class Family(NamedTuple):
+    """One kind of player in the compiled engine.
+
+    ``start(player, game, seat)`` gives one lane's first rows and store. ``choose(reals, seat,
+    lane)`` sets the weights of one lane, in proportion to its policy. ``update(words, reals, store,
+    seat, lanes, played)`` lets all lanes learn from round ``played``, counted from 0.
+    """
+
+    start: Callable[[Any, Game, int], tuple[Reals, Reals]]
+    choose: Callable[[Reals, Seat, int], None]
+    update: Callable[[Words, Reals, Reals, Seat, int, int], None]
+
+
+@inlined
+def actions_of(words: Words, seat: Seat, lane: int) -> tuple[int, int]:
+    """The latest actions: the seat's own, then the other's."""
+    own = words[(ACTION + seat.number) * seat.width + lane]
+    return own, words[(ACTION + 1 - seat.number) * seat.width + lane]

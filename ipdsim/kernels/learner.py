@@ -1,0 +1,117 @@
+"""The score learner in lanes.
+
+Its rows are alpha, beta / ln 2, one score per action, and the payoffs [own action, other's].
+"""
+
+import numpy as np
+
+from ipdsim.games import Game
+from ipdsim.kernels.arithmetic import LOG2_E, power_of_two
+from ipdsim.kernels.compiler import inlined
+from ipdsim.kernels.lanes import FEW, Family, Reals, Seat, Words, actions_of
+from ipdsim.players import Learner
+
+ALPHA, BETA, SCORES = range(3)
+
+
+def start(learner: Learner, game: Game, seat: int) -> tuple[Reals, Reals]:
+    payoffs = game.own_payoffs(seat)
+    scores = np.zeros(len(payoffs))
+    rows = np.concatenate([[learner.alpha, learner.beta * LOG2_E], scores, payoffs.ravel()])
+    if learner.memory is None:
+        return rows, np.zeros(0)
+    return rows, np.concatenate([[1.0], np.zeros((learner.memory + 2) * len(payoffs))])
+
+
+@inlined
+def choose(reals: Reals, seat: Seat, lane: int) -> None:
+    width = seat.width
+    weights, scores = seat.weights * width + lane, (seat.rows + SCORES) * width + lane
+    beta = reals[(seat.rows + BETA) * width + lane]
+    top = reals[scores]
+    if seat.actions == 2:  # one exponential gives the odds
+        reals[weights + width], reals[weights] = power_of_two(beta * (reals[scores + width] - top))
+        return
+    for action in range(1, seat.actions):
+        score = reals[scores + action * width]
+        top = score if score > top else top
+    for action in range(seat.actions):
+        above, below = power_of_two(beta * (reals[scores + action * width] - top))
+        reals[weights + action * width] = above / below
+
+
+@inlined
+def credit(words: Words, reals: Reals, seat: Seat, lane: int, action: int) -> float:
+    """What the latest round adds to the score of ``action``."""
+    own, other = actions_of(words, seat, lane)
+    first = (seat.rows + SCORES + seat.actions + action * seat.other_actions) * seat.width + lane
+    if seat.other_actions > FEW:
+        payoff: float = reals[first + other * seat.width]
+    else:
+        payoff = reals[first]
+        for reply in range(1, seat.other_actions):
+            candidate = reals[first + reply * seat.width]
+            payoff = candidate if reply == other else payoff
+    return payoff if action == own else 0.0
+
+
+@inlined
+def update(words: Words, reals: Reals, store: Reals, seat: Seat, lanes: int, played: int) -> None:
+    for lane in range(lanes):
+        alpha = reals[(seat.rows + ALPHA) * seat.width + lane]
+        for action in range(seat.actions):
+            score = (seat.rows + SCORES + action) * seat.width + lane
+            reals[score] = alpha * (reals[score] + credit(words, reals, seat, lane, action))
+
+
+@inlined
+def update_window(
+    words: Words, reals: Reals, store: Reals, seat: Seat, lanes: int, played: int
+) -> None:
+    """Scores over the last k rounds, at a constant cost and with no subtraction to drift by.
+
+    Rounds are taken in spans of k. A score is the current span's sum, plus a faded tail of the
+    span before. The store holds that fading, then per action the current sum and k + 1 slots:
+    a slot has the tail from its position on, until the current span's credit takes its place.
+    """
+    width = seat.width
+    stride = (len(store) - width) // seat.actions
+    memory = stride // width - 2
+    position = played % memory
+    alphas = (seat.rows + ALPHA) * width
+    for lane in range(lanes):
+        store[lane] *= reals[alphas + lane]
+    for action in range(seat.actions):
+        sums = np.uint64(width + action * stride)  # unsigned indices need no wrap-around test
+        slots = sums + np.uint64((1 + position) * width)
+        for lane in range(lanes):
+            here, gain = np.uint64(lane), credit(words, reals, seat, lane, action)
+            store[slots + here] = gain
+            store[sums + here] = reals[alphas + lane] * (store[sums + here] + gain)
+            tail = store[lane] * store[slots + np.uint64(width) + here]
+            reals[(seat.rows + SCORES + action) * width + lane] = store[sums + here] + tail
+        if position == memory - 1:
+            _close_span(store, width + action * stride, memory, reals, alphas, width, lanes)
+    if position == memory - 1:
+        for lane in range(lanes):
+            store[lane] = 1.0
+
+
+@inlined
+def _close_span(
+    store: Reals, sums: int, memory: int, reals: Reals, alphas: int, width: int, lanes: int
+) -> None:
+    """Turn a span's credits into its tails, newest first. The sum's row serves as alpha's power."""
+    for lane in range(lanes):
+        store[np.uint64(sums + lane)] = 1.0
+    for slot in range(sums + memory * width, sums, -width):
+        for lane in range(lanes):
+            power, here = np.uint64(sums + lane), np.uint64(slot + lane)
+            store[power] *= reals[alphas + lane]
+            store[here] = store[power] * store[here] + store[here + np.uint64(width)]
+    for lane in range(lanes):
+        store[np.uint64(sums + lane)] = 0.0
+
+
+UNBOUNDED = Family(start, choose, update)
+WINDOWED = Family(start, choose, update_window)

@@ -1,0 +1,44 @@
+"""What an engine is asked to play, and what it gives back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ipdsim.match import Match
+from ipdsim.streams import stream_words
+
+
+@dataclass(frozen=True)
+class Job:
+    """Replicates of one match.
+
+    ``marks[i]`` are the numbers of rounds after which replicate i is recorded. The last is the
+    greatest, and ends it.
+    """
+
+    match: Match
+    seed: int
+    marks: NDArray[np.int64]
+
+    @cached_property
+    def words(self) -> NDArray[np.uint64]:
+        return stream_words(self.seed, len(self.marks))
+
+    @property
+    def work(self) -> float:
+        """Rounds in all."""
+        return float(self.marks[:, -1].sum(dtype=float))
+
+
+@dataclass(frozen=True)
+class Record:
+    """A job's replicates at their marks.
+
+    ``counts[replicate, mark, outcome]`` covers all rounds so far. ``cooperation[replicate, mark,
+    seat]`` is the probability, before noise, with which the seat chose to cooperate in the latest.
+    """
+
+    counts: NDArray[np.int64]
+    cooperation: NDArray[np.float64]

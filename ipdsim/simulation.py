@@ -1,0 +1,229 @@
+"""``simulate``: play a match many times and count the outcomes."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ipdsim import options
+from ipdsim.errors import InputError, UnsolvableError
+from ipdsim.frozen import settle
+from ipdsim.match import Horizon, Match
+from ipdsim.players import Custom
+from ipdsim.progress import progress_bar
+from ipdsim.results import Result, Table, show
+from ipdsim.runs import Job, Record
+from ipdsim.streams import resolve_seed
+from ipdsim.uncertainty import standard_errors
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+MAX_RECORDED = 250_000_000  # numbers kept for one simulation: 2 GB
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    """The replicates at some of the counted ``rounds``.
+
+    ``counts[point, replicate, outcome]`` are cumulative. ``cooperation[point, replicate, seat]``
+    is the probability, before noise, with which the seat chose to cooperate in that round.
+    """
+
+    rounds: NDArray[np.int64]
+    counts: NDArray[np.int64]
+    cooperation: NDArray[np.float64]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Simulation(Result):
+    """Outcome frequencies over all counted rounds, and ``counts[replicate, outcome]``.
+
+    A standard error is None where the runs cannot support one, and ``notes`` says why.
+    """
+
+    match: Match
+    horizon: Horizon
+    seed: int
+    engine: str
+    counts: NDArray[np.int64]
+    frequencies: dict[str, float]
+    stderr: dict[str, float | None]
+    payoffs: tuple[float, float]
+    notes: tuple[str, ...]
+    trajectory: Trajectory | None
+
+    @property
+    def replicates(self) -> int:
+        return len(self.counts)
+
+    def report(self) -> Sequence[str | Table]:
+        finest = min(filter(None, self.stderr.values()), default=None)
+        rows = [
+            [label, show(frequency, finest), show(self.stderr[label], finest)]
+            for label, frequency in self.frequencies.items()
+        ]
+        return [
+            f"{self.match}\n{self.replicates:,} replicate{'s' * (self.replicates > 1)} of "
+            f"{self.horizon}, seed {self.seed}, {self.engine} engine",
+            Table(["outcome", "frequency", "standard error"], rows),
+            "Payoffs per round: row {:.6g}, column {:.6g}.".format(*self.payoffs),
+            *self.notes,
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        names = "replicates", "seed", "engine", "frequencies", "stderr", "payoffs", "notes"
+        own = {name: getattr(self, name) for name in names}
+        return self.match.to_dict() | self.horizon.to_dict() | own
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        columns = {"frequency": self.frequencies, "stderr": self.stderr}
+        return pd.DataFrame(columns, dtype=float).rename_axis("outcome")
+
+    def plot(self) -> "Figure":
+        from ipdsim.plots.simulation import plot_simulation
+
+        return plot_simulation(self)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A checked request for a simulation. ``simulate_all`` runs many side by side."""
+
+    match: Match
+    horizon: Horizon
+    replicates: int = options.DEFAULT_REPLICATES
+    seed: int | None = None
+    trajectory: int = 0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.match, Match):
+            raise InputError(f"match must be a Match, got {self.match!r}.")
+        settle(
+            self,
+            replicates=options.REPLICATES(self.replicates),
+            seed=resolve_seed(self.seed),
+            trajectory=options.TRAJECTORY(self.trajectory),
+        )
+        if self.horizon.rounds is None:
+            raise InputError("a simulation needs rounds.")
+        size = self.replicates * (self.trajectory + 3) * (len(self.match.game.outcomes) + 3)
+        if size > MAX_RECORDED:
+            raise UnsolvableError(
+                f"this simulation would record {size:,} numbers, and the limit is "
+                f"{MAX_RECORDED:,}. Use fewer replicates or a thinner trajectory."
+            )
+
+
+def simulate(
+    match: Match,
+    *,
+    rounds: int | None = None,
+    replicates: int = options.DEFAULT_REPLICATES,
+    burn_in: int = 0,
+    seed: int | None = None,
+    engine: str = "auto",
+    threads: int | None = None,
+    trajectory: int = 0,
+    progress: bool = True,
+) -> Simulation:
+    """Play ``replicates`` independent runs of ``rounds`` counted rounds (a million by default).
+
+    ``trajectory=n`` also records the runs at up to n rounds, evenly spaced on a log scale. The
+    counts depend on the seed, and never on the engine or the threads.
+    """
+    horizon = Horizon(options.DEFAULT_ROUNDS if rounds is None else rounds, burn_in)
+    plan = Plan(match, horizon, replicates, seed, trajectory)
+    return simulate_all([plan], engine=engine, threads=threads, progress=progress)[0]
+
+
+def simulate_all(
+    plans: Sequence[Plan],
+    *,
+    engine: str = "auto",
+    threads: int | None = None,
+    progress: bool = True,
+) -> list[Simulation]:
+    """What ``simulate`` gives for each plan, with the lanes filled across plans."""
+    threads = available_cores() if threads is None else options.THREADS(threads)
+    engines = [_engine_for(plan.match, options.ENGINE(engine)) for plan in plans]
+    jobs = [_job(plan) for plan in plans]
+    records = {}
+    with progress_bar("Simulating", sum(job.work for job in jobs), shown=progress) as advance:
+        if "compiled" in engines:
+            from ipdsim.kernels.engine import play as play_compiled
+
+            chosen = [job for job, name in zip(jobs, engines, strict=True) if name == "compiled"]
+            records["compiled"] = iter(play_compiled(chosen, advance, threads))
+        if "mesa" in engines:
+            from ipdsim.agents.engine import play as play_mesa
+
+            chosen = [job for job, name in zip(jobs, engines, strict=True) if name == "mesa"]
+            records["mesa"] = iter(play_mesa(chosen, advance))
+    return [
+        _summarise(plan, job, name, next(records[name]))
+        for plan, job, name in zip(plans, jobs, engines, strict=True)
+    ]
+
+
+def available_cores() -> int:
+    """The cores that this process may use, which on a cluster is fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _engine_for(match: Match, engine: str) -> str:
+    custom = [player for player in match.seated if isinstance(player, Custom)]
+    if custom and engine == "compiled":
+        raise InputError(f"{custom[0]} is a Mesa agent, so it needs engine mesa or auto.")
+    return "mesa" if custom or engine == "mesa" else "compiled"
+
+
+def _job(plan: Plan) -> Job:
+    """Marks are the end of the burn-in, the trajectory's points, the half way and the end."""
+    rounds = plan.horizon.rounds
+    assert rounds is not None
+    assert plan.seed is not None
+    points = _trajectory_rounds(rounds, plan.trajectory)
+    marks = plan.horizon.burn_in + np.array([0, *points, rounds // 2, rounds])
+    return Job(plan.match, plan.seed, np.broadcast_to(marks, (plan.replicates, len(marks))))
+
+
+def _trajectory_rounds(rounds: int, points: int) -> list[int]:
+    return sorted({round(rounds ** (1 - i / max(points - 1, 1))) for i in range(points)})
+
+
+def _summarise(plan: Plan, job: Job, engine: str, record: Record) -> Simulation:
+    game = plan.match.game
+    counted = record.counts - record.counts[:, :1]
+    counts = counted[:, -1].copy()
+    counts.flags.writeable = False
+    totals = counts.sum(axis=0, dtype=float)
+    frequencies = totals / totals.sum()
+    certain = np.zeros(len(totals), bool)
+    errors, notes = standard_errors(counts, counts - counted[:, -2], certain=certain)
+    trajectory = None
+    if plan.trajectory:
+        trajectory = Trajectory(
+            job.marks[0, 1:-2] - plan.horizon.burn_in,
+            counted[:, 1:-2].swapaxes(0, 1),
+            record.cooperation[:, 1:-2].swapaxes(0, 1),
+        )
+    stderr = [None if np.isnan(error) else error for error in errors.tolist()]
+    return Simulation(
+        match=plan.match,
+        horizon=plan.horizon,
+        seed=job.seed,
+        engine=engine,
+        counts=counts,
+        frequencies=dict(zip(game.outcomes, frequencies.tolist(), strict=True)),
+        stderr=dict(zip(game.outcomes, stderr, strict=True)),
+        payoffs=game.mean_payoffs(frequencies),
+        notes=tuple(notes),
+        trajectory=trajectory,
+    )
