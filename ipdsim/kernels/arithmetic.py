@@ -39,8 +39,7 @@ def uniform(words: NDArray[np.int64], lane: int, width: int) -> float:
 @inlined
 def power_of_two(exponent: float) -> tuple[float, float]:
     """2^exponent as a numerator and a denominator, since comparing odds needs no division."""
-    exponent = exponent if exponent < _LARGEST_EXPONENT else _LARGEST_EXPONENT
-    exponent = exponent if exponent > -_LARGEST_EXPONENT else -_LARGEST_EXPONENT
+    exponent = max(min(exponent, _LARGEST_EXPONENT), -_LARGEST_EXPONENT)
     rounded = exponent + _ROUNDER
     rest = exponent - (rounded - _ROUNDER)
     square = rest * rest
