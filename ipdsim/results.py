@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PROSE_WIDTH = 100
+# Plain ASCII, which any pipe and code page can carry.
+RULED_HEADER = box.Box("    \n" * 2 + " -- \n" + "    \n" * 5, ascii=True)
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Table:
     labels: int = 1
 
     def __str__(self) -> str:
-        table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        table = RichTable(box=RULED_HEADER, show_edge=False, pad_edge=False)
         for index, title in enumerate(self.header):
             table.add_column(Text(plain(title)), justify="left" if index < self.labels else "right")
         for row in self.rows:

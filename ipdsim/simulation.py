@@ -61,6 +61,13 @@ class Simulation(Result):
     def replicates(self) -> int:
         return len(self.counts)
 
+    @property
+    def heading(self) -> str:
+        return (
+            f"{self.match}\n{self.replicates:,} replicate{'s' * (self.replicates > 1)} of "
+            f"{self.horizon}, seed {self.seed}, {self.engine} engine"
+        )
+
     def report(self) -> Sequence[str | Table]:
         finest = min(filter(None, self.stderr.values()), default=None)
         rows = [
@@ -68,8 +75,7 @@ class Simulation(Result):
             for label, frequency in self.frequencies.items()
         ]
         return [
-            f"{self.match}\n{self.replicates:,} replicate{'s' * (self.replicates > 1)} of "
-            f"{self.horizon}, seed {self.seed}, {self.engine} engine",
+            self.heading,
             Table(["outcome", "frequency", "standard error"], rows),
             "Payoffs per round: row {:.6g}, column {:.6g}.".format(*self.payoffs),
             *self.notes,

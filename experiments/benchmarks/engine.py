@@ -1,4 +1,4 @@
-"""Rounds a second of the compiled engine, beside four other ways to play the same match.
+"""Rounds a second of the compiled engine, beside other ways to play the same match.
 
 pip install -e ".[benchmark]" && python -m experiments.benchmarks.engine
 """
@@ -61,6 +61,24 @@ def jax_scan(replicates: int = 4096, rounds: int = 4000) -> float:
 
 
 class PlainAgent(mesa.Agent):
+    """The rule as it is usually typed, with NumPy."""
+
+    def __init__(self, model: mesa.Model) -> None:
+        super().__init__(model)
+        self.scores = np.zeros(2)
+
+    def choose(self) -> None:
+        weights = np.exp(BETA * self.scores)
+        self.action = int(self.random.random() >= weights[0] / weights.sum())
+
+    def learn(self) -> None:
+        self.scores[self.action] += self.model.payoffs[self.action][self.other.action]
+        self.scores *= ALPHA
+
+
+class LeanAgent(mesa.Agent):
+    """The same on Python floats, which is as fast as a Mesa agent gets."""
+
     def __init__(self, model: mesa.Model) -> None:
         super().__init__(model)
         self.scores = [0.0, 0.0]
@@ -75,9 +93,9 @@ class PlainAgent(mesa.Agent):
 
 
 class PlainModel(mesa.Model):
-    def __init__(self) -> None:
+    def __init__(self, agent: type) -> None:
         super().__init__(rng=1)
-        self.row, self.column = PlainAgent(self), PlainAgent(self)
+        self.row, self.column = agent(self), agent(self)
         self.row.other, self.column.other = self.column, self.row
         self.payoffs, self.counts = PAYOFFS.tolist(), [0] * 4
 
@@ -87,8 +105,8 @@ class PlainModel(mesa.Model):
         self.counts[2 * self.row.action + self.column.action] += 1
 
 
-def plain_mesa(rounds: int = 50_000) -> float:
-    model = PlainModel()
+def plain_mesa(agent: type, rounds: int = 50_000) -> float:
+    model = PlainModel(agent)
     return rounds / best_seconds(lambda: [model.step() for _ in range(rounds)])
 
 
@@ -120,7 +138,8 @@ def main() -> None:
             "its random numbers alone (SFC64 in 64 lanes)": random_numbers(),
             "JAX `scan` over 4,096 replicates, float64": jax_scan(),
             "scalar numba loop": scalar(),
-            "plain Mesa model": plain_mesa(),
+            "plain Mesa model, scores in NumPy": plain_mesa(PlainAgent),
+            "lean Mesa model, scores in Python floats": plain_mesa(LeanAgent),
         }
     print_table(
         ["way", "million rounds a second", "the engine is this many times as fast"],

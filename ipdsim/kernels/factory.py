@@ -37,7 +37,8 @@ def carry_out(reals: Reals, seat: Seat, lane: int, draw: float) -> int:
 @cache
 def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat) -> Kernel:
     """A function that plays rounds ``first`` to ``last`` of a block, and can be called again."""
-    (_, row_choose, row_update), (_, column_choose, column_update) = families
+    _, row_choose, row_update, row_update_store = families[0]
+    _, column_choose, column_update, column_update_store = families[1]
     width, outcomes = row.width, row.actions * column.actions
 
     def play(
@@ -51,12 +52,16 @@ def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat) -> Ke
     ) -> None:
         lanes = 1 if width == 1 else min(lanes, width)  # the compiler can use both bounds
         for played in range(first, last):
+            # Two short loops let the processor overlap more lanes than one long one does.
             for lane in range(lanes):
-                row_draw, column_draw = uniform(words, lane, width), uniform(words, lane, width)
                 row_choose(reals, row, lane)
                 column_choose(reals, column, lane)
+            for lane in range(lanes):
+                row_draw, column_draw = uniform(words, lane, width), uniform(words, lane, width)
                 row_action = carry_out(reals, row, lane, row_draw)
                 column_action = carry_out(reals, column, lane, column_draw)
+                row_update(reals, row, lane, row_action, column_action)
+                column_update(reals, column, lane, column_action, row_action)
                 words[ACTION * width + lane] = row_action
                 words[(ACTION + 1) * width + lane] = column_action
                 outcome = row_action * column.actions + column_action
@@ -65,8 +70,8 @@ def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat) -> Ke
                         words[(COUNTS + candidate) * width + lane] += candidate == outcome
                 else:
                     words[(COUNTS + outcome) * width + lane] += 1
-            row_update(words, reals, row_store, row, lanes, played)
-            column_update(words, reals, column_store, column, lanes, played)
+            row_update_store(words, reals, row_store, row, lanes, played)
+            column_update_store(words, reals, column_store, column, lanes, played)
 
-    names = [f"{family.update.__module__}.{family.update.__name__}" for family in families]
+    names = [f"{step.__module__}.{step.__name__}" for family in families for step in family]
     return kernel(play, (names, row, column))

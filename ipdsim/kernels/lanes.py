@@ -41,17 +41,25 @@ class Seat(NamedTuple):
     rows: int  # the first of its family's rows
 
 
+@inlined
+def skip(*arguments: Any) -> None:
+    """The step of a family that has nothing to do there."""
+
+
 class Family(NamedTuple):
     """One kind of player in the compiled engine.
 
-    ``start(player, game, seat)`` gives one lane's first rows and store. ``choose(reals, seat,
-    lane)`` sets the weights of one lane, in proportion to its policy. ``update(words, reals, store,
-    seat, lanes, played)`` lets all lanes learn from round ``played``, counted from 0.
+    - ``start(player, game, seat)`` gives one lane's first rows and store.
+    - ``choose(reals, seat, lane)`` sets one lane's weights, in proportion to its policy.
+    - ``update(reals, seat, lane, own, other)`` lets one lane learn from the actions carried out.
+    - ``update_store(words, reals, store, seat, lanes, played)`` ends round ``played``, counted
+      from 0, for all lanes. What needs the store goes here, so that the rest still vectorises.
     """
 
     start: Callable[[Any, Game, int], tuple[Reals, Reals]]
-    choose: Callable[[Reals, Seat, int], None]
-    update: Callable[[Words, Reals, Reals, Seat, int, int], None]
+    choose: Callable[[Reals, Seat, int], None] = skip
+    update: Callable[[Reals, Seat, int, int, int], None] = skip
+    update_store: Callable[[Words, Reals, Reals, Seat, int, int], None] = skip
 
 
 @inlined

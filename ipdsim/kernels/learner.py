@@ -41,9 +41,8 @@ def choose(reals: Reals, seat: Seat, lane: int) -> None:
 
 
 @inlined
-def credit(words: Words, reals: Reals, seat: Seat, lane: int, action: int) -> float:
+def credit(reals: Reals, seat: Seat, lane: int, action: int, own: int, other: int) -> float:
     """What the latest round adds to the score of ``action``."""
-    own, other = actions_of(words, seat, lane)
     first = (seat.rows + SCORES + seat.actions + action * seat.other_actions) * seat.width + lane
     if seat.other_actions > FEW:
         payoff: float = reals[first + other * seat.width]
@@ -56,12 +55,11 @@ def credit(words: Words, reals: Reals, seat: Seat, lane: int, action: int) -> fl
 
 
 @inlined
-def update(words: Words, reals: Reals, store: Reals, seat: Seat, lanes: int, played: int) -> None:
-    for lane in range(lanes):
-        alpha = reals[(seat.rows + ALPHA) * seat.width + lane]
-        for action in range(seat.actions):
-            score = (seat.rows + SCORES + action) * seat.width + lane
-            reals[score] = alpha * (reals[score] + credit(words, reals, seat, lane, action))
+def update(reals: Reals, seat: Seat, lane: int, own: int, other: int) -> None:
+    alpha = reals[(seat.rows + ALPHA) * seat.width + lane]
+    for action in range(seat.actions):
+        score = (seat.rows + SCORES + action) * seat.width + lane
+        reals[score] = alpha * (reals[score] + credit(reals, seat, lane, action, own, other))
 
 
 @inlined
@@ -85,7 +83,8 @@ def update_window(
         sums = np.uint64(width + action * stride)  # unsigned indices need no wrap-around test
         slots = sums + np.uint64((1 + position) * width)
         for lane in range(lanes):
-            here, gain = np.uint64(lane), credit(words, reals, seat, lane, action)
+            own, other = actions_of(words, seat, lane)
+            here, gain = np.uint64(lane), credit(reals, seat, lane, action, own, other)
             store[slots + here] = gain
             store[sums + here] = reals[alphas + lane] * (store[sums + here] + gain)
             tail = store[lane] * store[slots + np.uint64(width) + here]
@@ -114,4 +113,4 @@ def _close_span(
 
 
 UNBOUNDED = Family(start, choose, update)
-WINDOWED = Family(start, choose, update_window)
+WINDOWED = Family(start, choose, update_store=update_window)

@@ -1,0 +1,110 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+
+import ipdsim
+from ipdsim import Game, Horizon, Learner, Match
+from ipdsim.kernels import engine
+from ipdsim.kernels.arithmetic import power_of_two
+from ipdsim.simulation import Plan, simulate_all
+
+ASYMMETRIC = Game([[3, 0], [5, 1]], [[2, 7], [-1, 4]])
+HEADLINE = Match(Learner(0.8, 1))
+ROOT = Path(ipdsim.__file__).parent.parent
+
+
+def random_game(m, n):
+    return Game(*np.random.default_rng(m).normal(size=(2, m, n)), cooperative=(1, 0))
+
+
+@pytest.mark.parametrize(
+    "match",
+    [
+        HEADLINE,
+        Match(Learner(0.6, 0.4), Learner(0.75, 0.2), game=ASYMMETRIC, noise=0.05),
+        Match(Learner(0, 1), Learner(1, 0), noise=1),
+        Match(Learner(1, 1e6), Learner(0.5, 1e6), noise=0.1),
+        Match(Learner(0.9, 0.3, 1), Learner(1, 0.5, 7), game=ASYMMETRIC),
+        Match(Learner(0.7, 1e15, 2), Learner(0, 3, 4), noise=0.2),
+        Match(Learner(0.7, 1), Learner(0.8, 2, 3), game=random_game(3, 11), noise=0.1),
+    ],
+    ids=str,
+)
+def test_engines_make_the_same_moves(match):
+    options = {"rounds": 600, "burn_in": 7, "replicates": 3, "seed": 11, "trajectory": 20}
+    mesa, compiled = (ipdsim.simulate(match, engine=e, **options) for e in ("mesa", "compiled"))
+    assert (mesa.trajectory.counts == compiled.trajectory.counts).all()
+    assert (mesa.counts == compiled.counts).all()
+    assert mesa.trajectory.cooperation == pytest.approx(compiled.trajectory.cooperation, abs=1e-12)
+
+
+def test_counts_do_not_depend_on_threads_lanes_or_neighbours():
+    options = {"rounds": 50_000, "seed": 3}
+    counts = ipdsim.simulate(HEADLINE, replicates=70, threads=1, **options).counts
+    assert len(np.unique(counts, axis=0)) == 70
+    for replicates, threads in [(70, 2), (70, 5), (9, 2), (1, 1)]:
+        again = ipdsim.simulate(HEADLINE, replicates=replicates, threads=threads, **options)
+        assert (again.counts == counts[:replicates]).all()
+    other = Plan(Match(Learner(0.3, 2), game=ASYMMETRIC, noise=0.1), Horizon(999, 5), 5, 8)
+    together = simulate_all([other, Plan(HEADLINE, Horizon(50_000), 4, 3)])
+    assert (together[0].counts == simulate_all([other])[0].counts).all()
+    assert (together[1].counts == counts[:4]).all()
+
+
+def test_exponential_has_double_precision():
+    compiled = numba.njit(lambda exponent: power_of_two(exponent))
+    exponents = np.random.default_rng(1).uniform(-800, 800, 2000)
+    ratios = [np.divide(*compiled(exponent)) for exponent in exponents]
+    assert ratios == pytest.approx(2**exponents, rel=2e-15, abs=0)
+
+
+def test_counts_pass_two_to_the_31(monkeypatch):
+    """The counters start just short of the limit, as playing up to it takes a minute."""
+    aligned, near = engine._aligned, 2**31 - 10
+
+    def head_start(table):
+        if table.dtype == np.int64:
+            table[engine.COUNTS :] = near
+        return aligned(table)
+
+    plain = ipdsim.simulate(HEADLINE, rounds=1000, seed=1)
+    monkeypatch.setattr(engine, "_aligned", head_start)
+    assert (ipdsim.simulate(HEADLINE, rounds=1000, seed=1).counts == plain.counts).all()
+
+
+def test_runs_where_no_cache_folder_is_writable():
+    code = """
+import numba.core.caching as caching
+def refuse(self): raise PermissionError
+caching._CacheLocator.ensure_cache_path = refuse
+import ipdsim
+print(ipdsim.simulate(ipdsim.Match("learner:alpha=0.8,beta=1"), rounds=10).counts.sum())
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT)
+    assert (done.stdout, done.stderr) == ("640\n", "")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
+def test_ctrl_c_stops_an_endless_run():
+    code = """
+import signal, threading, ipdsim
+signal.signal(signal.SIGINT, signal.default_int_handler)
+match = ipdsim.Match("learner:alpha=0.8,beta=1")
+ipdsim.simulate(match, rounds=10)
+threading.Timer(0.3, print, ["running"], {"flush": True}).start()
+ipdsim.simulate(match, rounds=10**15)
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], cwd=ROOT, **pipes) as process:
+        try:
+            process.stdout.readline()
+            process.send_signal(signal.SIGINT)
+            assert b"KeyboardInterrupt" in process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
