@@ -1,0 +1,1 @@
+"""Score learners as chains: the transfer operator, finite windows and the closure."""

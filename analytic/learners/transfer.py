@@ -1,0 +1,183 @@
+"""The transfer operator of a match in which a learner's memory is unbounded.
+
+Each lead of such a learner is an axis with nodes on it; a machine's states are one axis. The state
+of the match is a point of the tensor of all axes, the row player's first. Outcome x has its chance
+at each point and then moves every axis separately, a lead by interpolation at where it lands:
+
+    K_x = diag(chances[x]) kron(move of axis 1, move of axis 2, ...).
+
+The Kronecker product is applied one axis at a time and never formed.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+
+from analytic.arrays import Floats, unit
+from analytic.learners.grid import Grid
+from analytic.learners.moves import Banded, Gather, Move, Scatter
+from analytic.learners.rule import Rule
+from analytic.markov.finite import Machine
+
+# A grid that stops short of the whole interval misplaces the nodes that leave it. Play does not get
+# there, but stencils do, and this much room lets their tails die.
+MARGIN = 1.3, 6.0  # a factor and a distance
+
+
+@dataclass(frozen=True, eq=False)
+class LeadAxis:
+    grid: Grid
+    alpha: float
+    pushes: Floats  # [outcome]
+    opening: float
+
+    @property
+    def count(self) -> int:
+        return self.grid.count
+
+    @cached_property
+    def _matrices(self) -> Floats:
+        return self.grid.weights(self.alpha * (self.grid.nodes + self.pushes[:, None]))
+
+    @cached_property
+    def backward(self) -> Move:
+        return Banded(self._matrices)
+
+    @cached_property
+    def forward(self) -> Move:
+        return Banded(self._matrices.transpose(0, 2, 1))
+
+    @cached_property
+    def openings(self) -> Floats:
+        """[1 + outcome, node]: the start, then where each outcome of round 1 leads."""
+        leads = [self.opening, *self.alpha * (self.opening + self.pushes)]
+        return self.grid.weights(np.array(leads))
+
+    def opened(self, outcome: int | None) -> Floats:
+        return np.asarray(self.openings[0 if outcome is None else 1 + outcome])
+
+
+@dataclass(frozen=True, eq=False)
+class MachineAxis:
+    machine: Machine
+
+    @property
+    def count(self) -> int:
+        return len(self.machine.successors)
+
+    @cached_property
+    def backward(self) -> Move:
+        return Gather(self.machine.successors)
+
+    @cached_property
+    def forward(self) -> Move:
+        return Scatter(self.machine.successors)
+
+    def opened(self, outcome: int | None) -> Floats:
+        start = self.machine.start
+        state = start if outcome is None else self.machine.successors[start, outcome]
+        return unit(self.count, state)
+
+
+Axis = LeadAxis | MachineAxis
+
+
+def axes_of(player: Rule | Machine, density: float, rounds: float = math.inf) -> list[Axis]:
+    """A player's axes, with grids that cover what this many rounds can reach."""
+    if isinstance(player, Machine):
+        return [MachineAxis(player)]
+    axes: list[Axis] = []
+    for pushes, opening in zip(player.pushes.T, player.opening, strict=True):
+        low, high = _interval(player, pushes, opening, rounds)
+        near_low, near_high = MARGIN[0] * low - MARGIN[1], MARGIN[0] * high + MARGIN[1]
+        if player.alpha < 1:
+            low, high = _interval(player, pushes, opening, math.inf)
+        cut = player.alpha == 1 or near_high - near_low < (high - low) / 2
+        grid = (
+            Grid.covering(near_low, near_high, density, local=True)
+            if cut
+            else Grid.covering(low, high, density)
+        )
+        axes.append(LeadAxis(grid, player.alpha, pushes, float(opening)))
+    return axes
+
+
+def _interval(rule: Rule, pushes: Floats, opening: float, rounds: float) -> tuple[float, float]:
+    reach = rule.alpha * rule.memory(rounds)
+    kept = opening * rule.alpha**rounds
+    ends = [0, opening, kept + reach * pushes.min(), kept + reach * pushes.max()]
+    return float(min(ends)), float(max(ends))
+
+
+class Transfer:
+    """The chain of two players on the tensor of their axes. Its tables are built on first use."""
+
+    def __init__(
+        self, row: Rule | Machine, column: Rule | Machine, density: float, rounds: float = math.inf
+    ) -> None:
+        self.players = row, column
+        self.seats = axes_of(row, density, rounds), axes_of(column, density, rounds)
+        self.axes = [*self.seats[0], *self.seats[1]]
+        self.shape = tuple(axis.count for axis in self.axes)
+        self.size = math.prod(self.shape)
+        self.outcomes = len(row.credits) if isinstance(row, Rule) else row.successors.shape[1]
+        self.memory = max(
+            player.memory(rounds) if isinstance(player, Rule) else player.memory
+            for player in self.players
+        )
+
+    def log_policy(self, seat: int) -> Floats:
+        """[the seat's own state, action]."""
+        player = self.players[seat]
+        if isinstance(player, Machine):
+            return player.log_policy
+        nodes = [axis.grid.nodes for axis in self.seats[seat] if isinstance(axis, LeadAxis)]
+        leads = np.stack(np.meshgrid(*nodes, indexing="ij"), axis=-1)
+        return player.log_policy(leads.reshape(-1, len(nodes)))
+
+    @cached_property
+    def chances(self) -> Floats:
+        """[outcome, state]."""
+        row, column = np.exp(self.log_policy(0)).T, np.exp(self.log_policy(1)).T
+        joint = np.multiply(row[:, None, :, None], column[None, :, None, :], order="C")
+        return np.asarray(joint.reshape(self.outcomes, self.size))
+
+    def start(self) -> Floats:
+        return self._opened(None)
+
+    def after(self, outcome: int) -> Floats:
+        return self._opened(outcome)
+
+    def forward(self, distribution: Floats, weights: Floats | None = None) -> Floats:
+        stack = self.chances * distribution
+        for axis in self.axes:
+            stack = axis.forward(stack.reshape(self.outcomes, axis.count, -1))
+        return self._combined(stack, weights)
+
+    def backward(self, values: Floats, weights: Floats | None = None) -> Floats:
+        stack = self.landed(values)
+        stack *= self.chances
+        return self._combined(stack, weights)
+
+    def observe(self, distribution: Floats) -> Floats:
+        return self.chances @ distribution
+
+    def landed(self, values: Floats) -> Floats:
+        """[outcome, state]: a function's value where each outcome leads from each state."""
+        stack = values[None]
+        for axis in self.axes:
+            stack = axis.backward(stack.reshape(len(stack), axis.count, -1))
+        return stack.reshape(self.outcomes, self.size)
+
+    def _opened(self, outcome: int | None) -> Floats:
+        factors = (axis.opened(outcome) for axis in self.axes)
+        return np.asarray(reduce(np.multiply.outer, factors)).ravel()
+
+    @cached_property
+    def _equally(self) -> Floats:
+        return np.ones(self.outcomes)
+
+    def _combined(self, stack: Floats, weights: Floats | None) -> Floats:
+        return (self._equally if weights is None else weights) @ stack.reshape(self.outcomes, -1)

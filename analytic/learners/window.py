@@ -1,0 +1,116 @@
+"""Learners who count the last k rounds only: the k-th order chain.
+
+With N outcomes, a history of j rounds is a number of j digits in base N, the newest outcome last.
+Play starts from the empty history, so the states are the histories of 0, 1, ..., k rounds, in that
+order. In this numbering, outcome x takes state i to N i + 1 + x until the window is full.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from analytic.arrays import Floats, unit
+from analytic.learners.rule import Rule
+from analytic.markov.finite import Machine
+
+CHUNK = 2**14  # states at a time, so that temporaries stay in the cache
+
+
+def histories(outcomes: int, window: int) -> int:
+    """The number of histories of up to ``window`` rounds."""
+    return int((outcomes ** (window + 1) - 1) // (outcomes - 1))
+
+
+def window_machine(rule: Rule, window: int) -> Machine:
+    """A learner whose states are its own histories."""
+    outcomes = len(rule.credits)
+    levels = [_log_policies(rule, length) for length in range(window + 1)]
+    log_policy = np.concatenate([chunk for level in levels for chunk in level])
+    full = outcomes**window
+    shorter = len(log_policy) - full
+    growing, sliding = 1 + np.arange(shorter * outcomes), np.arange(full * outcomes) % full
+    successors = np.concatenate([growing, shorter + sliding]).reshape(-1, outcomes)
+    return Machine(log_policy, successors, memory=window)
+
+
+def _leads(rule: Rule, ages: range) -> Floats:
+    """[history, lead]: what the outcomes of these rounds ago add, for each history of them."""
+    leads = np.zeros((1, rule.actions - 1))
+    for age in reversed(ages):
+        weight = rule.alpha**age if age <= (rule.window or age) else 0
+        leads = (leads[:, None] + weight * rule.pushes).reshape(-1, rule.actions - 1)
+    return leads
+
+
+def _log_policies(rule: Rule, length: int) -> Iterator[Floats]:
+    """[history, action] for the histories of one length, in chunks."""
+    recent = min(length, max(1, int(np.log(CHUNK) / np.log(len(rule.credits)))))
+    newer = _leads(rule, range(1, recent + 1))
+    # The initial scores stand for rounds before the first, and leave the window with them.
+    kept = rule.alpha**length * rule.opening if length < (rule.window or np.inf) else 0
+    for older in _leads(rule, range(recent + 1, length + 1)):
+        yield rule.log_policy(newer + (older + kept))
+
+
+class SharedWindow:
+    """Two windowed learners, on one history as long as the longer window. No matrix is stored.
+
+    The long run never returns to the shorter histories. If ``settled``, they are left out, and the
+    chain starts from a full window of equally likely outcomes.
+    """
+
+    def __init__(self, row: Rule, column: Rule, window: int, *, settled: bool = False) -> None:
+        self.outcomes = len(row.credits)
+        self.shorter = 0 if settled else histories(self.outcomes, window - 1)
+        self.size = self.shorter + self.outcomes**window
+        self.memory = float(window)
+        self.chances = np.empty((self.outcomes, self.size))
+        filled = 0
+        for length in range(window if settled else 0, window + 1):
+            pairs = zip(_log_policies(row, length), _log_policies(column, length), strict=True)
+            for first, second in pairs:
+                joint = np.exp(first.T)[:, None] * np.exp(second.T)
+                self.chances[:, filled : filled + len(first)] = joint.reshape(self.outcomes, -1)
+                filled += len(first)
+
+    def start(self) -> Floats:
+        return unit(self.size, 0) if self.shorter else np.full(self.size, 1 / self.size)
+
+    def after(self, outcome: int) -> Floats:
+        return unit(self.size, 1 + outcome) if self.shorter else self.start()
+
+    def forward(self, distribution: Floats, weights: Floats | None = None) -> Floats:
+        following = np.zeros(self.size)
+        for chances, sources, targets in self._pieces(distribution, following):
+            targets += np.einsum("xor,or->xr", chances, sources).T * _or_one(weights)
+        return following
+
+    def backward(self, values: Floats, weights: Floats | None = None) -> Floats:
+        expected = np.empty(self.size)
+        for chances, sources, targets in self._pieces(expected, values):
+            landed = np.ascontiguousarray((targets * _or_one(weights)).T)
+            np.einsum("xor,xr->or", chances, landed, out=sources)
+        return expected
+
+    def observe(self, distribution: Floats) -> Floats:
+        return self.chances @ distribution
+
+    def _pieces(self, now: Floats, then: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
+        """Matching views of the chances [x, o, r], a vector now [o, r] and one a round on [r, x].
+
+        Here o is the outcome that drops out of the window, r the rest and x the new outcome.
+        """
+        n, shorter = self.outcomes, self.shorter
+        parts = [(slice(shorter, None), slice(shorter, None), n)]
+        if shorter:
+            parts.append((slice(shorter), slice(1, None), 1))
+        for sources, targets, dropped in parts:
+            chances = self.chances[:, sources].reshape(n, dropped, -1)
+            before, after = now[sources].reshape(dropped, -1), then[targets].reshape(-1, n)
+            for first in range(0, len(after), CHUNK):
+                rest = slice(first, first + CHUNK)
+                yield chances[:, :, rest], before[:, rest], after[rest]
+
+
+def _or_one(weights: Floats | None) -> Floats | float:
+    return 1.0 if weights is None else weights

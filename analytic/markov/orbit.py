@@ -1,0 +1,189 @@
+"""The whole future of one vector, as a small matrix.
+
+Under a step S (a few rounds of a chain, forward or backward), the vectors v, Sv, SSv, ... stay in
+a space of few dimensions, which Arnoldi's method finds. With the rows of ``basis`` spanning it,
+
+    S^a v = coordinates @ matrix^a @ basis,
+
+so any number of rounds costs the same. The ``stride`` is the number of rounds in one step: a longer
+one lets more modes die, and needs fewer vectors.
+
+A round conserves mass, or constants. That eigenvalue 1 is built into the first basis vector and
+restored at every squaring, since 1e-16 of drift a round would be 1e-4 over 1e12 rounds.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analytic.arrays import Floats, unit
+from analytic.errors import UnsolvableError
+from analytic.markov.chain import Chain
+from analytic.markov.finite import FiniteChain
+
+T = TypeVar("T")
+
+DENSE_STATES = 128  # up to here a finite chain's own matrix is the small matrix
+MAX_VECTORS = 60
+BASIS_BYTES = 850e6
+RESIDUAL = 1e-14  # of a step: the size of its own rounding errors
+MAX_STRIDE = 64  # times the chain's memory
+
+
+class _TooManyVectors(Exception):
+    """The basis filled up before the orbit was captured."""
+
+
+@dataclass(frozen=True, eq=False)
+class Orbit:
+    coordinates: Floats
+    matrix: Floats
+    basis: Floats
+    conserved: NDArray[np.bool_]  # the entries of ``matrix`` that sum to 1 in their row
+
+    def at(self, steps: int) -> Floats:
+        """The coordinates after this many steps."""
+        return propagate(self.coordinates, self.matrix, steps, self.conserved)
+
+    def total(self, steps: int, discount: float = 1) -> Floats:
+        """The sum of discount^a times the coordinates, over steps a = 0, 1, ..., steps - 1."""
+        size = len(self.matrix)
+        matrix = np.eye(2 * size) + np.eye(2 * size, k=size)
+        matrix[:size, :size] = discount * self.matrix
+        conserved = np.zeros(matrix.shape, bool)
+        conserved[:size, :size] = self.conserved
+        start = np.concatenate([self.coordinates, np.zeros(size)])
+        return propagate(start, matrix, steps, conserved, discount)[size:]
+
+    def limit(self) -> Floats:
+        """The coordinates of the fixed point of an Arnoldi orbit of a distribution."""
+        decaying = np.eye(len(self.matrix) - 1) - self.matrix[1:, 1:]
+        return np.concatenate([[1], np.linalg.solve(decaying.T, self.matrix[0, 1:])])
+
+
+def propagate(
+    vector: Floats, matrix: Floats, steps: int, conserved: NDArray[np.bool_], discount: float = 1
+) -> Floats:
+    """vector @ matrix^steps by squaring. A row's ``conserved`` entries sum to ``discount``."""
+    power = 1
+    # An unresolved chain may have a growing mode. Its answer then fails the callers' checks.
+    with np.errstate(over="ignore", invalid="ignore"):
+        while power <= steps:
+            if steps & power:
+                vector = vector @ matrix
+            power *= 2
+            if power <= steps:
+                matrix = matrix @ matrix
+                sums = matrix.sum(axis=1, where=conserved, keepdims=True)
+                np.divide(matrix * discount**power, sums, out=matrix, where=conserved & (sums > 0))
+    return vector
+
+
+def is_dense(chain: Chain) -> bool:
+    return isinstance(chain, FiniteChain) and chain.size <= DENSE_STATES
+
+
+def first_stride(chain: Chain) -> int:
+    """A stride with which the orbits of most chains fit their basis."""
+    if is_dense(chain):
+        return 1
+    return max(1, round(chain.memory * 30 / _capacity(chain)))
+
+
+def with_stride(chain: Chain, question: Callable[[int], T]) -> T:
+    """``question(stride)``, at the first stride with which all its orbits fit."""
+    stride = first_stride(chain)
+    while stride <= MAX_STRIDE * max(chain.memory, 4):
+        try:
+            return question(stride)
+        except _TooManyVectors:
+            stride *= 4
+    raise UnsolvableError(
+        "this match forgets its past in too many slow ways to follow it that far. "
+        "Ask for fewer rounds, or use simulate."
+    )
+
+
+def repeat(step: Callable[[Floats], Floats], vector: Floats, times: int) -> Floats:
+    for _ in range(times):
+        vector = step(vector)
+    return vector
+
+
+def forward_orbit(chain: Chain, distribution: Floats, stride: int) -> Orbit:
+    """The future of a distribution. The basis is itself, then vectors that have no mass."""
+    if isinstance(chain, FiniteChain) and is_dense(chain):
+        return _whole(np.exp(chain.log_matrix), distribution)
+    return _arnoldi(chain, chain.forward, stride, distribution, None, RESIDUAL)
+
+
+def backward_orbit(chain: Chain, values: Floats, stride: int, residual: float = RESIDUAL) -> Orbit:
+    """The future of a function. The basis is the constant 1, then functions with mean 0."""
+    if isinstance(chain, FiniteChain) and is_dense(chain):
+        return _whole(np.exp(chain.log_matrix).T, values)
+    return _arnoldi(chain, chain.backward, stride, np.ones(chain.size), values, residual)
+
+
+def _whole(matrix: Floats, vector: Floats) -> Orbit:
+    return Orbit(vector, matrix, np.eye(len(matrix)), np.ones(matrix.shape, bool))
+
+
+def _capacity(chain: Chain) -> int:
+    return int(min(MAX_VECTORS, BASIS_BYTES / (8 * chain.size) - 1))
+
+
+def _arnoldi(
+    chain: Chain,
+    one_round: Callable[[Floats], Floats],
+    stride: int,
+    first: Floats,
+    values: Floats | None,
+    tolerance: float,
+) -> Orbit:
+    """The orbit of ``values`` if given, else of the distribution ``first``."""
+    capacity = _capacity(chain)
+    basis = np.empty((capacity + 1, chain.size))
+    basis[0] = first
+    # Row 0 holds the expansion of the seed, row i that of basis vector i after one step.
+    table = np.zeros((capacity + 1, capacity + 2))
+    # The residual of the resolvent at z is 1 / |p(z)|, with p the Arnoldi polynomial. It must be
+    # small all round the unit circle for the orbit to be right at every time.
+    circle = np.exp(1j * np.pi * np.array([0, 1 / 8, 1 / 4, 1 / 2, 2 / 3, 1]))
+    polynomials = np.zeros((capacity + 2, len(circle)), complex)
+    vector = repeat(one_round, first, stride) - first if values is None else values.copy()
+    for last in range(capacity + 1):
+        _orthogonalise(vector, basis[1 : last + 1], table[last])
+        scaled = circle * polynomials[last] - table[last] @ polynomials if last else circle**0
+        spread = np.abs(vector).sum() if values is None else np.abs(vector).max()
+        if spread <= tolerance * max(np.abs(scaled).min(), 0.01) or last == chain.size - 1:
+            break
+        if last == capacity or not np.isfinite(spread):
+            raise _TooManyVectors
+        table[last, last + 1] = norm = np.linalg.norm(vector)
+        polynomials[last + 1] = scaled / norm
+        np.divide(vector, norm, out=basis[last + 1])
+        del vector  # as large as the chain, and the step needs the room
+        vector = repeat(one_round, basis[last + 1], stride)
+    matrix = table[: last + 1, : last + 1].copy()
+    coordinates = unit(last + 1, 0)
+    if values is None:
+        matrix[:, 0] = coordinates
+    else:
+        coordinates, matrix[0] = matrix[0].copy(), coordinates
+    conserved = np.zeros(matrix.shape, bool)
+    conserved[0, 0] = True
+    return Orbit(coordinates, matrix, basis[: last + 1], conserved)
+
+
+def _orthogonalise(vector: Floats, basis: Floats, coefficients: Floats) -> None:
+    """Take its mean and its parts along ``basis`` out of the vector. Twice is enough (Kahan)."""
+    for _ in range(2):
+        mean = vector.sum() / len(vector)
+        vector -= mean
+        parts = basis @ vector
+        vector -= parts @ basis
+        coefficients[0] += mean
+        coefficients[1 : len(basis) + 1] += parts
