@@ -110,7 +110,9 @@ class Solution(Result):
         if self.method == "shift":
             if self.k == math.inf:
                 return "The limit of the k-shift."
-            return f"The stationary vector of the {self.k:,}-shift, an approximation to the long run."
+            return (
+                f"The stationary vector of the {self.k:,}-shift, an approximation to the long run."
+            )
         return f"Exact expected frequencies over {self.horizon}."
 
     def _relaxation_note(self) -> str:
@@ -157,7 +159,9 @@ def solve(
     if k is not None and method != "shift":
         raise InputError(f"k {k} belongs to method shift, got method {method}.")
     if method != "exact" and horizon != Horizon():
-        raise InputError(f"method {method} approximates the long run, so it cannot cover {horizon}.")
+        raise InputError(
+            f"method {method} approximates the long run, so it cannot cover {horizon}."
+        )
     with _one_thread():
         if method == "closure":
             return _closure(match)
@@ -213,7 +217,9 @@ def _shift(match: Match, k: float | str) -> Solution:
 
 def _closure(match: Match) -> Solution:
     row, column = _player(match, 0), _player(match, 1)
-    rule = "the closure is defined for two learners with equal alphas, unbounded memory and no noise"
+    rule = (
+        "the closure is defined for two learners with equal alphas, unbounded memory and no noise"
+    )
     if not (isinstance(row, Rule) and isinstance(column, Rule)):
         raise InputError(f"{rule}, got {match.row} against {match.column}.")
     faults = {

@@ -57,7 +57,7 @@ class Grid:
         low, high = graded(self.low), graded(self.high)
         cosines = np.clip(1 - 2 * (graded(leads.ravel()) - low) / (high - low), -1, 1)
         if self.stencil is None:
-            signs = (-1.0) ** np.arange(self.count)
+            signs = np.resize([1.0, -1.0], self.count)
             signs[[0, -1]] /= 2
             matrix = _barycentric(cosines[:, None] - self._cosines, signs)
         else:

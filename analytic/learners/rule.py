@@ -45,7 +45,7 @@ class Rule:
 
     @property
     def actions(self) -> int:
-        return self.credits.shape[1]
+        return len(self.initial)
 
     @property
     def pushes(self) -> Floats:

@@ -72,7 +72,8 @@ def path(chain: Chain, start: Floats, rounds: Sequence[int], running: bool) -> F
     times = np.asarray(rounds) - 1
     if is_short(chain, max(rounds)):
         seen = _observed(chain, start, max(rounds))
-        return seen.cumsum(axis=0)[times] / (times[:, None] + 1) if running else seen[times]
+        means = seen.cumsum(axis=0) / np.arange(1, len(seen) + 1)[:, None]
+        return np.asarray((means if running else seen)[times])
 
     def leap(stride: int) -> Floats:
         orbit = forward_orbit(chain, start, stride)

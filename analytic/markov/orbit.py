@@ -164,9 +164,9 @@ def _arnoldi(
             raise _TooManyVectors
         table[last, last + 1] = norm = np.linalg.norm(vector)
         polynomials[last + 1] = scaled / norm
-        np.divide(vector, norm, out=basis[last + 1])
-        del vector  # as large as the chain, and the step needs the room
-        vector = repeat(one_round, basis[last + 1], stride)
+        vector = np.divide(vector, norm, out=basis[last + 1])
+        for _ in range(stride):
+            vector = one_round(vector)
     matrix = table[: last + 1, : last + 1].copy()
     coordinates = unit(last + 1, 0)
     if values is None:
