@@ -29,8 +29,9 @@ from analytic.refinement import AIM, Estimate, refine
 Player = Rule | Machine
 
 MAX_WINDOW_TRANSITIONS = 4**13  # a window of 12 rounds of a 2x2 game, in under 2 GB
-MAX_WORK = 2e7  # states times outcomes times rounds of memory, on one rung
-FIRST_DENSITY, DENSITY_STEP, RUNGS = 10.0, 1.35, 10
+MAX_WORK = 4e7  # states times outcomes times rounds of memory, on one rung
+DENSITIES = 10, 13.5, 18, 22, 26, 33, 43, 57, 76, 100, 135
+TINY = 2000  # states, below which a rung costs hardly less than the next
 SLOWEST = 1e9  # rounds of relaxation, past which rounding decides the long run
 
 
@@ -145,9 +146,9 @@ class Pair:
                 "with alpha 1 and unbounded memory the scores grow without bound, so the long run "
                 "cannot be computed. Give rounds, or a memory."
             )
-        for rung in range(RUNGS):
-            density = FIRST_DENSITY * DENSITY_STEP**rung
-            chain = Transfer(*players, density, math.inf if span is None else span.end)
+        chains = [Transfer(*players, d, math.inf if span is None else span.end) for d in DENSITIES]
+        first = sum(chain.size <= TINY for chain in chains[1:4])
+        for chain in chains[first:]:
             if chain.size * chain.outcomes * chain.memory > MAX_WORK or max(chain.shape) > 1e6:
                 return
             yield chain

@@ -41,6 +41,8 @@ class Rule:
         credits = beta * shares[:, None, :] * payoffs.T  # [own, other, action credited]
         by_outcome = credits.transpose(1, 0, 2) if seat else credits
         scores = np.zeros(actions) if initial is None else beta * initial
+        if not (credits.any() or scores.any()):
+            window = 0  # it never learns, so it has one state even at alpha 1
         return cls(alpha, by_outcome.reshape(-1, actions), scores, window, noise)
 
     @property

@@ -30,7 +30,7 @@ def window_machine(rule: Rule, window: int) -> Machine:
     shorter = len(log_policy) - full
     growing, sliding = 1 + np.arange(shorter * outcomes), np.arange(full * outcomes) % full
     successors = np.concatenate([growing, shorter + sliding]).reshape(-1, outcomes)
-    return Machine(log_policy, successors, memory=window)
+    return Machine(log_policy, successors, memory=max(window, 1))
 
 
 def _leads(rule: Rule, ages: range) -> Floats:
