@@ -1,0 +1,81 @@
+"""The ``ipdsim`` command: its list of commands, and its exit statuses.
+
+A command is a module of this package with a function ``command``, plus one line of ``COMMANDS``.
+It takes its parameters' types from ``parameters``, hands its result to ``Output.emit``, lets
+errors rise, and may return an exit status. A group of commands is a cyclopts ``App`` of the
+group's name, also called ``command``.
+"""
+
+import io
+import os
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from cyclopts import App, CycloptsError, Parameter
+
+from ipdsim.errors import InputError, UnsolvableError
+
+COMMANDS = {
+    "simulate": "Play a match many times and count its outcomes.",
+    "solve": "Compute a match's outcome frequencies exactly.",
+    "validate": "Test a simulation against the exact answer.",
+}
+
+DONE = 0
+DISAGREES = 1
+BAD_INPUT = 2
+UNSOLVABLE = 3
+FAULT = 70  # EX_SOFTWARE. Python's own status for a crash is 1, which would read as a verdict.
+INTERRUPTED = 130  # 128 + SIGINT, as shells report it
+PIPE_CLOSED = 141  # 128 + SIGPIPE
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command line (by default the process's own) and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a label must not cost a finished result
+    try:
+        return int(parse(arguments)() or DONE)
+    except CycloptsError as error:
+        cause = error.__cause__
+        return _refuse(cause if isinstance(cause, InputError) else error, BAD_INPUT)
+    except InputError as error:
+        return _refuse(error, BAD_INPUT)
+    except UnsolvableError as error:
+        return _refuse(error, UNSOLVABLE)
+    except MemoryError:
+        return _refuse("out of memory. Ask for a smaller problem.", UNSOLVABLE)
+    except KeyboardInterrupt:
+        return _refuse("interrupted.", INTERRUPTED)
+    except BrokenPipeError:
+        # Python flushes standard output once more on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except Exception:
+        traceback.print_exc()
+        return FAULT
+
+
+def parse(arguments: Sequence[str] | None) -> Callable[[], int | None]:
+    """The command that a command line asks for, ready to run."""
+    app = App(
+        name="ipdsim",
+        help="Learning in repeated games, simulated fast and solved exactly.",
+        help_format="plaintext",
+        default_parameter=Parameter(negative=()),
+    )
+    for place, (name, summary) in enumerate(COMMANDS.items()):
+        app.command(f"{__name__}.{name}:command", name=name, help=summary, sort_key=place)
+    command, given, _ = app.parse_args(
+        arguments, print_error=False, exit_on_error=False, verbose=False
+    )
+    return partial(command, *given.args, **given.kwargs)
+
+
+def _refuse(reason: object, status: int) -> int:
+    from ipdsim.results import plain
+
+    print("ipdsim:", plain(" ".join(str(reason).splitlines())), file=sys.stderr)
+    return status

@@ -1,0 +1,25 @@
+"""``ipdsim solve``."""
+
+import ipdsim
+from ipdsim.cli.output import DEFAULT_OUTPUT, Output
+from ipdsim.cli.parameters import BurnIn, Column, GameText, Method, Noise, Rounds, Row, ShiftLength
+from ipdsim.options import DEFAULT_GAME
+
+
+def command(
+    row: Row,
+    column: Column = None,
+    /,
+    *,
+    game: GameText = DEFAULT_GAME,
+    noise: Noise = 0,
+    rounds: Rounds = None,
+    burn_in: BurnIn = 0,
+    method: Method = "exact",
+    k: ShiftLength = None,
+    output: Output = DEFAULT_OUTPUT,
+) -> None:
+    from ipdsim.solution import solve
+
+    match = ipdsim.Match(row, column, game=game, noise=noise)
+    output.emit(solve(match, method=method, k=k, rounds=rounds, burn_in=burn_in))

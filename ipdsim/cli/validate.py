@@ -1,0 +1,36 @@
+"""``ipdsim validate``."""
+
+import ipdsim
+from ipdsim.cli import DISAGREES, DONE
+from ipdsim.cli.output import DEFAULT_OUTPUT, Output
+from ipdsim.cli.parameters import (
+    DEFAULT_RUN,
+    Column,
+    GameText,
+    Level,
+    Noise,
+    Row,
+    Run,
+    ShiftLength,
+)
+from ipdsim.options import DEFAULT_GAME, DEFAULT_K, DEFAULT_LEVEL
+
+
+def command(
+    row: Row,
+    column: Column = None,
+    /,
+    *,
+    game: GameText = DEFAULT_GAME,
+    noise: Noise = 0,
+    run: Run = DEFAULT_RUN,
+    k: ShiftLength = DEFAULT_K,
+    level: Level = DEFAULT_LEVEL,
+    output: Output = DEFAULT_OUTPUT,
+) -> int:
+    from ipdsim.validation import validate
+
+    match = ipdsim.Match(row, column, game=game, noise=noise)
+    validation = validate(match, k=k, level=level, **vars(run))
+    output.emit(validation)
+    return DONE if validation.agrees else DISAGREES

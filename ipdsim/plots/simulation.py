@@ -1,0 +1,38 @@
+"""The picture of a simulation."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from ipdsim.plots.frequencies import MOST_DOTS, SIMULATED, Bars, draw_bars, draw_paths
+from ipdsim.plots.style import panels
+
+if TYPE_CHECKING:
+    from ipdsim.simulation import Simulation, Trajectory
+
+
+def plot_simulation(simulation: "Simulation") -> Figure:
+    """The frequencies and, if a trajectory was recorded, how they converged."""
+    trajectory = simulation.trajectory
+    values = np.array(list(simulation.frequencies.values()))
+    reach = 2 * np.array(list(simulation.stderr.values()), dtype=float)
+    name = "simulated" + ", with two standard errors" * bool(np.isfinite(reach).any())
+    interval = np.maximum(values - reach, 0), np.minimum(values + reach, 1)
+    with panels(simulation.heading, 2 if trajectory else 1) as (figure, axes):
+        draw_bars(axes[0], [Bars(name, simulation.frequencies, SIMULATED, interval)])
+        axes[0].set_title("Outcomes")
+        if trajectory:
+            rounds, frequencies = running_frequencies(trajectory)
+            draw_paths(axes[1], list(simulation.frequencies), rounds, lines=frequencies)
+            axes[1].set_title("Convergence")
+    return figure
+
+
+def running_frequencies(trajectory: "Trajectory") -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """A few rounds, evenly spaced on a log scale, and the frequencies up to each."""
+    wanted = np.geomspace(trajectory.rounds[0], trajectory.rounds[-1], MOST_DOTS)
+    points = np.unique(np.searchsorted(trajectory.rounds, wanted.round()))
+    totals = trajectory.counts[points].sum(axis=1, dtype=float)
+    return trajectory.rounds[points], totals / totals.sum(axis=1, keepdims=True)

@@ -1,0 +1,56 @@
+"""The picture of a validation."""
+
+from typing import TYPE_CHECKING
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ipdsim.plots.frequencies import EXACT, METHOD_LOOKS, SIMULATED, Bars, draw_bars, draw_paths
+from ipdsim.plots.simulation import running_frequencies
+from ipdsim.plots.style import panels
+from ipdsim.solution import expected_path
+
+if TYPE_CHECKING:
+    from ipdsim.simulation import Trajectory
+    from ipdsim.validation import Validation
+
+
+def plot_validation(validation: "Validation") -> Figure:
+    """Simulated against exact frequencies and, with a trajectory, how both converge."""
+    trajectory = validation.simulation.trajectory
+    title = f"{validation.simulation.heading}: {validation.verdict}"
+    with panels(title, 2 if trajectory else 1) as (figure, axes):
+        _draw_answers(axes[0], validation)
+        if trajectory:
+            _draw_convergence(axes[1], validation, trajectory)
+    return figure
+
+
+def _draw_answers(axes: Axes, validation: "Validation") -> None:
+    test, names = validation.comparison, validation.names
+    legend = {
+        "exact": "exact, long run",
+        "shift": names["shift"],
+        "closure": "closure (approximation)",
+    }
+    simulated = f"simulated, {validation.confidence} interval"
+    sources = [
+        Bars(simulated, validation.simulation.frequencies, SIMULATED, (test.low, test.high)),
+        Bars("exact, this run", validation.expected, EXACT),
+        *(
+            Bars(legend[method], solution.frequencies, METHOD_LOOKS[method])
+            for method, solution in validation.solutions.items()
+        ),
+    ]
+    draw_bars(axes, sources)
+    axes.set_title("Simulated against exact")
+
+
+def _draw_convergence(axes: Axes, validation: "Validation", trajectory: "Trajectory") -> None:
+    rounds, simulated = running_frequencies(trajectory)
+    burn_in = validation.simulation.horizon.burn_in
+    exact = expected_path(validation.match, rounds.tolist(), burn_in=burn_in)
+    long_run = validation.solutions.get("exact")
+    limits = long_run.frequencies if long_run else None
+    draw_paths(axes, list(validation.expected), rounds, lines=exact, dots=simulated, limits=limits)
+    axes.set_title("Simulated (dots), exact (lines)" + ", long run (dashes)" * bool(limits))

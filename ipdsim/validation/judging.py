@@ -1,0 +1,118 @@
+"""``validate`` simulates and then judges; ``judge`` takes a simulation from anywhere."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ipdsim import options
+from ipdsim.errors import InputError, UnsolvableError
+from ipdsim.match import Horizon, Match
+from ipdsim.players import Custom
+from ipdsim.simulation import Plan, Simulation, simulate_all
+from ipdsim.solution import RunMoments, Solution, run_moments, solve
+from ipdsim.thinning import points_to_plot
+from ipdsim.validation.comparison import compare
+from ipdsim.validation.mixing import assess_mixing
+from ipdsim.validation.result import Validation
+
+
+def validate(
+    match: Match,
+    *,
+    rounds: int | None = None,
+    replicates: int = options.DEFAULT_REPLICATES,
+    burn_in: int = 0,
+    seed: int | None = None,
+    engine: str = "auto",
+    threads: int | None = None,
+    k: float | None = options.DEFAULT_K,
+    level: float = options.DEFAULT_LEVEL,
+    progress: bool = True,
+) -> Validation:
+    """Simulate a match, and test the result against the exact expectation of that same run.
+
+    A correct simulator is said to disagree with probability at most ``level``. The long run, the
+    ``k``-shift and the closure are shown beside the test, and take no part in it.
+    """
+    horizon = Horizon(options.DEFAULT_ROUNDS if rounds is None else rounds, burn_in)
+    plan = Plan(match, horizon, replicates, seed)
+    points = points_to_plot(match, plan.replicates)
+    plan = Plan(match, horizon, plan.replicates, plan.seed, points)
+    # Whatever can be refused is refused before the first round is played.
+    options.LEVEL(level)
+    _answers_for(match, horizon, k)
+    (simulation,) = simulate_all([plan], engine=engine, threads=threads, progress=progress)
+    return judge(simulation, k=k, level=level)
+
+
+def judge(
+    simulation: Simulation,
+    match: Match | None = None,
+    *,
+    k: float | None = options.DEFAULT_K,
+    level: float = options.DEFAULT_LEVEL,
+) -> Validation:
+    """Test whether a simulation could have come from ``match``, by default its own.
+
+    This holds an agent of your own against the built-in player that it should equal.
+    """
+    if not isinstance(simulation, Simulation):
+        raise InputError(f"simulation must be a result of simulate, got {simulation!r}.")
+    match = simulation.match if match is None else match
+    if not isinstance(match, Match):
+        raise InputError(f"match must be a Match, got {match!r}.")
+    if match.game.outcomes != simulation.match.game.outcomes:
+        raise InputError(
+            f"the simulation's outcomes are not those of {match.game}. "
+            "Judge it against a game with the same actions."
+        )
+    level, horizon, runs = options.LEVEL(level), simulation.horizon, simulation.replicates
+    assert horizon.rounds is not None
+    answers = _answers_for(match, horizon, k)
+    frequencies = np.array(list(simulation.frequencies.values()))
+    return Validation(
+        match=match,
+        simulation=simulation,
+        level=level,
+        moments=answers.moments,
+        comparison=compare(frequencies, answers.moments, horizon.rounds, runs, level),
+        mixing=assess_mixing(answers.moments, answers.solutions.get("exact"), horizon, runs),
+        k=answers.k,
+        solutions=dict(answers.solutions),
+        unavailable=dict(answers.unavailable),
+    )
+
+
+@dataclass(frozen=True)
+class _Answers:
+    """All that the solver contributes. Each method has a solution, or a reason for none."""
+
+    moments: RunMoments
+    k: float
+    solutions: dict[str, Solution]
+    unavailable: dict[str, str]
+
+
+def _answers_for(match: Match, horizon: Horizon, k: float | None) -> _Answers:
+    for player in match.seated:
+        if isinstance(player, Custom):
+            raise InputError(
+                f"{player} is an agent of your own, so there is no exact answer to test it "
+                "against. If it should equal a built-in player, use judge(simulation, match)."
+            )
+    k = options.DEFAULT_K if k is None else k
+    return _solve_all(match, horizon, np.inf if options.is_unbounded(k) else options.K(k))
+
+
+@lru_cache(maxsize=8)  # judging many seeds of one match solves it once
+def _solve_all(match: Match, horizon: Horizon, k: float) -> _Answers:
+    answers = _Answers(run_moments(match, horizon), k, {}, {})
+    for method in options.METHOD.choices:
+        try:
+            answers.solutions[method] = solve(
+                match, method=method, k=k if method == "shift" else None
+            )
+        except (InputError, UnsolvableError) as refusal:
+            answers.unavailable[method] = str(refusal)
+    return answers

@@ -1,0 +1,186 @@
+"""The result of a validation, and how it reads."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ipdsim.match import Match
+from ipdsim.results import Result, Table, show
+from ipdsim.simulation import Simulation
+from ipdsim.solution import RunMoments, Solution
+from ipdsim.validation.comparison import Comparison
+from ipdsim.validation.mixing import Mixing
+from ipdsim.validation.tails import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+# The key under which each method's answer is reported.
+COLUMNS = {"exact": "long_run", "shift": "shift", "closure": "closure"}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Validation(Result):
+    """A simulation, the exact answers for ``match``, and whether the two agree.
+
+    ``solutions`` holds what ``solve`` gives for the long run by each method, and ``unavailable``
+    the reason for each method that gave nothing.
+    """
+
+    match: Match
+    simulation: Simulation
+    level: float
+    moments: RunMoments
+    comparison: Comparison
+    mixing: Mixing
+    k: float
+    solutions: dict[str, Solution]
+    unavailable: dict[str, str]
+
+    @property
+    def p_value(self) -> float:
+        """A bound on the chance that a correct simulator strays as far as this one did."""
+        return float(self.comparison.p_values.min())
+
+    @property
+    def agrees(self) -> bool:
+        return self.p_value > self.level
+
+    @property
+    def verdict(self) -> str:
+        return "agree" if self.agrees else "disagree"
+
+    @property
+    def mixed(self) -> bool:
+        """Whether the runs were long enough to stand for the long run."""
+        return self.mixing.mixed
+
+    @property
+    def rounds_needed(self) -> float | None:
+        """If they were not, a length that would be."""
+        return self.mixing.rounds_needed
+
+    @property
+    def expected(self) -> dict[str, float]:
+        """The exact expectation of the simulated frequencies."""
+        return self._labelled(self.moments.mean)
+
+    @property
+    def confidence(self) -> str:
+        return f"{100 * (1 - self.level):.12g}%"
+
+    @property
+    def names(self) -> dict[str, str]:
+        """What tables and pictures call each method's answer."""
+        shift = "k-shift limit" if math.isinf(self.k) else f"{self.k:,}-shift"
+        return {"exact": "long run", "shift": shift, "closure": "closure"}
+
+    def report(self) -> Sequence[str | Table]:
+        heading = self.simulation.heading
+        if self.match != self.simulation.match:
+            heading += f"\njudged as {self.match}"
+        gaps = [f"No {self.names[method]}: {why}" for method, why in self.unavailable.items()]
+        mixed = f"{'Mixed' if self.mixed else 'Not mixed'}: {self.mixing.reason}"
+        return [heading, self._table(), *self._key(), *gaps, mixed, self._sentence()]
+
+    def to_dict(self) -> dict[str, Any]:
+        simulated = self.simulation.to_dict()
+        bounds = np.column_stack([self.comparison.low, self.comparison.high])
+        return {
+            "verdict": self.verdict,
+            "mixed": self.mixed,
+            "p_value": self.p_value,
+            "level": self.level,
+            **simulated,
+            **self.match.to_dict(),
+            "interval": self._labelled(bounds),
+            "expected": self.expected,
+            "expected_stderr": self._labelled(self._exact_stderr),
+            "error": self.moments.error,
+            **self._other_answers(),
+            "k": "inf" if math.isinf(self.k) else self.k,
+            "unavailable": {COLUMNS[method]: why for method, why in self.unavailable.items()},
+            "relaxation_time": self.moments.relaxation_time,
+            "rounds_needed": self.rounds_needed,
+            "mixing": self.mixing.reason,
+        }
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        columns = {
+            "simulated": self.simulation.frequencies,
+            "low": self._labelled(self.comparison.low),
+            "high": self._labelled(self.comparison.high),
+            "expected": self.expected,
+            "p_value": self._labelled(self.comparison.p_values),
+            **self._other_answers(),
+        }
+        return pd.DataFrame(columns, dtype=float).rename_axis("outcome")
+
+    def plot(self) -> "Figure":
+        from ipdsim.plots.validation import plot_validation
+
+        return plot_validation(self)
+
+    @property
+    def _exact_stderr(self) -> Floats:
+        return np.sqrt(np.maximum(self.moments.variance, 0) / self.simulation.replicates)
+
+    def _labelled(self, values: Floats) -> dict[str, Any]:
+        return dict(zip(self.simulation.frequencies, values.tolist(), strict=True))
+
+    def _other_answers(self) -> dict[str, dict[str, float] | None]:
+        return {
+            column: self.solutions[method].frequencies if method in self.solutions else None
+            for method, column in COLUMNS.items()
+        }
+
+    def _table(self) -> Table:
+        header = ["outcome", "simulated", f"{self.confidence} interval", "exact,\nthis run"]
+        header += ["exact,\nlong run", self.names["shift"], "closure\n(approx.)"]
+        others = self._other_answers().values()
+        test = self.comparison
+        rows = [
+            [
+                label,
+                show(frequency),
+                f"{show(test.low[place])} to {show(test.high[place])}",
+                show(self.moments.mean[place]),
+                *(show(answer[label] if answer else None) for answer in others),
+            ]
+            for place, (label, frequency) in enumerate(self.simulation.frequencies.items())
+        ]
+        return Table(header, rows)
+
+    def _key(self) -> list[str]:
+        """Which number to believe, where two columns both claim to be the long run."""
+        if "closure" not in self.solutions:
+            return []
+        label, approximate = next(iter(self.solutions["closure"].frequencies.items()))
+        key = (
+            f"The paper's closure gives {approximate:.3g} for {label}, but it is an approximation: "
+            "it replaces the players' random choice probabilities by their mean."
+        )
+        if "exact" in self.solutions:
+            truth = self.solutions["exact"].frequencies[label]
+            key = f"The true long-run frequency of {label} is {truth:.3g}. {key}"
+        return [key]
+
+    def _sentence(self) -> str:
+        promise = f"A correct simulator fails this test at most {100 * self.level:g}% of the time."
+        if self.agrees:
+            return (
+                "Verdict: agree. The exact expectation of this run lies within every interval.\n"
+                + promise
+            )
+        worst = int(self.comparison.p_values.argmin())
+        label, frequency = list(self.simulation.frequencies.items())[worst]
+        return (
+            f"Verdict: disagree. {label} came out at {show(frequency)}, too far from the exact "
+            f"{show(self.moments.mean[worst])} to be chance (p <= {self.p_value:.2g}).\n{promise}"
+        )
