@@ -57,7 +57,8 @@ class Grid:
         low, high = graded(self.low), graded(self.high)
         cosines = np.clip(1 - 2 * (graded(leads.ravel()) - low) / (high - low), -1, 1)
         if self.stencil is None:
-            signs = np.resize([1.0, -1.0], self.count)
+            signs = np.ones(self.count)
+            signs[1::2] = -1
             signs[[0, -1]] /= 2
             matrix = _barycentric(cosines[:, None] - self._cosines, signs)
         else:

@@ -65,6 +65,8 @@ class Rule:
 
     def log_policy(self, leads: Floats) -> Floats:
         """[state, action] from [state, lead]: the log chance that each action is carried out."""
-        scores = np.concatenate([leads, np.zeros((len(leads), 1))], axis=1)
-        scores -= scores.max(axis=1, keepdims=True)
-        return with_noise(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True), self.noise)
+        scores = np.zeros((self.actions, len(leads)))  # NumPy reduces a short last axis slowly
+        scores[:-1] = leads.T
+        scores -= scores.max(axis=0)
+        scores -= np.log(np.exp(scores).sum(axis=0))
+        return with_noise(scores.T, self.noise)

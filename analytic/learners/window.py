@@ -13,7 +13,7 @@ from analytic.arrays import Floats, unit
 from analytic.learners.rule import Rule
 from analytic.markov.finite import Machine
 
-CHUNK = 2**14  # states at a time, so that temporaries stay in the cache
+CHUNK = 2**12  # states at a time, so that temporaries stay in the cache
 
 
 def histories(outcomes: int, window: int) -> int:
@@ -80,16 +80,15 @@ class SharedWindow:
         return unit(self.size, 1 + outcome) if self.shorter else self.start()
 
     def forward(self, distribution: Floats, weights: Floats | None = None) -> Floats:
-        following = np.zeros(self.size)
+        following, scale = np.zeros(self.size), self._diagonal(weights)
         for chances, sources, targets in self._pieces(distribution, following):
-            targets += np.einsum("xor,or->xr", chances, sources).T * _or_one(weights)
+            targets += np.einsum("xor,or->xr", chances, sources).T @ scale
         return following
 
     def backward(self, values: Floats, weights: Floats | None = None) -> Floats:
-        expected = np.empty(self.size)
+        expected, scale = np.empty(self.size), self._diagonal(weights)
         for chances, sources, targets in self._pieces(expected, values):
-            landed = np.ascontiguousarray((targets * _or_one(weights)).T)
-            np.einsum("xor,xr->or", chances, landed, out=sources)
+            np.einsum("xor,xr->or", chances, scale @ targets.T, out=sources)
         return expected
 
     def observe(self, distribution: Floats) -> Floats:
@@ -111,6 +110,6 @@ class SharedWindow:
                 rest = slice(first, first + CHUNK)
                 yield chances[:, :, rest], before[:, rest], after[rest]
 
-
-def _or_one(weights: Floats | None) -> Floats | float:
-    return 1.0 if weights is None else weights
+    def _diagonal(self, weights: Floats | None) -> Floats:
+        """Multiplying by this also transposes, several times faster than a copy does."""
+        return np.eye(self.outcomes) if weights is None else np.diag(weights)
