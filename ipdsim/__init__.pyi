@@ -4,6 +4,8 @@ from .games import Game
 from .match import Horizon, Match
 from .players import Custom, Learner
 from .simulation import Simulation, simulate
+from .solution import Root, Solution, solve
+from .validation import Validation, judge, validate
 
 __all__ = [
     "Custom",
@@ -15,7 +17,13 @@ __all__ = [
     "Match",
     "MatchModel",
     "PlayerAgent",
+    "Root",
     "Simulation",
+    "Solution",
     "UnsolvableError",
+    "Validation",
+    "judge",
     "simulate",
+    "solve",
+    "validate",
 ]
