@@ -29,9 +29,10 @@ from analytic.refinement import AIM, Estimate, refine
 Player = Rule | Machine
 
 MAX_WINDOW_TRANSITIONS = 4**13  # a window of 12 rounds of a 2x2 game, in under 2 GB
-MAX_WORK = 4e7  # states times outcomes times rounds of memory, on one rung
-DENSITIES = 10, 13.5, 18, 22, 26, 33, 43, 57, 76, 100, 135
+MAX_WORK = 1.5e7  # states times outcomes times rounds of memory, on one rung
+DENSITIES = 10, 13, 16.5, 20, 24, 30, 38, 49, 64, 85, 115
 TINY = 2000  # states, below which a rung costs hardly less than the next
+MAX_PUSH = 100
 SLOWEST = 1e9  # rounds of relaxation, past which rounding decides the long run
 
 
@@ -146,9 +147,18 @@ class Pair:
                 "with alpha 1 and unbounded memory the scores grow without bound, so the long run "
                 "cannot be computed. Give rounds, or a memory."
             )
-        chains = [Transfer(*players, d, math.inf if span is None else span.end) for d in DENSITIES]
-        first = sum(chain.size <= TINY for chain in chains[1:4])
-        for chain in chains[first:]:
+        push = max(np.abs(p.pushes).max() for p in players if isinstance(p, Rule))
+        if push > MAX_PUSH:
+            raise UnsolvableError(
+                f"beta times a payoff reaches {push:.3g}, and past {MAX_PUSH} the choice is too "
+                "abrupt to solve with unbounded memory. Lower beta, give a memory, or use simulate."
+            )
+        rounds = math.inf if span is None else span.end
+        first = next(
+            (i for i in (3, 2, 1) if Transfer(*players, DENSITIES[i], rounds).size <= TINY), 0
+        )
+        for density in DENSITIES[first:]:
+            chain = Transfer(*players, density, rounds)
             if chain.size * chain.outcomes * chain.memory > MAX_WORK or max(chain.shape) > 1e6:
                 return
             yield chain

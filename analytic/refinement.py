@@ -36,9 +36,10 @@ def refine(rungs: Iterable[Rung], answer: Callable[[Rung], Floats], aim: float =
     for rung in rungs:
         value = answer(rung)
         if best.value.ndim:
-            changes.append(float(np.nan_to_num(np.abs(value - best.value).max(), nan=math.inf)))
+            finite = np.isfinite([value, best.value]).all()
+            changes.append(float(np.abs(value - best.value).max()) if finite else math.inf)
         best = Estimate(value, _error(changes))
-        if best.error <= aim:
+        if best.error <= aim or (len(changes) > 2 and min(changes[-2:]) > 100 * max(aim, 1e-4)):
             break
     return best
 
@@ -46,6 +47,7 @@ def refine(rungs: Iterable[Rung], answer: Callable[[Rung], Floats], aim: float =
 def _error(changes: list[float]) -> float:
     if not changes:
         return math.inf
-    if len(changes) == 1:
-        return 30 * changes[0]
-    return min(30 * changes[-1], max(3 * changes[-1], changes[-2] / 3))
+    last = changes[-1]
+    if 3 * last <= AIM:
+        return min(30 * last, AIM)  # so close an agreement is no accident
+    return 30 * last if len(changes) == 1 else max(3 * last, changes[-2] / 5)

@@ -34,11 +34,13 @@ class Grid:
     @classmethod
     def covering(cls, low: float, high: float, density: float, *, local: bool = False) -> "Grid":
         """A grid on which Chebyshev interpolation of the softmax errs by about e^-density."""
-        length = float(graded(high) - graded(low))
+        length = GRADING * (math.asinh(high / GRADING) - math.asinh(low / GRADING))
         if length < 1e-14:
             return cls(low, low, 1)
         # The softmax has poles at d = +-i pi, and Bernstein's ellipse passes through them.
         count = 2 + math.ceil(density / math.asinh(2 * math.pi / length))
+        if count > 32:
+            count += -count % 4  # BLAS works on whole vectors of numbers, so these come free
         return cls(low, high, count, STENCIL if local or length > LONGEST_GLOBAL else None)
 
     @cached_property

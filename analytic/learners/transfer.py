@@ -89,26 +89,28 @@ def axes_of(player: Rule | Machine, density: float, rounds: float = math.inf) ->
     if isinstance(player, Machine):
         return [MachineAxis(player)]
     axes: list[Axis] = []
-    for pushes, opening in zip(player.pushes.T, player.opening, strict=True):
-        low, high = _interval(player, pushes, opening, rounds)
+    for pushes, opening in zip(player.pushes.T, player.opening.tolist(), strict=True):
+        low, high = _interval(player, pushes.tolist(), opening, rounds)
         near_low, near_high = MARGIN[0] * low - MARGIN[1], MARGIN[0] * high + MARGIN[1]
         if player.alpha < 1:
-            low, high = _interval(player, pushes, opening, math.inf)
+            low, high = _interval(player, pushes.tolist(), opening, math.inf)
         cut = player.alpha == 1 or near_high - near_low < (high - low) / 2
         grid = (
             Grid.covering(near_low, near_high, density, local=True)
             if cut
             else Grid.covering(low, high, density)
         )
-        axes.append(LeadAxis(grid, player.alpha, pushes, float(opening)))
+        axes.append(LeadAxis(grid, player.alpha, pushes, opening))
     return axes
 
 
-def _interval(rule: Rule, pushes: Floats, opening: float, rounds: float) -> tuple[float, float]:
+def _interval(
+    rule: Rule, pushes: list[float], opening: float, rounds: float
+) -> tuple[float, float]:
     reach = rule.alpha * rule.memory(rounds)
     kept = opening * rule.alpha**rounds
-    ends = [0, opening, kept + reach * pushes.min(), kept + reach * pushes.max()]
-    return float(min(ends)), float(max(ends))
+    ends = [0, opening, *(kept + reach * push for push in pushes)]
+    return min(ends), max(ends)
 
 
 class Transfer:

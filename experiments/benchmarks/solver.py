@@ -32,7 +32,7 @@ def enumerated_shift(k: int, alpha: float = 0.8) -> np.ndarray:
 
 
 def compare(task: str, work, baseline: str, seconds: float) -> list[str]:
-    own = best_seconds(work, repeats=7)
+    own = best_seconds(work, repeats=15)
     times = [f"{own * 1e3:.1f} ms", baseline, f"{seconds * 1e3:.1f} ms", f"{seconds / own:.3g}"]
     return [task, f"{work().error:.0e}", *times]
 
