@@ -11,7 +11,7 @@ from analytic.arrays import Floats
 
 Rung = TypeVar("Rung")
 
-AIM = 1e-10
+AIM = 9e-11  # with the allowance for rounding, 1e-10
 LOOSEST = 1e-3  # an answer less accurate than this is refused
 
 
