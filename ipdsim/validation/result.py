@@ -161,14 +161,15 @@ class Validation(Result):
         """Which number to believe, where two columns both claim to be the long run."""
         if "closure" not in self.solutions:
             return []
-        label, approximate = next(iter(self.solutions["closure"].frequencies.items()))
+        closure = self.solutions["closure"].frequencies
+        exact = self.solutions["exact"].frequencies if "exact" in self.solutions else self.expected
+        label = max(closure, key=lambda outcome: abs(closure[outcome] - exact[outcome]))
         key = (
-            f"The paper's closure gives {approximate:.3g} for {label}, but it is an approximation: "
-            "it replaces the players' random choice probabilities by their mean."
+            f"The paper's closure gives {closure[label]:.3g} for {label}, but it is an "
+            "approximation: it replaces the players' random choice probabilities by their mean."
         )
         if "exact" in self.solutions:
-            truth = self.solutions["exact"].frequencies[label]
-            key = f"The true long-run frequency of {label} is {truth:.3g}. {key}"
+            key = f"The true long-run frequency of {label} is {exact[label]:.3g}. {key}"
         return [key]
 
     def _sentence(self) -> str:
