@@ -1,14 +1,17 @@
 """Who plays what (``Match``), and which rounds are counted (``Horizon``)."""
 
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 from ipdsim import options
-from ipdsim.errors import InputError
+from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.frozen import settle
 from ipdsim.games import Game, parse_game
 from ipdsim.players import Player, PlayerLike, parse_player
 from ipdsim.text import write_value
+
+MAX_SEQUENCES = 4**8
 
 
 @dataclass(frozen=True, init=False)
@@ -50,22 +53,66 @@ class Match:
 
 @dataclass(frozen=True)
 class Horizon:
-    """``rounds`` counted rounds after ``burn_in`` uncounted ones, or else the long run."""
+    """What is counted, after ``burn_in`` uncounted rounds.
+
+    Either ``rounds`` rounds; or one round, and with chance ``continuation`` each time another; or
+    else the long run. Each counted round counts the sequence of ``order`` outcomes that it begins.
+    """
 
     rounds: int | None = None
     burn_in: int = 0
+    continuation: float | None = None
+    order: int = 1
 
     def __post_init__(self) -> None:
-        rounds = None if self.rounds is None else options.ROUNDS(self.rounds)
-        settle(self, rounds=rounds, burn_in=options.BURN_IN(self.burn_in))
-        if self.burn_in and rounds is None:
+        settle(self, burn_in=options.BURN_IN(self.burn_in), order=options.ORDER(self.order))
+        if self.rounds is not None:
+            settle(self, rounds=options.ROUNDS(self.rounds))
+        if self.continuation is not None:
+            settle(self, continuation=options.CONTINUATION(self.continuation))
+        if self.rounds is not None and self.continuation is not None:
+            raise InputError(
+                f"rounds {self.rounds} and continuation {self.continuation:g} each say when the "
+                "match ends. Give one of them."
+            )
+        if self.burn_in and self.is_long_run:
             raise InputError(f"burn_in {self.burn_in} needs rounds: the long run has no burn-in.")
 
+    @classmethod
+    def of_run(
+        cls,
+        rounds: int | None = None,
+        burn_in: int = 0,
+        continuation: float | None = None,
+        order: int = 1,
+    ) -> "Horizon":
+        """The horizon of a simulation, which has the default rounds unless its end is given."""
+        if rounds is None and continuation is None:
+            rounds = options.DEFAULT_ROUNDS
+        return cls(rounds, burn_in, continuation, order)
+
+    @property
+    def is_long_run(self) -> bool:
+        return self.rounds is None and self.continuation is None
+
+    def labels(self, game: Game) -> tuple[str, ...]:
+        """The names of what is counted: outcomes, or sequences such as ``CC,CD``, oldest first."""
+        if (size := len(game.outcomes) ** self.order) > MAX_SEQUENCES:
+            raise UnsolvableError(
+                f"order {self.order} makes {size:,} sequences of outcomes, and the limit is "
+                f"{MAX_SEQUENCES:,}. Lower the order."
+            )
+        return tuple(map(",".join, product(game.outcomes, repeat=self.order)))
+
     def to_dict(self) -> dict[str, Any]:
-        return {"rounds": self.rounds, "burn_in": self.burn_in}
+        return dict(vars(self))
 
     def __str__(self) -> str:
-        if self.rounds is None:
-            return "the long run"
+        if self.continuation is not None:
+            span = f"a match with continuation {write_value(self.continuation)}"
+        elif self.rounds is not None:
+            span = f"{self.rounds:,} round{'s' * (self.rounds > 1)}"
+        else:
+            span = "the long run"
         after = f" after {self.burn_in:,} uncounted" if self.burn_in else ""
-        return f"{self.rounds:,} round{'s' * (self.rounds > 1)}{after}"
+        return span + after + f", in sequences of {self.order}" * (self.order > 1)

@@ -91,12 +91,15 @@ PAYOFF = Real("payoff", "What a player receives for one outcome.", -1e15, 1e15)
 BETA = Real("beta", "Sensitivity of the softmax choice to the scores.", 0, 1e15)
 ALPHA = Real("alpha", "Share of every score that is kept from one round to the next.", 0, 1)
 MEMORY = Count("memory", "Rounds that count towards the scores.", 1, 100_000)
+INITIAL = Real("initial", "A score before round 1.", -1e15, 1e15)
+FOREGONE = Real("foregone", "Weight of what the actions not played would have earned.", 0, 1)
 NOISE = Real("noise", "Chance that a chosen action is replaced by one of the others.", 0, 1)
 
 # Counts are kept in floats, which hold whole numbers exactly up to 9e15.
 ROUNDS = Count("rounds", "Counted rounds in one match.", 1, 10**15)
 BURN_IN = Count("burn_in", "Uncounted rounds before the counted ones.", 0, 10**15)
 CONTINUATION = Real("continuation", "Chance that another round follows.", 0, 1, below=True)
+ORDER = Count("order", "Count sequences of this many consecutive outcomes.", 1, 8)
 
 REPLICATES = Count("replicates", "Independent runs of the match.", 1, 10**7)
 SEED = Count("seed", "Seed of all random numbers. Without one, one is drawn.", 0, 2**128)
@@ -119,5 +122,6 @@ LEVEL = Real("level", "Greatest chance that a correct simulator is said to disag
 DEFAULT_GAME = "R=1,S=-2,T=2,P=0"
 DEFAULT_ROUNDS = 1_000_000
 DEFAULT_REPLICATES = 64
+DEFAULT_SHORT_REPLICATES = 100_000  # for matches that end at random, and so mostly soon
 DEFAULT_K = 12
 DEFAULT_LEVEL = 0.01

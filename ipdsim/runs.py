@@ -15,12 +15,14 @@ class Job:
     """Replicates of one match.
 
     ``marks[i]`` are the numbers of rounds after which replicate i is recorded. The last is the
-    greatest, and ends it.
+    greatest, and ends it. Each round counts the sequence of the latest ``order`` outcomes, as a
+    number whose first digit is the oldest.
     """
 
     match: Match
     seed: int
     marks: NDArray[np.int64]
+    order: int = 1
 
     @cached_property
     def words(self) -> NDArray[np.uint64]:
@@ -36,7 +38,7 @@ class Job:
 class Record:
     """A job's replicates at their marks.
 
-    ``counts[replicate, mark, outcome]`` covers all rounds so far. ``cooperation[replicate, mark,
+    ``counts[replicate, mark, sequence]`` covers all rounds so far. ``cooperation[replicate, mark,
     seat]`` is the probability, before noise, with which the seat chose to cooperate in the latest.
     """
 

@@ -16,7 +16,8 @@ from ipdsim.players import Custom
 from ipdsim.progress import progress_bar
 from ipdsim.results import Result, Table, show
 from ipdsim.runs import Job, Record
-from ipdsim.streams import resolve_seed
+from ipdsim.streams import random_lengths, resolve_seed
+from ipdsim.support import certain_counts
 from ipdsim.uncertainty import standard_errors
 
 if TYPE_CHECKING:
@@ -98,28 +99,39 @@ class Simulation(Result):
         return plot_simulation(self)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Plan:
     """A checked request for a simulation. ``simulate_all`` runs many side by side."""
 
     match: Match
     horizon: Horizon
-    replicates: int = options.DEFAULT_REPLICATES
-    seed: int | None = None
-    trajectory: int = 0
+    replicates: int
+    seed: int
+    trajectory: int
 
-    def __post_init__(self) -> None:
-        if not isinstance(self.match, Match):
-            raise InputError(f"match must be a Match, got {self.match!r}.")
+    def __init__(
+        self,
+        match: Match,
+        horizon: Horizon,
+        replicates: int | None = None,
+        seed: int | None = None,
+        trajectory: int = 0,
+    ) -> None:
+        if not isinstance(match, Match):
+            raise InputError(f"match must be a Match, got {match!r}.")
         settle(
             self,
-            replicates=options.REPLICATES(self.replicates),
-            seed=resolve_seed(self.seed),
-            trajectory=options.TRAJECTORY(self.trajectory),
+            match=match,
+            horizon=horizon,
+            replicates=options.REPLICATES(_default(horizon) if replicates is None else replicates),
+            seed=resolve_seed(seed),
+            trajectory=options.TRAJECTORY(trajectory),
         )
-        if self.horizon.rounds is None:
-            raise InputError("a simulation needs rounds.")
-        size = self.replicates * (self.trajectory + 3) * (len(self.match.game.outcomes) + 3)
+        if horizon.is_long_run:
+            raise InputError("a simulation needs rounds or a continuation.")
+        if self.trajectory and horizon.rounds is None:
+            raise InputError("a trajectory needs rounds, as runs that end at random do not align.")
+        size = self.replicates * (self.trajectory + 3) * (len(horizon.labels(match.game)) + 3)
         if size > MAX_RECORDED:
             raise UnsolvableError(
                 f"this simulation would record {size:,} numbers, and the limit is "
@@ -131,8 +143,10 @@ def simulate(
     match: Match,
     *,
     rounds: int | None = None,
-    replicates: int = options.DEFAULT_REPLICATES,
+    replicates: int | None = None,
     burn_in: int = 0,
+    continuation: float | None = None,
+    order: int = 1,
     seed: int | None = None,
     engine: str = "auto",
     threads: int | None = None,
@@ -141,10 +155,11 @@ def simulate(
 ) -> Simulation:
     """Play ``replicates`` independent runs of ``rounds`` counted rounds (a million by default).
 
-    ``trajectory=n`` also records the runs at up to n rounds, evenly spaced on a log scale. The
-    counts depend on the seed, and never on the engine or the threads.
+    With ``continuation`` each run draws its own length, and frequencies are total over total.
+    ``order=m`` counts sequences of m outcomes. ``trajectory=n`` also records the runs at up to n
+    rounds, evenly spaced on a log scale. The counts never depend on the engine or the threads.
     """
-    horizon = Horizon(options.DEFAULT_ROUNDS if rounds is None else rounds, burn_in)
+    horizon = Horizon.of_run(rounds, burn_in, continuation, order)
     plan = Plan(match, horizon, replicates, seed, trajectory)
     return simulate_all([plan], engine=engine, threads=threads, progress=progress)[0]
 
@@ -190,14 +205,25 @@ def _engine_for(match: Match, engine: str) -> str:
     return "mesa" if custom or engine == "mesa" else "compiled"
 
 
+def _default(horizon: Horizon) -> int:
+    """The default replicates: more of them where runs end at random, up to the usual work."""
+    if horizon.continuation is None:
+        return options.DEFAULT_REPLICATES
+    affordable = options.DEFAULT_REPLICATES * options.DEFAULT_ROUNDS * (1 - horizon.continuation)
+    return min(max(round(affordable), options.DEFAULT_REPLICATES), options.DEFAULT_SHORT_REPLICATES)
+
+
 def _job(plan: Plan) -> Job:
     """Marks are the end of the burn-in, the trajectory's points, the half way and the end."""
-    rounds = plan.horizon.rounds
-    assert rounds is not None
-    assert plan.seed is not None
-    points = _trajectory_rounds(rounds, plan.trajectory)
-    marks = plan.horizon.burn_in + np.array([0, *points, rounds // 2, rounds])
-    return Job(plan.match, plan.seed, np.broadcast_to(marks, (plan.replicates, len(marks))))
+    horizon = plan.horizon
+    if horizon.rounds is None:
+        lengths = random_lengths(plan.seed, plan.replicates, horizon.continuation or 0)
+        marks = np.column_stack([0 * lengths, lengths // 2, lengths])
+    else:
+        points = _trajectory_rounds(horizon.rounds, plan.trajectory)
+        marks = np.tile([0, *points, horizon.rounds // 2, horizon.rounds], (plan.replicates, 1))
+    # An engine counts a sequence in the round that ends it.
+    return Job(plan.match, plan.seed, marks + horizon.burn_in + horizon.order - 1, horizon.order)
 
 
 def _trajectory_rounds(rounds: int, points: int) -> list[int]:
@@ -206,17 +232,18 @@ def _trajectory_rounds(rounds: int, points: int) -> list[int]:
 
 def _summarise(plan: Plan, job: Job, engine: str, record: Record) -> Simulation:
     game = plan.match.game
+    labels = plan.horizon.labels(game)
     counted = record.counts - record.counts[:, :1]
     counts = counted[:, -1].copy()
     counts.flags.writeable = False
     totals = counts.sum(axis=0, dtype=float)
     frequencies = totals / totals.sum()
-    certain = np.zeros(len(totals), bool)
+    certain = certain_counts(plan.match, plan.horizon)
     errors, notes = standard_errors(counts, counts - counted[:, -2], certain=certain)
     trajectory = None
     if plan.trajectory:
         trajectory = Trajectory(
-            job.marks[0, 1:-2] - plan.horizon.burn_in,
+            job.marks[0, 1:-2] - job.marks[0, 0],
             counted[:, 1:-2].swapaxes(0, 1),
             record.cooperation[:, 1:-2].swapaxes(0, 1),
         )
@@ -227,8 +254,8 @@ def _summarise(plan: Plan, job: Job, engine: str, record: Record) -> Simulation:
         seed=job.seed,
         engine=engine,
         counts=counts,
-        frequencies=dict(zip(game.outcomes, frequencies.tolist(), strict=True)),
-        stderr=dict(zip(game.outcomes, stderr, strict=True)),
+        frequencies=dict(zip(labels, frequencies.tolist(), strict=True)),
+        stderr=dict(zip(labels, stderr, strict=True)),
         payoffs=game.mean_payoffs(frequencies),
         notes=tuple(notes),
         trajectory=trajectory,

@@ -1,8 +1,8 @@
 """The random numbers of a replicate, which both engines use alike.
 
 Replicate i of a seed owns words 4i to 4i + 3 of ``numpy.random.PCG64(seed)``. The first three are
-the state of its SFC64 generator. The fourth is spare: it serves draws made outside the rounds,
-such as those of a Mesa model's own ``rng``.
+the state of its SFC64 generator. The fourth is spare: it serves draws made outside the rounds:
+the length of a match that ends at random, and the seed of a Mesa model's own ``rng``.
 
 Every round takes two uniform numbers from the generator: the row player's, then the column
 player's. A player carries out the first action whose cumulative probability, noise included,
@@ -42,3 +42,11 @@ def generator(words: NDArray[np.uint64]) -> np.random.Generator:
     bits = np.random.SFC64(0)
     bits.state = {**bits.state, "state": {"state": generator_state(words)}}
     return np.random.Generator(bits)
+
+
+def random_lengths(seed: int, count: int, continuation: float) -> NDArray[np.int64]:
+    """Each replicate's rounds, if every round is followed by another with this chance."""
+    if continuation == 0:
+        return np.ones(count, np.int64)
+    uniform = (stream_words(seed, count)[:, SPARE] >> np.uint64(11)) * 2.0**-53
+    return np.asarray(1 + np.log1p(-uniform) // np.log(continuation), np.int64)

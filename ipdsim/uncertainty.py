@@ -12,6 +12,7 @@ MIN_REPLICATES = 4
 MIN_OCCURRENCES = 10
 # Play counts as settled when an outcome is this many times rarer in the runs' second halves.
 SETTLED_RATIO = 4
+NEGLIGIBLE = 0.1  # of a variance, which is 5% of an error
 
 
 def standard_errors(
@@ -38,8 +39,9 @@ def standard_errors(
     rare = (totals < MIN_OCCURRENCES) | (np.count_nonzero(counts, axis=0) < MIN_REPLICATES)
     rare |= lengths.sum() - totals < MIN_OCCURRENCES
     notes = []
-    if _settled(totals, late):
-        variances += (np.maximum(frequencies, 1 - frequencies) / replicates) ** 2
+    stray = (np.maximum(frequencies, 1 - frequencies) / replicates) ** 2
+    if _settled(totals, late) and (stray > NEGLIGIBLE * variances)[~certain].any():
+        variances += stray
         notes.append(
             "Play settles down during these runs, so they may have missed a rare fate. "
             "The standard errors allow for one replicate that ends elsewhere."

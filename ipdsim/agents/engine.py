@@ -16,20 +16,22 @@ def play(jobs: Sequence[Job], advance: Advance) -> list[Record]:
 
 
 def _play_job(job: Job, advance: Advance) -> Record:
-    counts = np.zeros((*job.marks.shape, len(job.match.game.outcomes)), np.int64)
+    numbers = {label: number for number, label in enumerate(job.match.game.outcomes)}
+    sequences = len(numbers) ** job.order
+    counts = np.zeros((*job.marks.shape, sequences), np.int64)
     cooperation = np.zeros((*job.marks.shape, 2))
     for replicate, marks in enumerate(job.marks):
         model = MatchModel(job.match, job.seed, replicate)
-        played = 0
+        played, sequence, tally = 0, 0, [0] * sequences
         for index in np.argsort(marks):
             while rounds := min(ROUNDS_PER_REPORT, int(marks[index]) - played):
                 for _ in range(rounds):
                     model.step()
+                    sequence = (sequence * len(numbers) + numbers[str(model.outcome)]) % sequences
+                    tally[sequence] += 1
                 played += rounds
                 advance(rounds)
-            counts[replicate, index] = list(model.counts.values())
+            counts[replicate, index] = tally
             cooperation[replicate, index] = model.row.cooperation, model.column.cooperation
-        # Mesa 3.3 never frees a model, so the agents and their memories are taken off it.
-        model.remove_all_agents()
-        del model.row, model.column
+        model.__dict__.clear()  # Mesa 3.3 never frees a model, so leave it an empty one
     return Record(counts, cooperation)

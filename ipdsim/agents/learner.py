@@ -14,20 +14,22 @@ class LearnerAgent(PlayerAgent):
     def __init__(self, model: Any, seat: int, **parameters: Any) -> None:
         super().__init__(model, seat)
         self.learner = Learner(**parameters)
-        self.scores = [0.0] * len(self.payoffs)
+        self.initial: list[float] = self.learner.initial_scores(model.game, seat).tolist()
+        self.scores = list(self.initial)
         self.window: deque[list[float]] = deque(maxlen=self.learner.memory)
 
     def policy(self) -> Sequence[float]:
         return softmax(self.scores, self.learner.beta)  # equation (3)
 
     def learn(self, own: int, other: int, payoff: float) -> None:
-        credits = [0.0] * len(self.scores)
+        credits = [self.learner.foregone * payoffs[other] for payoffs in self.payoffs]
         credits[own] = payoff
         if self.learner.memory is None:
             self._add(credits)
             return
         self.window.append(credits)
-        self.scores = [0.0] * len(self.scores)
+        full = len(self.window) == self.learner.memory
+        self.scores = [0.0] * len(self.scores) if full else self.initial
         for remembered in self.window:
             self._add(remembered)
 

@@ -4,13 +4,14 @@ from typing import Any
 
 import mesa
 
+from ipdsim.agents.automaton import AutomatonAgent
 from ipdsim.agents.learner import LearnerAgent
 from ipdsim.agents.player import PlayerAgent
 from ipdsim.match import Match
-from ipdsim.players import Custom, Learner, Player
+from ipdsim.players import Automaton, Custom, Learner, Player
 from ipdsim.streams import SPARE, generator, resolve_seed, stream_words
 
-AGENTS: dict[type[Player], type[PlayerAgent]] = {Learner: LearnerAgent}
+AGENTS: dict[type[Player], type[PlayerAgent]] = {Learner: LearnerAgent, Automaton: AutomatonAgent}
 
 
 def make_agent(player: Player, model: Any, seat: int) -> PlayerAgent:

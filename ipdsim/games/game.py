@@ -98,8 +98,9 @@ class Game:
         return tuple(f"{first}{joint}{second}" for first in rows for second in columns)
 
     def mean_payoffs(self, frequencies: ArrayLike) -> tuple[float, float]:
-        """Payoffs per round, row first, when outcomes have these frequencies."""
-        row, column = self.payoffs.reshape(2, -1) @ np.ravel(frequencies)
+        """Payoffs per round, row first, given the frequencies of outcomes or their sequences."""
+        first = np.reshape(frequencies, (len(self.outcomes), -1)).sum(axis=1)
+        row, column = self.payoffs.reshape(2, -1) @ first
         return float(row), float(column)
 
     def to_dict(self) -> dict[str, Any]:

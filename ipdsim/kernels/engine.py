@@ -53,7 +53,8 @@ class _Start:
                 f"a player's memory takes {max(sizes):,} numbers, and the compiled engine holds "
                 f"{MAX_STORE:,}. Shorten the memory, or use the mesa engine."
             )
-        self.layout = self.families, (m, n), sizes, job.marks.shape[1], match.game.cooperative
+        recorded = job.marks.shape[1], job.order, match.game.cooperative
+        self.layout = self.families, (m, n), sizes, recorded
 
     def seats(self, width: int) -> tuple[Seat, Seat]:
         m, n = self.job.match.game.shape
@@ -77,15 +78,16 @@ class _Batch:
         self.game = starts[0].job.match.game
         self.width = 1 if len(self.marks) == 1 else WIDTH
         self.seats = starts[0].seats(self.width)
-        self.kernel = match_kernel(starts[0].families, *self.seats)
-        self.counts = np.zeros((*self.marks.shape, len(self.game.outcomes)), np.int64)
+        order = starts[0].job.order
+        self.kernel = match_kernel(starts[0].families, *self.seats, order)
+        self.counts = np.zeros((*self.marks.shape, len(self.game.outcomes) ** order), np.int64)
         self.cooperation = np.zeros((*self.marks.shape, 2))
 
     def play(self, threads: int) -> list[Record]:
         # A block runs until its longest lane ends, so lanes of like length go together.
-        order = np.argsort(-self.marks[:, -1], kind="stable")
-        size = min(WIDTH, _whole_vectors(-(-len(order) // threads)))
-        blocks = [order[first : first + size] for first in range(0, len(order), size)]
+        by_length = np.argsort(-self.marks[:, -1], kind="stable")
+        size = min(WIDTH, _whole_vectors(-(-len(by_length) // threads)))
+        blocks = [by_length[first : first + size] for first in range(0, len(by_length), size)]
         run_on_threads(self._play_block, blocks, min(threads, len(blocks)))
         ends = np.cumsum(self.sizes)[:-1]
         parts = np.split(self.counts, ends), np.split(self.cooperation, ends)

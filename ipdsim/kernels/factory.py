@@ -3,16 +3,18 @@
 from collections.abc import Callable
 from functools import cache
 
-from ipdsim.kernels import learner
+from ipdsim.kernels import automaton, learner
 from ipdsim.kernels.arithmetic import uniform
 from ipdsim.kernels.compiler import inlined, kernel
-from ipdsim.kernels.lanes import ACTION, COUNTS, FEW, NOISE, Family, Reals, Seat, Words
-from ipdsim.players import Learner, Player
+from ipdsim.kernels.lanes import ACTION, COUNTS, FEW, NOISE, SEQUENCE, Family, Reals, Seat, Words
+from ipdsim.players import Automaton, Learner, Player
 
 Kernel = Callable[[Words, Reals, Reals, Reals, int, int, int], None]
 
 
 def family_of(player: Player) -> Family:
+    if isinstance(player, Automaton):
+        return automaton.AUTOMATON
     assert isinstance(player, Learner)
     return learner.UNBOUNDED if player.memory is None else learner.WINDOWED
 
@@ -34,8 +36,21 @@ def carry_out(reals: Reals, seat: Seat, lane: int, draw: float) -> int:
     return action
 
 
+@inlined
+def tally(words: Words, width: int, lane: int, outcome: int, outcomes: int, order: int) -> None:
+    """Count the sequence of ``order`` outcomes that ends with this one."""
+    if order > 1:
+        outcome += words[SEQUENCE * width + lane] * outcomes % outcomes**order
+        words[SEQUENCE * width + lane] = outcome
+    if order == 1 and outcomes <= FEW:
+        for candidate in range(outcomes):
+            words[(COUNTS + candidate) * width + lane] += candidate == outcome
+    else:
+        words[(COUNTS + outcome) * width + lane] += 1
+
+
 @cache
-def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat) -> Kernel:
+def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat, order: int) -> Kernel:
     """A function that plays rounds ``first`` to ``last`` of a block, and can be called again."""
     _, row_choose, row_update, row_update_store = families[0]
     _, column_choose, column_update, column_update_store = families[1]
@@ -65,13 +80,9 @@ def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat) -> Ke
                 words[ACTION * width + lane] = row_action
                 words[(ACTION + 1) * width + lane] = column_action
                 outcome = row_action * column.actions + column_action
-                if outcomes <= FEW:
-                    for candidate in range(outcomes):
-                        words[(COUNTS + candidate) * width + lane] += candidate == outcome
-                else:
-                    words[(COUNTS + outcome) * width + lane] += 1
+                tally(words, width, lane, outcome, outcomes, order)
             row_update_store(words, reals, row_store, row, lanes, played)
             column_update_store(words, reals, column_store, column, lanes, played)
 
     names = [f"{step.__module__}.{step.__name__}" for family in families for step in family]
-    return kernel(play, (names, row, column))
+    return kernel(play, (names, row, column, order))

@@ -1,6 +1,6 @@
 """The score learner in lanes.
 
-Its rows are alpha, beta / ln 2, one score per action, and the payoffs [own action, other's].
+Its rows are alpha, beta / ln 2, foregone, each action's score, and the payoffs [own, other's].
 """
 
 import numpy as np
@@ -11,16 +11,18 @@ from ipdsim.kernels.compiler import inlined
 from ipdsim.kernels.lanes import FEW, Family, Reals, Seat, Words, actions_of
 from ipdsim.players import Learner
 
-ALPHA, BETA, SCORES = range(3)
+ALPHA, BETA, FOREGONE, SCORES = range(4)
 
 
 def start(learner: Learner, game: Game, seat: int) -> tuple[Reals, Reals]:
-    payoffs = game.own_payoffs(seat)
-    scores = np.zeros(len(payoffs))
-    rows = np.concatenate([[learner.alpha, learner.beta * LOG2_E], scores, payoffs.ravel()])
+    scores = learner.initial_scores(game, seat)
+    parameters = learner.alpha, learner.beta * LOG2_E, learner.foregone
+    rows = np.concatenate([parameters, scores, game.own_payoffs(seat).ravel()])
     if learner.memory is None:
         return rows, np.zeros(0)
-    return rows, np.concatenate([[1.0], np.zeros((learner.memory + 2) * len(payoffs))])
+    spans = np.zeros((len(scores), learner.memory + 2))
+    spans[:, 1:-1] = scores[:, None]  # the tails of the span before round 1
+    return rows, np.append(1.0, spans)
 
 
 @inlined
@@ -51,7 +53,8 @@ def credit(reals: Reals, seat: Seat, lane: int, action: int, own: int, other: in
         for reply in range(1, seat.other_actions):
             candidate = reals[first + reply * seat.width]
             payoff = candidate if reply == other else payoff
-    return payoff if action == own else 0.0
+    foregone: float = reals[(seat.rows + FOREGONE) * seat.width + lane]
+    return payoff if action == own else foregone * payoff
 
 
 @inlined

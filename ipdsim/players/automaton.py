@@ -1,0 +1,93 @@
+"""The finite stochastic automaton, to which every named strategy reduces."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ipdsim.errors import InputError
+from ipdsim.frozen import settle
+from ipdsim.games import Game
+from ipdsim.players.player import Player
+
+MAX_ENTRIES = 1_000_000  # states times outcomes
+SUM_TOLERANCE = 1e-9  # leaves room for probabilities that were typed to ten digits
+
+
+@dataclass(frozen=True, init=False)
+class Automaton(Player):
+    """Draws its action from ``policy[state]``, then moves to ``transitions[state][own][other]``.
+
+    Actions are numbered in the game's order, and the state follows the actions carried out.
+    """
+
+    keyword = "automaton"
+
+    policy: tuple[tuple[float, ...], ...]
+    transitions: tuple[tuple[tuple[int, ...], ...], ...]
+    start: int = 0
+    name: str = field(default="", compare=False)
+
+    def __init__(
+        self, policy: ArrayLike, transitions: ArrayLike, start: int = 0, name: str = ""
+    ) -> None:
+        chances = _table(policy, "policy[state][action]", 2)
+        successors = _table(transitions, "transitions[state][own][other]", 3)
+        states = len(chances)
+        if successors.shape[:2] != chances.shape:
+            raise InputError(
+                f"transitions must cover the policy's {states} states and {chances.shape[1]} "
+                f"actions, got the shape {successors.shape}."
+            )
+        totals = chances.sum(axis=1)
+        for state in np.flatnonzero(~((abs(totals - 1) < SUM_TOLERANCE) & (chances >= 0).all(1))):
+            raise InputError(
+                f"the policy of state {state} must be probabilities that add up to 1, "
+                f"got {chances[state].tolist()}."
+            )
+        for place, given in (("transitions", successors), ("start", _table(start, "start", 0))):
+            for state in given[~np.isin(given, np.arange(states))]:
+                raise InputError(f"{place} must name states 0 to {states - 1}, got {state:g}.")
+        settle(
+            self,
+            policy=tuple(map(tuple, chances.tolist())),
+            transitions=tuple(tuple(map(tuple, rows)) for rows in successors.astype(int).tolist()),
+            start=int(float(start)),
+            name=name,
+        )
+
+    @cached_property
+    def tables(self) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+        """``policy`` and ``transitions`` as read-only arrays."""
+        policy, transitions = np.array(self.policy), np.array(self.transitions, np.intp)
+        policy /= policy.sum(axis=1, keepdims=True)
+        policy.flags.writeable = transitions.flags.writeable = False
+        return policy, transitions
+
+    def seated(self, game: Game, seat: int) -> "Automaton":
+        made_for, given = self.tables[1].shape[1:], game.own_payoffs(seat).shape
+        if made_for != given:
+            raise InputError(
+                f"{self} is made for {made_for[0]} actions against {made_for[1]}, "
+                f"but its seat has {given[0]} against {given[1]}."
+            )
+        return self
+
+    def __str__(self) -> str:
+        return (
+            self.name or f"an automaton of {len(self.policy)} state{'s' * (len(self.policy) > 1)}"
+        )
+
+
+def _table(values: Any, name: str, dimensions: int) -> NDArray[np.float64]:
+    try:
+        table = np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        table = np.zeros(0)
+    if table.ndim != dimensions or not table.size:
+        raise InputError(f"an automaton's {name} must be filled with numbers, in that shape.")
+    if table.size > MAX_ENTRIES:
+        raise InputError(f"{name} may have {MAX_ENTRIES:,} entries, got {table.size:,}.")
+    return table

@@ -1,0 +1,49 @@
+"""Which counts of a run are fixed by the players' rules, whatever the random numbers."""
+
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ipdsim.match import Horizon, Match
+from ipdsim.players import Automaton
+
+
+def certain_counts(match: Match, horizon: Horizon) -> NDArray[np.bool_]:
+    """True for what can never happen, and for everything if chance has no say at all."""
+    possible, random = np.ones(len(match.game.outcomes), bool), True
+    if match.noise == 0 and any(isinstance(player, Automaton) for player in match.seated):
+        possible, random = _reachable_outcomes(match)
+    sequences = possible
+    for _ in range(horizon.order - 1):
+        sequences = np.outer(sequences, possible).ravel()
+    fixed = possible.sum() == 1 or not (random or horizon.continuation)
+    return np.asarray(~sequences | fixed)
+
+
+def _reachable_outcomes(match: Match) -> tuple[NDArray[np.bool_], bool]:
+    """The outcomes that play without noise can reach, and whether any choice is random."""
+    row, column = _as_automaton(match, 0), _as_automaton(match, 1)
+    possible, random = np.zeros(match.game.shape, bool), False
+    pending = [(row.start, column.start)]
+    seen = set(pending)
+    while pending and not (random and possible.all()):
+        first, second = pending.pop()
+        choices = np.flatnonzero(row.policy[first]), np.flatnonzero(column.policy[second])
+        random |= len(choices[0]) * len(choices[1]) > 1
+        for i, j in product(*choices):
+            possible[i, j] = True
+            following = row.transitions[first][i][j], column.transitions[second][j][i]
+            if following not in seen:
+                seen.add(following)
+                pending.append(following)
+    return possible.ravel(), random
+
+
+def _as_automaton(match: Match, seat: int) -> Automaton:
+    """Any other kind of player may take any action at any time."""
+    player = match.seated[seat]
+    if isinstance(player, Automaton):
+        return player
+    own, other = match.game.own_payoffs(seat).shape
+    return Automaton(np.full((1, own), 1 / own), np.zeros((1, own, other)))
