@@ -1,0 +1,79 @@
+"""The one way in which a user's file is opened. Nothing in a file is ever evaluated."""
+
+import json
+import os
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ipdsim.errors import InputError
+
+PathLike = str | os.PathLike[str]
+MEGABYTE = 10**6
+MAX_BYTES = 10 * MEGABYTE
+
+
+def locate(path: PathLike, folder: PathLike | None = None) -> Path:
+    """The path with ``~`` expanded, looked up from ``folder`` if it is relative."""
+    return Path(folder or "", os.path.expanduser(path))
+
+
+@contextmanager
+def naming(path: PathLike) -> Iterator[None]:
+    """Begin every InputError in the block with the file's name, once."""
+    try:
+        yield
+    except InputError as error:
+        prefix = f"{os.fspath(path)}: "
+        raise InputError(prefix + str(error).removeprefix(prefix)) from None
+
+
+def read_bytes(path: PathLike, limit: int = MAX_BYTES) -> bytes:
+    with naming(path):
+        try:
+            with locate(path).open("rb") as file:
+                content = file.read(limit + 1)
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(f"the file cannot be read ({cause}). Check the path.") from None
+        if len(content) > limit:
+            raise InputError(f"the file is larger than the limit of {limit / MEGABYTE:g} MB.")
+        if not content:
+            raise InputError("the file is empty.")
+    return content
+
+
+def read_text(path: PathLike, limit: int = MAX_BYTES) -> str:
+    """The file's text, with every line ending as a newline."""
+    try:
+        text = read_bytes(path, limit).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{os.fspath(path)}: line {line} is not UTF-8 text. Save the file as UTF-8."
+        ) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_data(path: PathLike, limit: int = MAX_BYTES) -> Any:
+    """The content of a .json file, or else of a TOML file. A key given twice is refused."""
+    text = read_text(path, limit)
+    kind = "JSON" if Path(path).suffix.lower() == ".json" else "TOML"
+    with naming(path):
+        try:
+            if kind == "JSON":
+                return json.loads(text, object_pairs_hook=_distinct_keys)
+            return tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"not valid {kind}: {error}.") from None
+
+
+def _distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table = {}
+    for key, value in pairs:
+        if key in table:
+            raise ValueError(f"the key {key!r} is given twice")
+        table[key] = value
+    return table
