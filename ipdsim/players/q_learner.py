@@ -1,0 +1,51 @@
+"""The tabular Q-learner as a player of a repeated game.
+
+Its state is the last ``memory`` outcomes, or all so far while there are fewer. With M outcomes,
+the histories are numbered by length and then as numbers in base M, the oldest outcome first.
+"""
+
+from dataclasses import dataclass
+
+from ipdsim.errors import UnsolvableError
+from ipdsim.frozen import settle
+from ipdsim.games import Game
+from ipdsim.options import Count
+from ipdsim.players.tabular import DISCOUNT, Tabular
+
+MEMORY = Count("memory", "Latest outcomes that make up the state.", 0, 20)
+MAX_ENTRIES = 1_000_000  # states times actions
+
+
+@dataclass(frozen=True, kw_only=True)
+class QLearner(Tabular):
+    """Learns Q(state, action) towards payoff + discount * max Q(next state), ties shared equally.
+
+    By default it remembers one round, explores with epsilon 0.1 and learns at the rate 0.1.
+    ``ipdsim.players.tabular`` defines the other parameters.
+    """
+
+    keyword = "q-learner"
+    usual_epsilon = 0.1
+    usual_rate = 0.1
+    usual_rate_power = 0.0
+
+    discount: float = 0.95
+    memory: int = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        settle(self, discount=DISCOUNT(self.discount), memory=MEMORY(self.memory))
+
+    def seated(self, game: Game, seat: int) -> "QLearner":
+        entries = count_histories(len(game.outcomes), self.memory) * game.shape[seat]
+        if entries > MAX_ENTRIES:
+            raise UnsolvableError(
+                f"memory {self.memory} gives a Q-table of {entries:,} entries in this game, and "
+                f"the limit is {MAX_ENTRIES:,}. Shorten the memory."
+            )
+        return self
+
+
+def count_histories(outcomes: int, memory: int) -> int:
+    """How many histories have at most ``memory`` rounds."""
+    return sum(outcomes**length for length in range(memory + 1))
