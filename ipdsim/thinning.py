@@ -1,11 +1,18 @@
 """How much of a simulation's trajectory is recorded for its picture."""
 
-from ipdsim.match import Match
+from dataclasses import replace
 
-POINTS = 60  # ten a decade over a million rounds: a smooth curve
-MAX_NUMBERS = 10_000_000  # 80 MB
+from ipdsim.simulation import Plan
+
+# With 64 runs of a million rounds these weigh as much as 9,000 evenly spaced samples, which fills
+# a histogram of the two cooperation probabilities.
+POINTS = 1000
+MAX_NUMBERS = 2_000_000  # 16 MB
 
 
-def points_to_plot(match: Match, replicates: int) -> int:
-    """The ``trajectory`` to ask of ``simulate``: fewer points, or none, for very many runs."""
-    return min(POINTS, MAX_NUMBERS // (replicates * len(match.game.outcomes)))
+def with_trajectory(plan: Plan) -> Plan:
+    """The same runs, recorded at fewer points if they are many, and none if they end at random."""
+    if plan.horizon.rounds is None:
+        return plan
+    size = plan.replicates * len(plan.horizon.labels(plan.match.game))
+    return replace(plan, trajectory=min(POINTS, MAX_NUMBERS // size))

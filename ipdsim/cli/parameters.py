@@ -39,17 +39,31 @@ def _shift_length(text: str) -> float:
 
 Row = Annotated[
     str,
-    Parameter(name="A", help="The row player, such as learner:alpha=0.8,beta=1,memory=10."),
+    Parameter(name="A", help="The row player, such as tft or learner:alpha=0.8,beta=1."),
 ]
 Column = Annotated[
     str | None, Parameter(name="B", help="The column player. The default is a copy of A.")
 ]
-GameText = Annotated[str, Parameter(help="The payoffs, such as R=3,S=0,T=5,P=1.")]
+GameText = Annotated[
+    str,
+    Parameter(
+        help="A name such as stag-hunt or donation:b=3,c=1, payoffs such as R=3,S=0,T=5,P=1, "
+        "or a file. To name its cooperative action: FILE:cooperative=NAME."
+    ),
+]
 Noise = Annotated[float, parameter(options.NOISE)]
 Rounds = Annotated[int | None, parameter(options.ROUNDS)]
 BurnIn = Annotated[int, parameter(options.BURN_IN)]
 Continuation = Annotated[float | None, parameter(options.CONTINUATION)]
-Replicates = Annotated[int, parameter(options.REPLICATES)]
+Order = Annotated[int, parameter(options.ORDER)]
+Replicates = Annotated[
+    int | None,
+    checked(
+        options.REPLICATES,
+        f"{options.REPLICATES.help} The default is {options.DEFAULT_REPLICATES}, "
+        "or more if they end at random.",
+    ),
+]
 Seed = Annotated[int | None, parameter(options.SEED)]
 Engine = Annotated[str, parameter(options.ENGINE)]
 Threads = Annotated[int | None, parameter(options.THREADS)]
@@ -64,8 +78,9 @@ class Run:
     """The options of every command that simulates. Pass them on as ``**vars(run)``."""
 
     rounds: Annotated[Rounds, Parameter(show_default=lambda _: options.DEFAULT_ROUNDS)] = None
-    replicates: Replicates = options.DEFAULT_REPLICATES
+    replicates: Replicates = None
     burn_in: BurnIn = 0
+    continuation: Continuation = None
     seed: Seed = None
     engine: Engine = "auto"
     threads: Threads = None

@@ -2,7 +2,7 @@
 
 import ipdsim
 from ipdsim.cli.output import DEFAULT_OUTPUT, Output
-from ipdsim.cli.parameters import DEFAULT_RUN, Column, GameText, Noise, Row, Run
+from ipdsim.cli.parameters import DEFAULT_RUN, Column, GameText, Noise, Order, Row, Run
 from ipdsim.options import DEFAULT_GAME
 
 
@@ -14,11 +14,14 @@ def command(
     game: GameText = DEFAULT_GAME,
     noise: Noise = 0,
     run: Run = DEFAULT_RUN,
+    order: Order = 1,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
-    from ipdsim.simulation import simulate
-    from ipdsim.thinning import points_to_plot
+    from ipdsim.simulation import Plan, simulate_all
+    from ipdsim.thinning import with_trajectory
 
     match = ipdsim.Match(row, column, game=game, noise=noise)
-    points = points_to_plot(match, run.replicates) if output.plot else 0
-    output.emit(simulate(match, trajectory=points, **vars(run)))
+    horizon = ipdsim.Horizon.of_run(run.rounds, run.burn_in, run.continuation, order)
+    plan = Plan(match, horizon, run.replicates, run.seed)
+    plan = with_trajectory(plan) if output.plot else plan
+    output.emit(*simulate_all([plan], engine=run.engine, threads=run.threads))

@@ -9,6 +9,7 @@ from ipdsim.cli.parameters import (
     GameText,
     Level,
     Noise,
+    Order,
     Row,
     Run,
     ShiftLength,
@@ -24,6 +25,7 @@ def command(
     game: GameText = DEFAULT_GAME,
     noise: Noise = 0,
     run: Run = DEFAULT_RUN,
+    order: Order = 1,
     k: ShiftLength = DEFAULT_K,
     level: Level = DEFAULT_LEVEL,
     output: Output = DEFAULT_OUTPUT,
@@ -31,6 +33,6 @@ def command(
     from ipdsim.validation import validate
 
     match = ipdsim.Match(row, column, game=game, noise=noise)
-    validation = validate(match, k=k, level=level, **vars(run))
+    validation = validate(match, order=order, k=k, level=level, **vars(run))
     output.emit(validation)
     return DONE if validation.agrees else DISAGREES

@@ -15,27 +15,34 @@ from ipdsim.errors import InputError
 from ipdsim.results import plain
 
 PANEL_WIDTH, PANEL_HEIGHT = 5.6, 4.2  # inches
+BELOW_HEIGHT = 0.8  # of a panel's height
 TITLE_CHARACTERS = 52  # what fits above one panel
 DOTS_PER_INCH = 130
 PALETTE = sns.color_palette("colorblind")
 
 
 @contextmanager
-def panels(title: str, count: int = 1, columns: int = 2) -> Iterator[tuple[Figure, list[Axes]]]:
+def panels(
+    title: str, count: int = 1, columns: int = 2, *, below: int = 0
+) -> Iterator[tuple[Figure, list[Axes]]]:
     """A titled figure of ``count`` panels. Draw inside the block, where the style holds.
 
-    The user's own Matplotlib settings are left as they were.
+    ``below`` more panels share one last row. The user's own Matplotlib settings are left as they were.
     """
     columns = min(columns, count)
     rows = -(-count // columns)
     style = sns.axes_style("whitegrid") | sns.plotting_context("notebook", font_scale=0.85)
     style |= {"axes.prop_cycle": cycler(color=PALETTE), "grid.color": "0.92"}
     with plt.rc_context(style | {"text.usetex": False}):
-        size = PANEL_WIDTH * columns, PANEL_HEIGHT * rows
+        size = PANEL_WIDTH * columns, PANEL_HEIGHT * (rows + BELOW_HEIGHT * bool(below))
         figure = plt.figure(figsize=size, layout="constrained")
         lines = (textwrap.fill(line, TITLE_CHARACTERS * columns) for line in title.splitlines())
         figure.suptitle(literal("\n".join(lines)))
-        yield figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+        upper, lower = (
+            figure.subfigures(2, height_ratios=[rows, BELOW_HEIGHT]) if below else (figure, figure)
+        )
+        axes = [upper.add_subplot(rows, columns, place + 1) for place in range(count)]
+        yield figure, axes + [lower.add_subplot(1, below, place + 1) for place in range(below)]
 
 
 def literal(label: object) -> str:

@@ -1,15 +1,21 @@
 """The test: do simulated frequencies lie where the exact moments of that same run allow?
 
-Each outcome is tested on both sides, and the level is shared equally among these tests, so it
-holds for the verdict as a whole however the outcomes are correlated.
+A run of length L gives each outcome the deviation (count - mean * L) / E[L], whose expectation is
+0 whether L is fixed or random. The runs' mean deviation is tested on both sides, and so is their
+mean length if it is random. The level is shared equally among these tests, so it holds for the
+verdict as a whole however they are correlated.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import betainc, betaincc
 
+from ipdsim.match import Horizon
 from ipdsim.solution import RunMoments
-from ipdsim.validation.tails import Floats, Tail
+from ipdsim.validation.tails import ROUNDING, Floats, Tail
 
 # In a reversible chain the scale of a spell is the relaxation time itself. These chains are not
 # reversible, so the scale is tripled, which experiments/calibration.py shows to be enough.
@@ -18,41 +24,73 @@ SPELL_SAFETY = 3
 
 @dataclass(frozen=True)
 class Comparison:
-    """``low`` to ``high`` are the expectations that the simulated frequencies leave possible."""
+    """P-values, which allow for the number of tests, for each outcome and for the runs' length.
+
+    ``low`` to ``high`` are the expectations that the simulated frequencies leave possible.
+    """
 
     p_values: Floats
+    length_p_value: float
     low: Floats
     high: Floats
 
 
 def compare(
-    frequencies: Floats, moments: RunMoments, rounds: int, runs: int, level: float
+    counts: NDArray[np.int64], moments: RunMoments, horizon: Horizon, level: float, delay: int = 0
 ) -> Comparison:
-    """Test the mean ``frequencies`` of independent runs. P-values allow for the several tests."""
-    # Each takes the end of the solver's error that is kindest to the simulation.
+    """Test ``counts[run, outcome]``. ``delay`` is the longest countdown that play can hold."""
+    runs, totals = len(counts), counts.sum(axis=0, dtype=float)
+    frequencies = totals / totals.sum()
+    stretch = totals.sum() / runs / mean_length(horizon)
+    # Each side takes the end of the solver's error that is kindest to the simulation.
     most = np.clip(moments.mean + moments.error, 0, 1)
     least = np.clip(moments.mean - moments.error, 0, 1)
-    widest = most * (1 - least)  # the variance of a run that is one long spell
-    variance = np.clip(moments.variance + moments.variance_error, 0, widest)
-    spell = _spell_scale(moments.relaxation_time, rounds, variance, widest)
-    above, below = Tail(runs, variance, 1 - least, spell), Tail(runs, variance, most, spell)
-    tests = 2 * len(frequencies)
-    chance = np.minimum(above.chance(frequencies - most), below.chance(least - frequencies))
+    above, below = _tails(runs, moments, (least, most), horizon, delay)
+    chance = np.minimum(
+        above.chance(stretch * (frequencies - most)), below.chance(stretch * (least - frequencies))
+    )
+    tests = 2 * (len(totals) + bool(horizon.continuation))
     return Comparison(
         p_values=np.minimum(tests * chance, 1),
-        low=np.maximum(frequencies - moments.error - above.margin(level / tests), 0),
-        high=np.minimum(frequencies + moments.error + below.margin(level / tests), 1),
+        length_p_value=min(tests * _length_chance(totals.sum(), runs, horizon), 1),
+        low=np.maximum(frequencies - moments.error - above.margin(level / tests) / stretch, 0),
+        high=np.minimum(frequencies + moments.error + below.margin(level / tests) / stretch, 1),
     )
 
 
-def _spell_scale(
-    relaxation_time: float | None, rounds: int, variance: Floats, widest: Floats
-) -> Floats:
-    """The share of a run that one stroke of chance can decide, for each outcome.
+def mean_length(horizon: Horizon) -> float:
+    """The expected number of counted rounds in one run."""
+    return horizon.rounds or 1 / (1 - (horizon.continuation or 0))
 
-    An eigenvalue does not see a spell of fixed length, such as a punishment of 100 rounds. The
-    variance does: its ratio to ``widest`` is the mean share of the spell that a round lies in.
-    """
-    memory = np.inf if relaxation_time is None else max(relaxation_time, 1) / rounds
-    spread = np.divide(variance, widest, out=np.zeros_like(variance), where=widest > 0)
-    return np.asarray(np.minimum(SPELL_SAFETY * np.maximum(memory, spread), 1))
+
+def _tails(
+    runs: int, moments: RunMoments, means: tuple[Floats, Floats], horizon: Horizon, delay: int
+) -> list[Tail]:
+    """The upper and the lower tail, given the least and the greatest possible means."""
+    least, most = means
+    # The variance of a run that is one long spell; E[L^2] / E[L]^2 is 1 + continuation.
+    widest = most * (1 - least) * (1 + (horizon.continuation or 0))
+    variance = np.clip(moments.variance + moments.variance_error, 0, widest)
+    # An eigenvalue does not see a spell of fixed length, such as a punishment of 100 rounds. The
+    # variance does if it is common, and the delay if it is rare: bounded spells need a third.
+    share = np.divide(variance, widest, out=np.zeros_like(variance), where=widest > 0)
+    time = np.inf if moments.relaxation_time is None else moments.relaxation_time
+    rounds = max(SPELL_SAFETY * max(time, horizon.order), delay / 3)
+    spell = np.maximum(rounds / mean_length(horizon), SPELL_SAFETY * share)
+    rooms = 1 - least, most
+    if not horizon.continuation:
+        return [Tail(runs, variance, room, np.minimum(spell, 1)) for room in rooms]
+    # A geometric length removes the ceiling, and turns normal tails into exponential ones of about
+    # a standard deviation. But a spell ends with the run, which limits its scale to the room;
+    # twice that allows for spells that undo one another.
+    spell += np.sqrt(variance)
+    return [Tail(runs, variance, None, np.minimum(spell, 2 * room)) for room in rooms]
+
+
+def _length_chance(total: float, runs: int, horizon: Horizon) -> float:
+    """The smaller tail of the total length, whose rounds past each first are negative binomial."""
+    if not horizon.continuation:
+        return float(math.isclose(total, runs * mean_length(horizon), rel_tol=ROUNDING))
+    extra, ending = total - runs, 1 - horizon.continuation
+    at_least = betaincc(runs, extra, ending) if extra else 1
+    return float(min(betainc(runs, extra + 1, ending), at_least))

@@ -8,10 +8,10 @@ import numpy as np
 from ipdsim import options
 from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.match import Horizon, Match
-from ipdsim.players import Custom
+from ipdsim.players import Automaton, Custom
 from ipdsim.simulation import Plan, Simulation, simulate_all
 from ipdsim.solution import RunMoments, Solution, run_moments, solve
-from ipdsim.thinning import points_to_plot
+from ipdsim.thinning import with_trajectory
 from ipdsim.validation.comparison import compare
 from ipdsim.validation.mixing import assess_mixing
 from ipdsim.validation.result import Validation
@@ -21,8 +21,10 @@ def validate(
     match: Match,
     *,
     rounds: int | None = None,
-    replicates: int = options.DEFAULT_REPLICATES,
+    replicates: int | None = None,
     burn_in: int = 0,
+    continuation: float | None = None,
+    order: int = 1,
     seed: int | None = None,
     engine: str = "auto",
     threads: int | None = None,
@@ -35,12 +37,11 @@ def validate(
     A correct simulator is said to disagree with probability at most ``level``. The long run, the
     ``k``-shift and the closure are shown beside the test, and take no part in it.
     """
-    horizon = Horizon(options.DEFAULT_ROUNDS if rounds is None else rounds, burn_in)
-    plan = Plan(match, horizon, replicates, seed)
-    points = points_to_plot(match, plan.replicates)
-    plan = Plan(match, horizon, plan.replicates, plan.seed, points)
+    horizon = Horizon.of_run(rounds, burn_in, continuation, order)
+    plan = with_trajectory(Plan(match, horizon, replicates, seed))
     # Whatever can be refused is refused before the first round is played.
     options.LEVEL(level)
+    options.ENGINE(engine)
     _answers_for(match, horizon, k)
     (simulation,) = simulate_all([plan], engine=engine, threads=threads, progress=progress)
     return judge(simulation, k=k, level=level)
@@ -68,15 +69,14 @@ def judge(
             "Judge it against a game with the same actions."
         )
     level, horizon, runs = options.LEVEL(level), simulation.horizon, simulation.replicates
-    assert horizon.rounds is not None
     answers = _answers_for(match, horizon, k)
-    frequencies = np.array(list(simulation.frequencies.values()))
+    delay = sum(len(player.policy) for player in match.seated if isinstance(player, Automaton))
     return Validation(
         match=match,
         simulation=simulation,
         level=level,
         moments=answers.moments,
-        comparison=compare(frequencies, answers.moments, horizon.rounds, runs, level),
+        comparison=compare(simulation.counts, answers.moments, horizon, level, delay),
         mixing=assess_mixing(answers.moments, answers.solutions.get("exact"), horizon, runs),
         k=answers.k,
         solutions=dict(answers.solutions),
@@ -97,8 +97,8 @@ class _Answers:
 def _answers_for(match: Match, horizon: Horizon, k: float | None) -> _Answers:
     for player in match.seated:
         if isinstance(player, Custom):
-            raise InputError(
-                f"{player} is an agent of your own, so there is no exact answer to test it "
+            raise UnsolvableError(
+                f"{player} is a Mesa agent, so there is no exact answer to test it "
                 "against. If it should equal a built-in player, use judge(simulation, match)."
             )
     k = options.DEFAULT_K if k is None else k

@@ -15,6 +15,7 @@ import numpy as np
 
 from ipdsim.match import Horizon
 from ipdsim.solution import RunMoments, Solution
+from ipdsim.validation.comparison import mean_length
 
 # Over 50 relaxation times, the spread of a run is a fifth of that of a locked-in one, or less.
 RELAXATION_TIMES = 50
@@ -34,7 +35,6 @@ class Mixing:
 def assess_mixing(
     moments: RunMoments, long_run: Solution | None, horizon: Horizon, runs: int
 ) -> Mixing:
-    assert horizon.rounds is not None
     if long_run is None:
         return Mixing(False, "the long run is not known, so nothing shows that the runs reach it.")
     gaps = np.abs(moments.mean - list(long_run.frequencies.values()))
@@ -45,29 +45,27 @@ def assess_mixing(
         # A cycle never relaxes, yet its average settles. Rival fates show in the spread of runs.
         if unbiased and spread.max() ** 2 <= BIAS:
             return Mixing(True, "every run comes close to the long run.")
-        return Mixing(False, "play never forgets its opening, and single runs differ from the "
-                      "long run.")  # fmt: skip
-    length = horizon.burn_in + horizon.rounds
+        return Mixing(False, "single runs differ from the long run, and may do so at any length.")
+    forgetting = f"play forgets its past in {_about(time)}"
+    length = horizon.burn_in + mean_length(horizon)
     if unbiased and length >= RELAXATION_TIMES * time:
-        return Mixing(True, f"play forgets its past in {_about(time)}, so the runs stand for "
-                      "the long run.")  # fmt: skip
-    needed = _rounds_needed(float(gaps.max()), time, horizon)
+        return Mixing(True, f"{forgetting}, so the runs stand for the long run.")
+    needed = _rounds_needed(float(gaps.max()), time, mean_length(horizon))
     reason = (
-        f"play forgets its past in {_about(time)}, and these runs differ from the long run by up "
-        f"to {gaps.max():.2g} on average. Runs of {_count(needed)} rounds would stand for it."
+        f"{forgetting}, and these runs differ from the long run by up to {gaps.max():.2g} "
+        f"on average. Runs of {_count(needed)} rounds would stand for it."
     )
     return Mixing(False, reason, needed)
 
 
-def _rounds_needed(gap: float, time: float, horizon: Horizon) -> float:
+def _rounds_needed(gap: float, time: float, rounds: float) -> float:
     """A length that meets both conditions with the same burn-in: 1, 2 or 5 times a power of ten.
 
     A transient of this relaxation time has shown the share 1 - exp(-rounds / time) of its total
     effect on the counts, and a longer run divides that total by its own length.
     """
-    assert horizon.rounds is not None
-    shown = -math.expm1(-horizon.rounds / time) if time else 1.0
-    least = max(RELAXATION_TIMES * time, gap * horizon.rounds / shown / BIAS, horizon.rounds + 1)
+    shown = -math.expm1(-rounds / time) if time else 1.0
+    least = max(RELAXATION_TIMES * time, gap * rounds / shown / BIAS, rounds + 1)
     if least > 1e300:
         return math.inf
     decade = 10.0 ** math.floor(math.log10(least))

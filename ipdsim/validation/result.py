@@ -11,7 +11,7 @@ from ipdsim.match import Match
 from ipdsim.results import Result, Table, show
 from ipdsim.simulation import Simulation
 from ipdsim.solution import RunMoments, Solution
-from ipdsim.validation.comparison import Comparison
+from ipdsim.validation.comparison import Comparison, mean_length
 from ipdsim.validation.mixing import Mixing
 from ipdsim.validation.tails import Floats
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # The key under which each method's answer is reported.
 COLUMNS = {"exact": "long_run", "shift": "shift", "closure": "closure"}
+MOST_ROWS = 100
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -44,7 +45,7 @@ class Validation(Result):
     @property
     def p_value(self) -> float:
         """A bound on the chance that a correct simulator strays as far as this one did."""
-        return float(self.comparison.p_values.min())
+        return min(float(self.comparison.p_values.min()), self.comparison.length_p_value)
 
     @property
     def agrees(self) -> bool:
@@ -85,6 +86,12 @@ class Validation(Result):
             heading += f"\njudged as {self.match}"
         gaps = [f"No {self.names[method]}: {why}" for method, why in self.unavailable.items()]
         mixed = f"{'Mixed' if self.mixed else 'Not mixed'}: {self.mixing.reason}"
+        if (outcomes := len(self.moments.mean)) > MOST_ROWS:
+            gaps.insert(
+                0,
+                f"All {outcomes:,} outcomes are tested. These are any that fail, and the "
+                "commonest; --json and to_frame() have the rest.",
+            )
         return [heading, self._table(), *self._key(), *gaps, mixed, self._sentence()]
 
     def to_dict(self) -> dict[str, Any]:
@@ -145,6 +152,7 @@ class Validation(Result):
         header += ["exact,\nlong run", self.names["shift"], "closure\n(approx.)"]
         others = self._other_answers().values()
         test = self.comparison
+        listed = np.lexsort((-self.moments.mean, test.p_values > self.level))[:MOST_ROWS]
         rows = [
             [
                 label,
@@ -154,6 +162,7 @@ class Validation(Result):
                 *(show(answer[label] if answer else None) for answer in others),
             ]
             for place, (label, frequency) in enumerate(self.simulation.frequencies.items())
+            if place in listed
         ]
         return Table(header, rows)
 
@@ -180,8 +189,12 @@ class Validation(Result):
                 + promise
             )
         worst = int(self.comparison.p_values.argmin())
-        label, frequency = list(self.simulation.frequencies.items())[worst]
+        label, found = list(self.simulation.frequencies.items())[worst]
+        exact = self.moments.mean[worst]
+        if self.comparison.length_p_value == self.p_value:
+            label, exact = "The mean length", mean_length(self.simulation.horizon)
+            found = self.simulation.counts.sum(axis=1).mean()
         return (
-            f"Verdict: disagree. {label} came out at {show(frequency)}, too far from the exact "
-            f"{show(self.moments.mean[worst])} to be chance (p <= {self.p_value:.2g}).\n{promise}"
+            f"Verdict: disagree. {label} came out at {show(found)}, too far from the exact "
+            f"{show(exact)} to be chance (p <= {max(self.p_value, 1e-300):.2g}).\n{promise}"
         )

@@ -1,7 +1,7 @@
 """How far the mean of n independent runs can stray from its exact expectation.
 
-One run gives an outcome's frequency X in [0, 1], with known mean and variance v. The chance that
-the mean of n runs exceeds its expectation by t is at most each of these, so at most their least:
+One run gives an outcome's frequency X, with known mean and variance v. The chance that the mean
+of n runs exceeds its expectation by t is at most each of these, so at most their least:
 
 Cantelli    (v / n) / (v / n + t^2). True of any X; decides when runs hardly vary.
 Hoeffding   exp(-n KL), the Chernoff bound of the worst X with that variance that exceeds its mean
@@ -10,7 +10,7 @@ Bernstein   exp(-(n v / c^2) h(c t / v)), h(u) = 1 + u - sqrt(1 + 2u). True of a
             whose lengths have exponential tails, of scale c as a share of the run. It decides for
             long runs, where c is small and it nears the normal exp(-n t^2 / 2v).
 
-A shortfall is an excess of 1 - X. Every array holds one entry for each outcome.
+A shortfall is an excess of -X. Every array holds one entry for each outcome.
 """
 
 from dataclasses import dataclass
@@ -30,11 +30,11 @@ BISECTIONS = 50
 
 @dataclass(frozen=True)
 class Tail:
-    """One side of the distribution of the mean of ``runs`` runs."""
+    """One side of the distribution of the mean of ``runs`` runs. No ceiling is room None."""
 
     runs: int
     variance: Floats
-    room: Floats
+    room: Floats | None
     spell: Floats
 
     def chance(self, excess: Floats) -> Floats:
@@ -42,15 +42,15 @@ class Tail:
         excess = np.maximum(excess, 0)
         variance = self.variance + ROUNDING**2
         cantelli = variance / (variance + self.runs * excess**2)
-        rate = np.maximum(
-            _hoeffding_rate(excess, variance, self.room + ROUNDING),
-            _bernstein_rate(excess, variance, self.spell),
-        )
+        rate = _bernstein_rate(excess, variance, self.spell)
+        if self.room is not None:
+            rate = np.maximum(rate, _hoeffding_rate(excess, variance, self.room + ROUNDING))
         return np.asarray(np.minimum(cantelli, np.exp(-self.runs * rate)))
 
     def margin(self, chance: float) -> Floats:
         """The least excess whose bound is at most ``chance``."""
-        low, high = np.full_like(self.room, 1e-20), self.room + 2 * ROUNDING
+        high = np.sqrt((self.variance + ROUNDING**2) / self.runs / chance)  # Cantelli's, or more
+        low = high * 1e-20
         for _ in range(BISECTIONS):
             middle = np.sqrt(low * high)
             rare = self.chance(middle) <= chance

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from ipdsim import Horizon
 from ipdsim.solution import RunMoments
 from ipdsim.validation.comparison import compare
 
@@ -21,8 +22,14 @@ def moments(mean, variance, time, error=0.0, variance_error=0.0):
     )
 
 
+def comparison(frequency, exact, rounds, runs, delay=0):
+    counts = np.zeros((runs, 2))  # only the totals matter
+    counts[0] = np.array([frequency, 1 - frequency]) * rounds * runs
+    return compare(counts, exact, Horizon(rounds), LEVEL, delay)
+
+
 def p_value(frequency, exact, rounds, runs):
-    return compare(np.array([frequency, 1 - frequency]), exact, rounds, runs, LEVEL).p_values.min()
+    return comparison(frequency, exact, rounds, runs).p_values.min()
 
 
 def assert_level_holds(total, exact, rounds, runs):
@@ -82,8 +89,47 @@ def test_the_verdict_is_that_of_the_intervals():
         variance = mean * (1 - mean) / rounds
         exact = moments(mean, variance, 10 ** random.uniform(0, 7), error=1e-4)
         frequency = np.clip(mean + random.normal() * np.sqrt(variance), 0, 1)
-        test = compare(np.array([frequency, 1 - frequency]), exact, rounds, 64, LEVEL)
+        test = comparison(frequency, exact, rounds, 64)
         inside = (test.low <= exact.mean) & (exact.mean <= test.high)
         assert list(inside) == list(test.p_values > LEVEL)
         verdicts.add(inside.all())
     assert verdicts == {True, False}
+
+
+def test_a_rare_countdown_is_allowed_for():
+    """Coin tosses, but 1.5% of runs open with 1,000 rounds of one outcome."""
+    rounds, chance, shift = 10_000, 0.015, 0.05
+    exact = moments(0.5 + chance * shift, 0.25 / rounds + chance * shift**2, 0.0)
+    unlucky = 0.5 + shift + 0.0025  # exceeded by 0.45% of all runs
+    assert comparison(unlucky, exact, rounds, 1).p_values.min() < LEVEL
+    assert comparison(unlucky, exact, rounds, 1, delay=1000).p_values.min() > LEVEL
+
+
+@pytest.mark.parametrize("runs", [1, 20])
+@pytest.mark.parametrize("continuation", [0.3, 0.999])
+@pytest.mark.parametrize("play", ["independent", "locked", "late"])
+def test_level_when_runs_end_at_random(play, continuation, runs):
+    """The mean of the runs is judged at the samples that deviate most but for a tail of 1/600."""
+    random, chance = np.random.default_rng(1), 0.02
+    lengths = random.geometric(1 - continuation, (60_000, runs))
+    wait = int(4 / (1 - continuation))
+    counts, mean, time = {
+        "independent": (random.binomial(lengths, chance), chance, 0.0),
+        "locked": (lengths * (random.random(lengths.shape) < chance), chance, np.inf),
+        "late": (np.maximum(lengths - wait, 0), continuation**wait, 0.0),
+    }[play]
+    deviations = (counts - mean * lengths) * (1 - continuation)
+    exact, horizon = moments(mean, deviations.var(), time), Horizon(continuation=continuation)
+    for sample in deviations.mean(axis=1).argsort()[[100, -100]]:
+        both = np.column_stack([counts[sample], lengths[sample] - counts[sample]])
+        assert compare(both, exact, horizon, LEVEL).p_values.min() > LEVEL
+
+
+@pytest.mark.parametrize("total", [50, 51, 400, 500, 700])
+def test_random_lengths_are_tested_exactly(total):
+    counts = np.zeros((50, 2))
+    counts[0, 0] = total
+    extra = stats.nbinom(50, 0.1)
+    tail = min(extra.cdf(total - 50), extra.sf(total - 51))
+    test = compare(counts, moments(1.0, 0.0, 0.0), Horizon(continuation=0.9), LEVEL)
+    assert test.length_p_value == pytest.approx(min(6 * tail, 1), rel=1e-9, abs=0)

@@ -95,7 +95,7 @@ def test_an_agent_of_ones_own_is_refused_by_validate_and_tested_by_judge():
     def own(agent):
         return Match(ipdsim.Custom(agent, alpha=0.8, beta=1))
 
-    with pytest.raises(InputError, match=r"Misreading.*judge\("):
+    with pytest.raises(UnsolvableError, match=r"Misreading.*judge\("):
         validate(own(Misreading))
     for agent, verdict in (LearnerAgent, "agree"), (Misreading, "disagree"):
         simulation = ipdsim.simulate(own(agent), rounds=100, replicates=64, seed=1)
