@@ -1,5 +1,6 @@
 """The finite stochastic automaton, to which every named strategy reduces."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -21,6 +22,7 @@ class Automaton(Player):
     """Draws its action from ``policy[state]``, then moves to ``transitions[state][own][other]``.
 
     Actions are numbered in the game's order, and the state follows the actions carried out.
+    ``states`` names the states, for reports.
     """
 
     keyword = "automaton"
@@ -29,16 +31,25 @@ class Automaton(Player):
     transitions: tuple[tuple[tuple[int, ...], ...], ...]
     start: int = 0
     name: str = field(default="", compare=False)
+    states: tuple[str, ...] = field(default=(), compare=False)
 
     def __init__(
-        self, policy: ArrayLike, transitions: ArrayLike, start: int = 0, name: str = ""
+        self,
+        policy: ArrayLike,
+        transitions: ArrayLike,
+        start: int = 0,
+        name: str = "",
+        states: Sequence[str] = (),
     ) -> None:
         chances = _table(policy, "policy[state][action]", 2)
         successors = _table(transitions, "transitions[state][own][other]", 3)
-        states = len(chances)
+        count = len(chances)
+        names = tuple(map(str, states or range(count)))
+        if len(set(names)) != count or len(names) != count:
+            raise InputError(f"states must be {count} different names, got {list(names)}.")
         if successors.shape[:2] != chances.shape:
             raise InputError(
-                f"transitions must cover the policy's {states} states and {chances.shape[1]} "
+                f"transitions must cover the policy's {count} states and {chances.shape[1]} "
                 f"actions, got the shape {successors.shape}."
             )
         totals = chances.sum(axis=1)
@@ -48,14 +59,15 @@ class Automaton(Player):
                 f"got {chances[state].tolist()}."
             )
         for place, given in (("transitions", successors), ("start", _table(start, "start", 0))):
-            for state in given[~np.isin(given, np.arange(states))]:
-                raise InputError(f"{place} must name states 0 to {states - 1}, got {state:g}.")
+            for state in given[~((given >= 0) & (given < count) & (given == np.floor(given)))]:
+                raise InputError(f"{place} must name states 0 to {count - 1}, got {state:g}.")
         settle(
             self,
             policy=tuple(map(tuple, chances.tolist())),
             transitions=tuple(tuple(map(tuple, rows)) for rows in successors.astype(int).tolist()),
             start=int(float(start)),
             name=name,
+            states=names,
         )
 
     @cached_property
@@ -88,6 +100,10 @@ def _table(values: Any, name: str, dimensions: int) -> NDArray[np.float64]:
         table = np.zeros(0)
     if table.ndim != dimensions or not table.size:
         raise InputError(f"an automaton's {name} must be filled with numbers, in that shape.")
-    if table.size > MAX_ENTRIES:
-        raise InputError(f"{name} may have {MAX_ENTRIES:,} entries, got {table.size:,}.")
+    check_size(table.size, name)
     return table
+
+
+def check_size(entries: int, name: str) -> None:
+    if entries > MAX_ENTRIES:
+        raise InputError(f"{name} may have {MAX_ENTRIES:,} entries, got {entries:,}.")

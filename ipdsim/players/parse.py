@@ -1,22 +1,36 @@
 """A player from its text form, ``name`` or ``name:key=value,...``."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
 from ipdsim.errors import unknown
 from ipdsim.players.custom import Custom
 from ipdsim.players.learner import Learner
 from ipdsim.players.player import Player
+from ipdsim.players.strategies import RECIPES, Strategy
+from ipdsim.players.table import StateTable
 from ipdsim.text import split_name
 
-PlayerLike = Player | str | type
+PlayerLike = Player | str | type | Mapping[str, Any]
 
-READERS: dict[str, Callable[[str], Player]] = {Learner.keyword: Learner.from_text}
+# Players whose fields are their parameters, each with its line in ``ipdsim players``.
+CLASSES: dict[type[Player], str] = {
+    Learner: "Picks by softmax of scores that fade.",
+}
+
+READERS: dict[str, Callable[[str], Player]] = {
+    **{kind.keyword: kind.from_text for kind in CLASSES},
+    **{name: partial(Strategy.read, name) for name in RECIPES},
+}
 
 
 def parse_player(player: PlayerLike) -> Player:
-    """The specification for a text form or an agent class. A Player is returned as it is."""
+    """The specification for a text form, a table of states or an agent class."""
     if isinstance(player, Player):
         return player
+    if isinstance(player, Mapping):
+        return StateTable.from_dict(player)
     if not isinstance(player, str):
         return Custom(player)
     name, settings = split_name(player)

@@ -1,0 +1,1 @@
+"""Repeated games between automata: best replies, equilibria and the folk theorem."""
