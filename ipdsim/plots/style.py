@@ -27,7 +27,7 @@ def panels(
 ) -> Iterator[tuple[Figure, list[Axes]]]:
     """A titled figure of ``count`` panels. Draw inside the block, where the style holds.
 
-    ``below`` more panels share one last row. The user's own Matplotlib settings are left as they were.
+    ``below`` more panels share a last row. The user's Matplotlib settings are left as they were.
     """
     columns = min(columns, count)
     rows = -(-count // columns)
