@@ -16,12 +16,17 @@ NEGLIGIBLE = 0.1  # of a variance, which is 5% of an error
 
 
 def standard_errors(
-    counts: NDArray[np.int64], late: NDArray[np.int64], *, certain: NDArray[np.bool_]
+    counts: NDArray[np.int64],
+    late: NDArray[np.int64],
+    *,
+    certain: NDArray[np.bool_],
+    reach: float = 1,
 ) -> tuple[NDArray[np.float64], list[str]]:
     """Errors of total counts over total rounds, NaN where there is none, and notes on them.
 
     ``counts`` is indexed [replicate, outcome], and ``late`` is its part from the second half of
-    each run. ``certain`` marks the outcomes whose counts chance cannot change.
+    each run. ``certain`` marks the outcomes whose counts chance cannot change, and ``reach``
+    is the share of a replicate that one rare fate can move.
     """
     replicates = len(counts)
     if certain.all():
@@ -39,12 +44,12 @@ def standard_errors(
     rare = (totals < MIN_OCCURRENCES) | (np.count_nonzero(counts, axis=0) < MIN_REPLICATES)
     rare |= lengths.sum() - totals < MIN_OCCURRENCES
     notes = []
-    stray = (np.maximum(frequencies, 1 - frequencies) / replicates) ** 2
+    stray = (reach * np.maximum(frequencies, 1 - frequencies) / replicates) ** 2
     if _settled(totals, late) and (stray > NEGLIGIBLE * variances)[~certain].any():
         variances += stray
         notes.append(
             "Play settles down during these runs, so they may have missed a rare fate. "
-            "The standard errors allow for one replicate that ends elsewhere."
+            "The standard errors allow for one such fate."
         )
     if (rare & ~certain).any():
         notes.append(

@@ -37,8 +37,9 @@ def carry_out(reals: Reals, seat: Seat, lane: int, draw: float) -> int:
 
 
 @inlined
-def tally(words: Words, width: int, lane: int, outcome: int, outcomes: int, order: int) -> None:
+def tally(words: Words, seat: Seat, lane: int, outcome: int, order: int) -> None:
     """Count the sequence of ``order`` outcomes that ends with this one."""
+    width, outcomes = seat.width, seat.actions * seat.other_actions
     if order > 1:
         outcome += words[SEQUENCE * width + lane] * outcomes % outcomes**order
         words[SEQUENCE * width + lane] = outcome
@@ -54,7 +55,7 @@ def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat, order
     """A function that plays rounds ``first`` to ``last`` of a block, and can be called again."""
     _, row_choose, row_update, row_update_store = families[0]
     _, column_choose, column_update, column_update_store = families[1]
-    width, outcomes = row.width, row.actions * column.actions
+    width = row.width
 
     def play(
         words: Words,
@@ -80,7 +81,7 @@ def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat, order
                 words[ACTION * width + lane] = row_action
                 words[(ACTION + 1) * width + lane] = column_action
                 outcome = row_action * column.actions + column_action
-                tally(words, width, lane, outcome, outcomes, order)
+                tally(words, row, lane, outcome, order)
             row_update_store(words, reals, row_store, row, lanes, played)
             column_update_store(words, reals, column_store, column, lanes, played)
 

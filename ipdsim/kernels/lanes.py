@@ -9,6 +9,7 @@ compiled, so a loop over lanes reads neighbouring addresses and becomes SIMD ins
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 from ipdsim.games import Game
 from ipdsim.kernels.arithmetic import GENERATOR_ROWS
 from ipdsim.kernels.compiler import inlined
+from ipdsim.kernels.constants import Constants
 
 Reals = NDArray[np.float64]
 Words = NDArray[np.int64]
@@ -31,7 +33,8 @@ FIRST_SEAT = 1
 FEW = 9
 
 
-class Seat(NamedTuple):
+@dataclass(frozen=True)
+class Seat(Constants):
     """What is constant about one seat when the kernel is compiled."""
 
     number: int

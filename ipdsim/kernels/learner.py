@@ -35,8 +35,7 @@ def choose(reals: Reals, seat: Seat, lane: int) -> None:
         reals[weights + width], reals[weights] = power_of_two(beta * (reals[scores + width] - top))
         return
     for action in range(1, seat.actions):
-        score = reals[scores + action * width]
-        top = score if score > top else top
+        top = max(top, reals[scores + action * width])
     for action in range(seat.actions):
         above, below = power_of_two(beta * (reals[scores + action * width] - top))
         reals[weights + action * width] = above / below

@@ -64,3 +64,19 @@ def test_bad_options_are_named(options):
 def test_an_oversized_record_is_refused():
     with pytest.raises(ipdsim.UnsolvableError, match="fewer replicates"):
         ipdsim.simulate(HEADLINE, replicates=10**6, trajectory=10**4)
+
+
+def test_a_random_end_gives_total_over_total():
+    """The mean of each match's own mean would be 0.744 and 2.023."""
+    match = Match("tft", "alld", game="R=3,S=0,T=5,P=1")
+    result = ipdsim.simulate(match, continuation=0.9, seed=1)
+    # One CD a match, whose length has mean 10 and variance 90.
+    error = np.sqrt(90 / result.replicates) / 100
+    assert result.stderr["CD"] == pytest.approx(error, rel=0.05)
+    assert result.payoffs == pytest.approx((0.9, 1.4), abs=4 * 4 * error)
+    assert result.stderr["CC"] == 0
+
+
+def test_play_without_chance_has_no_error():
+    result = ipdsim.simulate(Match("tft", "stft"), rounds=10, replicates=1)
+    assert list(result.stderr.values()) == [0] * 4

@@ -8,17 +8,19 @@ ASYMMETRIC = ipdsim.Game([[3, 0], [5, 1]], [[2, 7], [-1, 4]])
 
 
 @pytest.mark.parametrize("memory", [None, 1, 3])
-def test_scores_are_the_papers_sum_over_the_history(memory):
-    learner = ipdsim.Learner(0.7, 0.2, memory)
+@pytest.mark.parametrize(("initial", "foregone"), [((0, 0), 0), ((2, -1), 0.4)])
+def test_scores_are_the_papers_sum_over_the_history(memory, initial, foregone):
+    learner = ipdsim.Learner(0.7, 0.2, memory, initial, foregone)
     model = ipdsim.MatchModel(ipdsim.Match(learner, game=ASYMMETRIC, noise=0.2), seed=1)
     history = []
     for _ in range(30):
         model.step()
         history.insert(0, (model.row.action, model.column.action))
         for seat, agent in enumerate((model.row, model.column)):
-            phi = np.zeros(2)
+            phi = np.multiply(initial, 0.7 ** len(history) * (len(history) < (memory or 99)))
             for age, outcome in enumerate(history[:memory], 1):
-                phi[outcome[seat]] += 0.7**age * ASYMMETRIC.payoffs[seat][outcome]
+                weights = np.where(np.arange(2) == outcome[seat], 1, foregone)
+                phi += 0.7**age * weights * ASYMMETRIC.own_payoffs(seat)[:, outcome[1 - seat]]
             assert agent.policy() == pytest.approx(np.exp(0.2 * phi) / np.exp(0.2 * phi).sum())
 
 

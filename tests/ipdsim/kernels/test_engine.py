@@ -1,22 +1,30 @@
 import os
+import re
 import signal
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numba
 import numpy as np
 import pytest
+from numba.core.codegen import get_host_cpu_features
 
 import ipdsim
-from ipdsim import Game, Horizon, Learner, Match
-from ipdsim.kernels import engine
+from ipdsim import Automaton, Game, Horizon, Learner, Match
+from ipdsim.kernels import engine, factory
 from ipdsim.kernels.arithmetic import power_of_two
 from ipdsim.simulation import Plan, simulate_all
 
 ASYMMETRIC = Game([[3, 0], [5, 1]], [[2, 7], [-1, 4]])
 HEADLINE = Match(Learner(0.8, 1))
 ROOT = Path(ipdsim.__file__).parent.parent
+
+
+def random_automaton(m, n):
+    generator = np.random.default_rng(0)
+    return Automaton(generator.dirichlet(np.ones(m), 5), generator.integers(5, size=(5, m, n)), 3)
 
 
 def random_game(m, n):
@@ -33,11 +41,14 @@ def random_game(m, n):
         Match(Learner(0.9, 0.3, 1), Learner(1, 0.5, 7), game=ASYMMETRIC),
         Match(Learner(0.7, 1e15, 2), Learner(0, 3, 4), noise=0.2),
         Match(Learner(0.7, 1), Learner(0.8, 2, 3), game=random_game(3, 11), noise=0.1),
+        Match(Learner(0.8, 0.4, initial=2, foregone=1), Learner(0.6, 1, None, (1, -3), 0.5)),
+        Match(Learner(0.9, 0.3, 9, (0, 2), 0.3), Learner(1, 1, 1, 5), game=ASYMMETRIC),
+        Match(random_automaton(3, 11), Learner(0.8, 2, 3), game=random_game(3, 11), noise=0.1),
     ],
     ids=str,
 )
 def test_engines_make_the_same_moves(match):
-    options = {"rounds": 600, "burn_in": 7, "replicates": 3, "seed": 11, "trajectory": 20}
+    options = {"rounds": 600, "replicates": 3, "seed": 11, "trajectory": 20}
     mesa, compiled = (ipdsim.simulate(match, engine=e, **options) for e in ("mesa", "compiled"))
     assert (mesa.trajectory.counts == compiled.trajectory.counts).all()
     assert (mesa.counts == compiled.counts).all()
@@ -55,6 +66,42 @@ def test_counts_do_not_depend_on_threads_lanes_or_neighbours():
     together = simulate_all([other, Plan(HEADLINE, Horizon(50_000), 4, 3)])
     assert (together[0].counts == simulate_all([other])[0].counts).all()
     assert (together[1].counts == counts[:4]).all()
+
+
+@pytest.mark.parametrize("engine", ["mesa", "compiled"])
+def test_sequences_are_those_of_the_models_history(engine):
+    options = {"rounds": 200, "burn_in": 5, "replicates": 2, "seed": 1}
+    result = ipdsim.simulate(HEADLINE, order=3, engine=engine, **options)
+    model, history = ipdsim.MatchModel(HEADLINE, seed=1, replicate=1), []
+    for _ in range(207):
+        model.step()
+        history.append(model.outcome)
+    seen = Counter(",".join(history[first : first + 3]) for first in range(5, 205))
+    assert result.counts[1].tolist() == [seen[label] for label in result.frequencies]
+    assert result.payoffs == pytest.approx(ipdsim.simulate(HEADLINE, **options).payoffs)
+
+
+def test_engines_end_each_replicate_at_the_same_random_round():
+    options = {"continuation": 0.9, "burn_in": 2, "replicates": 150, "seed": 4}
+    mesa, compiled = (ipdsim.simulate(HEADLINE, engine=e, **options) for e in ("mesa", "compiled"))
+    assert (mesa.counts == compiled.counts).all()
+    assert len(np.unique(mesa.counts.sum(axis=1))) > 10
+
+
+@pytest.mark.skipif("+avx2" not in get_host_cpu_features(), reason="needs AVX2")
+def test_a_whole_round_is_vectorised(monkeypatch):
+    """Losing this costs a factor of four, and changes no result. A cached kernel shows no code."""
+    kernels = []
+
+    def uncached(*layout):
+        kernels.append(factory.match_kernel.__wrapped__(*layout))
+        return kernels[-1]
+
+    monkeypatch.setattr(numba.core.dispatcher.Dispatcher, "enable_caching", lambda self: None)
+    monkeypatch.setattr(engine, "match_kernel", uncached)
+    ipdsim.simulate(HEADLINE, rounds=1)
+    (code,) = kernels[0].inspect_llvm().values()
+    assert re.search(r"itofp [a-z ]*<\d+ x i64>", code)
 
 
 def test_exponential_has_double_precision():
