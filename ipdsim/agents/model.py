@@ -7,11 +7,16 @@ import mesa
 from ipdsim.agents.automaton import AutomatonAgent
 from ipdsim.agents.learner import LearnerAgent
 from ipdsim.agents.player import PlayerAgent
+from ipdsim.agents.q_learner import QLearnerAgent
 from ipdsim.match import Match
-from ipdsim.players import Automaton, Custom, Learner, Player
+from ipdsim.players import Automaton, Custom, Learner, Player, QLearner
 from ipdsim.streams import SPARE, generator, resolve_seed, stream_words
 
-AGENTS: dict[type[Player], type[PlayerAgent]] = {Learner: LearnerAgent, Automaton: AutomatonAgent}
+AGENTS: dict[type[Player], type[PlayerAgent]] = {
+    Learner: LearnerAgent,
+    Automaton: AutomatonAgent,
+    QLearner: QLearnerAgent,
+}
 
 
 def make_agent(player: Player, model: Any, seat: int) -> PlayerAgent:

@@ -29,6 +29,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
+def exact(function: Function) -> Function:
+    """Make a helper that rounds every operation as Python does, with no fused multiply-add."""
+    return cast(Function, register_jitable(**_OPTIONS | {"fastmath": False})(function))
+
+
 def kernel(function: Function, key: object = None) -> Function:
     """Compile a loop that releases the GIL. ``key`` tells apart the closures of one factory."""
     digest = hashlib.sha256(_SOURCES + repr(key).encode()).hexdigest()[:16]

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import cache
 
-from ipdsim.kernels import automaton, learner
+from ipdsim.kernels import automaton, learner, q_learner
 from ipdsim.kernels.arithmetic import uniform
 from ipdsim.kernels.compiler import inlined, kernel
 from ipdsim.kernels.lanes import ACTION, COUNTS, FEW, NOISE, SEQUENCE, Family, Reals, Seat, Words
-from ipdsim.players import Automaton, Learner, Player
+from ipdsim.players import Automaton, Learner, Player, QLearner
 
 Kernel = Callable[[Words, Reals, Reals, Reals, int, int, int], None]
 
@@ -15,6 +15,8 @@ Kernel = Callable[[Words, Reals, Reals, Reals, int, int, int], None]
 def family_of(player: Player) -> Family:
     if isinstance(player, Automaton):
         return automaton.AUTOMATON
+    if isinstance(player, QLearner):
+        return q_learner.SOFTMAX if player.temperature else q_learner.GREEDY
     assert isinstance(player, Learner)
     return learner.UNBOUNDED if player.memory is None else learner.WINDOWED
 

@@ -5,5 +5,6 @@ from ipdsim.players.custom import Custom
 from ipdsim.players.learner import Learner
 from ipdsim.players.parse import PlayerLike, parse_player
 from ipdsim.players.player import Player
+from ipdsim.players.q_learner import QLearner
 
-__all__ = ["Automaton", "Custom", "Learner", "Player", "PlayerLike", "parse_player"]
+__all__ = ["Automaton", "Custom", "Learner", "Player", "PlayerLike", "QLearner", "parse_player"]
