@@ -1,8 +1,11 @@
 from .agents import AutomatonAgent, LearnerAgent, MatchModel, PlayerAgent
+from .agents.q_learner import QLearnerAgent
 from .errors import InputError, UnsolvableError
 from .games import Game
 from .match import Horizon, Match
-from .players import Automaton, Custom, Learner
+from .players import Automaton, Custom, Learner, QLearner
+from .players.strategies import Strategy
+from .players.table import StateTable
 from .simulation import Simulation, simulate
 from .solution import Root, Solution, solve
 from .validation import Validation, judge, validate
@@ -19,9 +22,13 @@ __all__ = [
     "Match",
     "MatchModel",
     "PlayerAgent",
+    "QLearner",
+    "QLearnerAgent",
     "Root",
     "Simulation",
     "Solution",
+    "StateTable",
+    "Strategy",
     "UnsolvableError",
     "Validation",
     "judge",
