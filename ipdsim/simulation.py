@@ -12,7 +12,7 @@ from ipdsim import options
 from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.frozen import settle
 from ipdsim.match import Horizon, Match
-from ipdsim.players import Custom
+from ipdsim.players import Custom, Player
 from ipdsim.progress import progress_bar
 from ipdsim.results import Result, Table, show
 from ipdsim.runs import Job, Record
@@ -173,7 +173,7 @@ def simulate_all(
 ) -> list[Simulation]:
     """What ``simulate`` gives for each plan, with the lanes filled across plans."""
     threads = available_cores() if threads is None else options.THREADS(threads)
-    engines = [_engine_for(plan.match, options.ENGINE(engine)) for plan in plans]
+    engines = [engine_for(plan.match.seated, options.ENGINE(engine)) for plan in plans]
     jobs = [_job(plan) for plan in plans]
     records = {}
     with progress_bar("Simulating", sum(job.work for job in jobs), shown=progress) as advance:
@@ -198,8 +198,9 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _engine_for(match: Match, engine: str) -> str:
-    custom = [player for player in match.seated if isinstance(player, Custom)]
+def engine_for(seated: Sequence[Player], engine: str) -> str:
+    """The engine that plays these players when ``engine`` is asked for."""
+    custom = [player for player in seated if isinstance(player, Custom)]
     if custom and engine == "compiled":
         raise InputError(f"{custom[0]} is a Mesa agent, so it needs engine mesa or auto.")
     return "mesa" if custom or engine == "mesa" else "compiled"

@@ -11,6 +11,8 @@ from ipdsim.players import Learner
 class LearnerAgent(PlayerAgent):
     """Takes the keywords of ``Learner``. ``scores`` is the paper's phi."""
 
+    needs_single_opponent = False
+
     def __init__(self, model: Any, seat: int, **parameters: Any) -> None:
         super().__init__(model, seat)
         self.learner = Learner(**parameters)

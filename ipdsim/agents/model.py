@@ -19,10 +19,9 @@ AGENTS: dict[type[Player], type[PlayerAgent]] = {
 }
 
 
-def make_agent(player: Player, model: Any, seat: int) -> PlayerAgent:
-    """A new agent for a seated player."""
-    agent: type[PlayerAgent] = player.agent if isinstance(player, Custom) else AGENTS[type(player)]
-    return agent(model, seat, **player.parameters)
+def agent_class(player: Player) -> type[PlayerAgent]:
+    """The agent that acts for a seated player. It takes the player's parameters as keywords."""
+    return player.agent if isinstance(player, Custom) else AGENTS[type(player)]
 
 
 class MatchModel(mesa.Model):  # type: ignore[misc]
@@ -41,7 +40,8 @@ class MatchModel(mesa.Model):  # type: ignore[misc]
         self.seed = seed
         self.draws = generator(words)
         self.row, self.column = (
-            make_agent(player, self, seat) for seat, player in enumerate(match.seated)
+            agent_class(player)(self, seat, **player.parameters)
+            for seat, player in enumerate(match.seated)
         )
         self.outcome: str | None = None
         self.counts = dict.fromkeys(self.game.outcomes, 0)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any
+from typing import Any, ClassVar
 
 import mesa
 
@@ -19,6 +19,9 @@ class PlayerAgent(mesa.Agent):  # type: ignore[misc]
     Actions are numbered from 0 in the game's order, and ``payoffs[own][other]`` are this seat's.
     The model supplies ``game``, ``noise`` and the generator ``draws``.
     """
+
+    # False if ``learn`` uses the other's action only to look up payoffs, so a mean can stand in.
+    needs_single_opponent: ClassVar[bool] = True
 
     def __init__(self, model: Any, seat: int) -> None:
         super().__init__(model)
