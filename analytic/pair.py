@@ -1,186 +1,182 @@
-"""Two players at play: which chain stands for them, and its answers with their errors."""
+"""Two players at play: each question, put to the models that suit it, with its error."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from analytic.arrays import Floats
 from analytic.errors import UnsolvableError
+from analytic.ladder import Ladder, Player
 from analytic.learners.rule import Rule
-from analytic.learners.transfer import Transfer
-from analytic.learners.window import SharedWindow, histories, window_machine
-from analytic.markov.averages import (
-    ELIMINATED_STATES,
-    advance,
-    is_eliminated,
-    occupation,
-    path,
-    relaxation_time,
-)
-from analytic.markov.chain import Chain, Span
-from analytic.markov.finite import MAX_TRANSITIONS, FiniteChain, Machine
+from analytic.lock_in import LockIn, States
+from analytic.markov.averages import is_eliminated, relaxation_time
+from analytic.markov.chain import Span, cost
+from analytic.markov.models import Direct
 from analytic.markov.orbit import is_dense
-from analytic.markov.shift import shift_matrix, shift_vector
-from analytic.markov.variance import run_variance
-from analytic.refinement import AIM, Estimate, refine
+from analytic.markov.sequences import sequence_chances
+from analytic.markov.shift import sensitivity, shift_matrix, shift_vector
+from analytic.refinement import LOOSEST, Estimate, error_of, refine
 
-Player = Rule | Machine
-
-MAX_WINDOW_TRANSITIONS = 4**13  # a window of 12 rounds of a 2x2 game, in under 2 GB
-MAX_WORK = 1.5e7  # states times outcomes times rounds of memory, on one rung
-DENSITIES = 10, 13, 16.5, 20, 24, 30, 38, 49, 64, 85, 115
-TINY = 2000  # states, below which a rung costs hardly less than the next
-MAX_PUSH = 100
-SLOWEST = 1e9  # rounds of relaxation, past which rounding decides the long run
+LOCKED = 1e3  # rounds of relaxation from which a match is searched for states that it locks into
+DIRECT = 2e5  # rounds of play or of relaxation up to which the chain is followed directly
+MAX_SEQUENCE_COST = 3e8
+ROUNDING = 1e-12, 4e-15  # the error of any answer, and of each round that is remembered
 
 
-@dataclass(frozen=True, eq=False)
+class UnresolvedError(UnsolvableError):
+    """The finest model that fits did not reach the loosest accuracy that is reported."""
+
+
 class Pair:
-    row: Player
-    column: Player
+    """A span of None is the long run. Work that several questions share is done once."""
 
-    def frequencies(self, span: Span | None) -> Estimate:
-        """The expected outcome frequencies over the span, or else in the long run."""
-        return self._probabilities(lambda chain: chain.observe(occupation(chain, span)), span)
+    def __init__(self, row: Player, column: Player) -> None:
+        self.ladder = Ladder(row, column)
+        self._lock_in = LockIn(self.ladder)
+        self._learners = sum(isinstance(player, Rule) for player in (row, column))
+
+    def frequencies(self, span: Span | None, order: int = 1) -> Estimate:
+        """The expected frequency of each sequence of ``order`` outcomes, by its first round."""
+
+        def answer(model: Direct) -> Floats:
+            return sequence_chances(model.chain, model.occupation(span), order)
+
+        return self._probabilities(answer, _lengthened(span, order))
 
     def path(self, rounds: Sequence[int], burn_in: int = 0, running: bool = True) -> Estimate:
         """[time, outcome]: the distribution of counted round t, or the mean of the first t."""
-
-        def answer(chain: Chain) -> Floats:
-            return path(chain, advance(chain, chain.start(), burn_in), rounds, running)
-
-        return self._probabilities(answer, Span(max(rounds), burn_in), aim=1e-5)
+        span = Span(max(rounds), burn_in)
+        return self._probabilities(lambda model: model.path(rounds, burn_in, running), span, 1e-4)
 
     def shift(self, k: int | None) -> Estimate:
         """The stationary vector of the k-shift matrix, or with k None of its limit."""
-        if k is None and isinstance(self.row, Rule) and isinstance(self.column, Rule):
+        if k is None and self._learners == 2:
             return self.frequencies(None)  # learners forget round 1, so all columns agree
+        span = None if k is None else Span(1, burn_in=k)
+        growths = []
 
-        def answer(chain: Chain) -> Floats:
-            return shift_vector(shift_matrix(chain, k), chain.observe(chain.start()))
+        def answer(model: Direct) -> Floats:
+            matrix = shift_matrix(model, k)
+            if not np.isfinite(matrix).all():
+                return np.array(math.nan)
+            growths.append(sensitivity(matrix))
+            return shift_vector(matrix, model.chain.chances @ model.chain.start())
 
-        return self._probabilities(answer, None if k is None else Span(k + 1))
+        estimate = self._probabilities(answer, span)
+        if self._is_positive(span):
+            return estimate
+        # Two grids can both round a rare transition to nothing, and then agree on a wrong vector.
+        unsure = np.ptp(np.log(growths[-2:])) > 0.1
+        return _checked(estimate.value, math.inf if unsure else estimate.error + 1e-14 * growths[-1])
 
-    def variance(self, span: Span, mean: Floats) -> tuple[Floats, Floats]:
-        """The variance of one run's frequencies, given their mean, and its error."""
-        # Relative accuracy is what an interval needs, down to a thousandth of one count.
-        least = (1e-3 / span.weight) ** 2
+    def variance(self, span: Span, order: int = 1) -> tuple[Floats, Floats]:
+        """The variance of one run's frequencies, and the error of each."""
+        least = (0.03 / span.weight) ** 2  # an interval has no use for a fraction of one count
+        values, doubts = [], []
 
-        def answer(chain: Chain) -> Floats:
-            own_mean = chain.observe(occupation(chain, span))
-            return np.log(np.maximum(run_variance(chain, span, own_mean), 0) + least)
+        def answer(model: Direct) -> Floats:
+            sequences = model.chain.outcomes**order
+            if order > 1 and sequences * order * max(cost(model.chain), 1e5) > MAX_SEQUENCE_COST:
+                raise UnsolvableError(
+                    f"the variances of {sequences:,} sequences would take too long. Lower the order."
+                )
+            values.append(np.maximum(model.variance(span, order), 0))
+            doubts.append(model.variance_doubt(span) + 1e-6)
+            # Past 1e-10 the rounding of a rare fate's chance decides, and no finer grid helps.
+            return np.log(values[-1] + least + 1e-10 * (span.weight > DIRECT))
 
-        logs = self._estimate(answer, span, aim=1e-3)
-        if not logs.error < 0.5:
-            raise UnsolvableError(_UNRESOLVED)
-        variance = np.maximum(np.exp(logs.value) - least, 0)
-        return variance, (variance + least) * math.expm1(logs.error + 1e-6)
-
-    def relaxation_time(self) -> float | None:
-        """Rounds that the slowest mode takes to fall by e, if that can be resolved."""
-        try:
-            logs = self._estimate(lambda chain: np.log1p([relaxation_time(chain)]), None, aim=0.1)
-        except UnsolvableError:
-            return None
-        return float(np.expm1(logs.value[0])) if logs.error <= 0.1 else None
+        if not self._estimate(answer, _lengthened(span, order), aim=0.01).error < 1:
+            remedy = "Lower the order" if order > 1 else "Ask for fewer rounds"
+            raise UnresolvedError(f"the variance of such a run cannot be computed. {remedy}.")
+        exact = not self.ladder.unbounded and len(values) == 1
+        error = 0 if exact else error_of([v / least for v in values]) * least
+        return values[-1], error + doubts[-1] * values[-1] + least * 1e-6
 
     def _probabilities(
-        self, answer: Callable[[Chain], Floats], span: Span | None, aim: float = AIM
+        self, answer: Callable[[Direct], Floats], span: Span | None, aim: float = 0
     ) -> Estimate:
+        """Any probabilities that a model can give about this span."""
         estimate = self._estimate(answer, span, aim)
-        error = estimate.error + 1e-12
-        if not self._is_positive(span):
-            rounds = math.inf if span is None else span.end
-            if rounds > 1e4:
-                relaxation = self.relaxation_time()
-                rounds = min(rounds, math.inf if relaxation is None else relaxation)
-            if span is None and rounds > SLOWEST:
-                raise UnsolvableError(_UNRESOLVED)
-            error += 4e-15 * rounds
-        result = Estimate(np.clip(estimate.value, 0, 1), error)
-        if not result.is_usable or np.abs(result.value - estimate.value).max() > error:
-            raise UnsolvableError(_UNRESOLVED)
-        return result
+        remembered = 0 if self._is_positive(span) else min(self._remembered(span), DIRECT)
+        return _checked(estimate.value, estimate.error + ROUNDING[0] + ROUNDING[1] * remembered)
+
+    def models(self, span: Span | None) -> Iterator[Direct]:
+        """Ever finer models for questions about this span. An exact one comes alone."""
+        if not self._is_positive(span) and self._remembered(span) > DIRECT:
+            yield from self._lock_in.models(span)
+        elif self.ladder.unbounded:
+            rungs = self.ladder.rungs(math.inf if span is None else span.end)
+            yield from (Direct(chain) for _, chain in rungs)
+        else:
+            yield Direct(self.ladder.exact(long_run=span is None))
+
+    @cached_property
+    def relaxation_time(self) -> float | None:
+        """Rounds in which the slowest mode falls by a factor e, if that can be resolved."""
+        time = self._direct_relaxation
+        if time is not None and time <= DIRECT:
+            return time
+        if self.states is not None:
+            return self.states.relaxation_time
+        return None if self._learners else time
+
+    @cached_property
+    def states(self) -> States | None:
+        """The states that learners lock into, if there are several and they can be resolved."""
+        time = self._direct_relaxation
+        if not self._learners or (time is not None and time < LOCKED):
+            return None
+        try:
+            return self._lock_in.states()
+        except UnsolvableError:
+            return None
+
+    @cached_property
+    def _direct_relaxation(self) -> float | None:
+        """On grids, any time far past what is followed directly is given as infinite."""
+        try:
+            if not self.ladder.unbounded:
+                return relaxation_time(self.ladder.exact(long_run=True))
+            models = (Direct(chain) for _, chain in self.ladder.rungs())
+            cap = 10 * DIRECT
+            logs = refine(models, lambda m: np.log1p([min(relaxation_time(m.chain), cap)]), aim=0.3)
+        except UnsolvableError:
+            return None
+        if logs.error > 0.3:
+            return None
+        return float(np.expm1(logs.value[0])) if logs.value[0] < math.log(cap) else math.inf
+
+    def _remembered(self, span: Span | None) -> float:
+        """For how many rounds an error of one round can pile up."""
+        rounds = math.inf if span is None else span.end
+        if rounds <= 1e4:
+            return rounds
+        time = self._direct_relaxation
+        return rounds if time is None else min(rounds, time)
 
     def _is_positive(self, span: Span | None) -> bool:
-        if self._is_interpolated or self._window_states > ELIMINATED_STATES:
+        """Whether the answer is found without subtracting, and so is right however slow play is."""
+        if self.ladder.unbounded:
             return False
-        chain = self._finite(span)
+        chain = self.ladder.exact(long_run=span is None)
         return is_eliminated(chain) if span is None else is_dense(chain)
 
-    def _estimate(
-        self, answer: Callable[[Chain], Floats], span: Span | None, aim: float
-    ) -> Estimate:
-        if self._is_interpolated:
-            return refine(self._ladder(span), answer, aim)
-        return Estimate(answer(self._finite(span)), 0)
-
-    @property
-    def _is_interpolated(self) -> bool:
-        return any(isinstance(p, Rule) and p.window is None for p in (self.row, self.column))
-
-    @property
-    def _window_states(self) -> int:
-        rules = [p for p in (self.row, self.column) if isinstance(p, Rule) and p.window]
-        return max((histories(len(r.credits), min(r.window or 0, 99)) for r in rules), default=0)
-
-    def _finite(self, span: Span | None) -> Chain:
-        row, column = self.row, self.column
-        both = isinstance(row, Rule) and isinstance(column, Rule)
-        if both and self._window_states > ELIMINATED_STATES:
-            assert isinstance(row, Rule)
-            assert isinstance(column, Rule)
-            window = max(row.window or 0, column.window or 0)
-            _check_window(len(row.credits), window, MAX_WINDOW_TRANSITIONS)
-            return SharedWindow(row, column, window, settled=span is None)
-        first, second = _machine(row), _machine(column)
-        assert isinstance(first, Machine)
-        assert isinstance(second, Machine)
-        return FiniteChain.of(first, second)
-
-    def _ladder(self, span: Span | None) -> Iterator[Chain]:
-        players = _machine(self.row), _machine(self.column)
-        if span is None and any(isinstance(p, Rule) and p.alpha == 1 for p in players):
-            raise UnsolvableError(
-                "with alpha 1 and unbounded memory the scores grow without bound, so the long run "
-                "cannot be computed. Give rounds, or a memory."
-            )
-        push = max(np.abs(p.pushes).max() for p in players if isinstance(p, Rule))
-        if push > MAX_PUSH:
-            raise UnsolvableError(
-                f"beta times a payoff reaches {push:.3g}, and past {MAX_PUSH} the choice is too "
-                "abrupt to solve with unbounded memory. Lower beta, give a memory, or use simulate."
-            )
-        rounds = math.inf if span is None else span.end
-        first = next(
-            (i for i in (3, 2, 1) if Transfer(*players, DENSITIES[i], rounds).size <= TINY), 0
-        )
-        for density in DENSITIES[first:]:
-            chain = Transfer(*players, density, rounds)
-            if chain.size * chain.outcomes * chain.memory > MAX_WORK or max(chain.shape) > 1e6:
-                return
-            yield chain
+    def _estimate(self, answer: Callable[[Direct], Floats], span: Span | None, aim: float) -> Estimate:
+        if self.ladder.unbounded or not (self._is_positive(span) or self._remembered(span) <= DIRECT):
+            return refine(self.models(span), answer, aim)
+        return Estimate(answer(next(self.models(span))), 0)
 
 
-_UNRESOLVED = (
-    "the solver cannot show convergence for this match, most likely because play locks in. "
-    "Ask for fewer rounds, or use simulate."
-)
+def _lengthened(span: Span | None, order: int) -> Span | None:
+    """The rounds that are played to finish every sequence."""
+    return None if span is None else Span(span.rounds + order - 1, span.burn_in, span.discount)
 
 
-def _machine(player: Player) -> Player:
-    if isinstance(player, Machine) or player.window is None:
-        return player
-    _check_window(len(player.credits), player.window, MAX_TRANSITIONS)
-    return window_machine(player, player.window)
-
-
-def _check_window(outcomes: int, window: int, transitions: int) -> None:
-    longest = int(math.log(transitions + 0.5, outcomes)) - 1
-    if window > longest:
-        raise UnsolvableError(
-            f"memory {window} makes {outcomes}^{window} states, and this match can be solved up to "
-            f"memory {longest}. Shorten it, leave it out for unbounded memory, or use simulate."
-        )
+def _checked(value: Floats, error: float) -> Estimate:
+    clipped = value.clip(0, 1)
+    if not (error <= LOOSEST and np.abs(clipped - value).max() <= error):
+        reached = f" (the finest grid that fits gives {error:.0e})" if LOOSEST < error < 0.5 else ""
+        raise UnresolvedError(f"the frequencies cannot be computed to within {LOOSEST:g}{reached}.")
+    return Estimate(clipped, error)

@@ -1,17 +1,19 @@
-"""From a ladder of ever finer chains to one answer with an error estimate, or to a refusal."""
+"""From a ladder of ever finer models to one answer with an error estimate."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
 from analytic.arrays import Floats
+from analytic.errors import UnsolvableError
+from analytic.markov.chain import Chain, cost
+from analytic.markov.models import Direct
 
-Rung = TypeVar("Rung")
-
-AIM = 9e-11  # with the allowance for rounding, 1e-10
+BEST_AIM = 9e-11  # with the allowance for rounding, 1e-10
+MODEST_AIM = 5e-7
+CHEAP = 1.5e6  # the cost up to which the best aim is pursued: some 30 ms for each orbit
 LOOSEST = 1e-3  # an answer less accurate than this is refused
 
 
@@ -20,34 +22,51 @@ class Estimate:
     value: Floats
     error: float  # absolute, for every entry
 
-    @property
-    def is_usable(self) -> bool:
-        return self.error <= LOOSEST
+
+def aim_on(chain: Chain) -> float:
+    """The error that is good enough on this rung. It depends on no clock, so answers repeat."""
+    return min(BEST_AIM * max(1, cost(chain) / CHEAP) ** 3, MODEST_AIM)
 
 
-def refine(rungs: Iterable[Rung], answer: Callable[[Rung], Floats], aim: float = AIM) -> Estimate:
-    """The answer on the first rung whose error estimate meets ``aim``, or else on the last.
-
-    The change from one rung to the next measures the coarser one's error, which is some ten times
-    the finer one's. Two errors can be nearly equal by chance, so the change before counts too.
-    """
+def refine(models: Iterable[Direct], answer: Callable[[Direct], Floats], aim: float = 0) -> Estimate:
+    """The answer of the first model whose error is within its aim, or else of the last."""
     best = Estimate(np.array(math.nan), math.inf)
-    changes: list[float] = []
-    for rung in rungs:
-        value = answer(rung)
-        if best.value.ndim:
-            finite = np.isfinite([value, best.value]).all()
-            changes.append(float(np.abs(value - best.value).max()) if finite else math.inf)
-        best = Estimate(value, _error(changes))
-        if best.error <= aim or (len(changes) > 2 and min(changes[-2:]) > 100 * max(aim, 1e-4)):
+    values: list[Floats] = []
+    for model in models:
+        try:
+            values.append(answer(model))
+        except (UnsolvableError, np.linalg.LinAlgError):
+            values.append(np.array(math.nan))
+        error = float(np.max(error_of(values[-3:], together=True))) + model.doubt
+        best = Estimate(values[-1], error)
+        hopeless = len(values) > 4 and error > 300 * max(aim, LOOSEST)
+        if error <= max(aim, aim_on(model.chain)) or hopeless:
             break
     return best
 
 
-def _error(changes: list[float]) -> float:
+def error_of(values: Sequence[Floats], *, together: bool = False) -> Floats:
+    """The error of the last of these ever finer values: of each entry, or of all ``together``.
+
+    The change from one rung to the next measures the coarser one's error, which is some ten times
+    the finer one's. Two errors can be nearly equal by chance, so the change before counts too.
+    """
+    changes = [_change(*pair) for pair in zip(values[-3:], values[-3:][1:], strict=False)]
+    if together:
+        changes = [change.max() for change in changes]
     if not changes:
-        return math.inf
+        return np.array(math.inf)
     last = changes[-1]
-    if 3 * last <= AIM:
-        return min(30 * last, AIM)  # so close an agreement is no accident
-    return 30 * last if len(changes) == 1 else max(3 * last, changes[-2] / 5)
+    error = 30 * last
+    if len(changes) > 1:
+        error = np.where(np.isfinite(changes[0]), np.maximum(3 * last, changes[0] / 5), error)
+    # So close an agreement is no accident.
+    return np.where(3 * last <= BEST_AIM, np.minimum(30 * last, BEST_AIM), error)
+
+
+def _change(coarse: Floats, fine: Floats) -> Floats:
+    if coarse.shape != fine.shape:
+        return np.array(math.inf)
+    with np.errstate(invalid="ignore"):
+        change = np.where(coarse == fine, 0, np.abs(fine - coarse))
+    return np.where(np.isnan(change), math.inf, change)

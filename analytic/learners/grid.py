@@ -44,25 +44,29 @@ class Grid:
         return cls(low, high, count, STENCIL if local or length > LONGEST_GLOBAL else None)
 
     @cached_property
-    def _cosines(self) -> Floats:
+    def cosines(self) -> Floats:
         return np.cos(np.linspace(0, np.pi, self.count))
 
     @cached_property
     def nodes(self) -> Floats:
         low, high = graded(self.low), graded(self.high)
-        return GRADING * np.sinh((low + (high - low) * (1 - self._cosines) / 2) / GRADING)
+        return GRADING * np.sinh((low + (high - low) * (1 - self.cosines) / 2) / GRADING)
 
     def weights(self, leads: Floats) -> Floats:
         """[..., node]: the weights that interpolate at each lead. Outside, the nearer end does."""
         if self.count == 1:
             return np.ones((*leads.shape, 1))
+        if self.stencil == 2:
+            # Linear in the lead itself, or the mean of a step would be biased where nodes thin out.
+            places = np.interp(leads, self.nodes, np.arange(self.count))
+            return np.asarray(np.maximum(1 - np.abs(places[..., None] - np.arange(self.count)), 0))
         low, high = graded(self.low), graded(self.high)
         cosines = np.clip(1 - 2 * (graded(leads.ravel()) - low) / (high - low), -1, 1)
         if self.stencil is None:
             signs = np.ones(self.count)
             signs[1::2] = -1
             signs[[0, -1]] /= 2
-            matrix = _barycentric(cosines[:, None] - self._cosines, signs)
+            matrix = _barycentric(cosines[:, None] - self.cosines, signs)
         else:
             matrix = self._local(np.arccos(cosines) / np.pi * (self.count - 1), self.stencil)
         return matrix.reshape(*leads.shape, self.count)

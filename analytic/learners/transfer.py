@@ -10,8 +10,8 @@ The Kronecker product is applied one axis at a time and never formed.
 """
 
 import math
-from dataclasses import dataclass
-from functools import cached_property, reduce
+from dataclasses import dataclass, replace
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from analytic.arrays import Floats, unit
 from analytic.learners.grid import Grid
 from analytic.learners.moves import Banded, Gather, Move, Scatter
 from analytic.learners.rule import Rule
+from analytic.markov.chain import Step
 from analytic.markov.finite import Machine
 
 # A grid that stops short of the whole interval misplaces the nodes that leave it. Play does not get
@@ -58,6 +59,13 @@ class LeadAxis:
     def opened(self, outcome: int | None) -> Floats:
         return np.asarray(self.openings[0 if outcome is None else 1 + outcome])
 
+    def with_stencil(self, stencil: int) -> "LeadAxis":
+        return replace(self, grid=replace(self.grid, stencil=stencil))
+
+    def probe(self, generator: np.random.Generator) -> Floats:
+        """Smooth, since only smooth functions mean anything between the nodes."""
+        return np.asarray(np.polyval(generator.uniform(-1, 1, 4), self.grid.cosines))
+
 
 @dataclass(frozen=True, eq=False)
 class MachineAxis:
@@ -79,6 +87,12 @@ class MachineAxis:
         start = self.machine.start
         state = start if outcome is None else self.machine.successors[start, outcome]
         return unit(self.count, state)
+
+    def with_stencil(self, stencil: int) -> "MachineAxis":
+        return self
+
+    def probe(self, generator: np.random.Generator) -> Floats:
+        return generator.uniform(-1, 1, self.count)
 
 
 Axis = LeadAxis | MachineAxis
@@ -119,9 +133,10 @@ class Transfer:
     def __init__(
         self, row: Rule | Machine, column: Rule | Machine, density: float, rounds: float = math.inf
     ) -> None:
-        self.players = row, column
+        self.players, self.density, self.rounds = (row, column), density, rounds
         self.seats = axes_of(row, density, rounds), axes_of(column, density, rounds)
         self.axes = [*self.seats[0], *self.seats[1]]
+        self.leads = [axis for axis in self.axes if isinstance(axis, LeadAxis)]
         self.shape = tuple(axis.count for axis in self.axes)
         self.size = math.prod(self.shape)
         self.outcomes = len(row.credits) if isinstance(row, Rule) else row.successors.shape[1]
@@ -141,10 +156,11 @@ class Transfer:
 
     @cached_property
     def chances(self) -> Floats:
-        """[outcome, state]."""
-        row, column = np.exp(self.log_policy(0)).T, np.exp(self.log_policy(1)).T
-        joint = np.multiply(row[:, None, :, None], column[None, :, None, :], order="C")
-        return np.asarray(joint.reshape(self.outcomes, self.size))
+        return self._joint(np.multiply, np.exp(self.log_policy(0)), np.exp(self.log_policy(1)))
+
+    @property
+    def log_chances(self) -> Floats:
+        return self._joint(np.add, self.log_policy(0), self.log_policy(1))
 
     def start(self) -> Floats:
         return self._opened(None)
@@ -159,17 +175,24 @@ class Transfer:
         return self._combined(stack, weights)
 
     def backward(self, values: Floats, weights: Floats | None = None) -> Floats:
-        stack = self.landed(values)
+        stack = self._landed(self.axes, values)
         stack *= self.chances
         return self._combined(stack, weights)
 
-    def observe(self, distribution: Floats) -> Floats:
-        return self.chances @ distribution
+    def landing(self, stencil: int) -> Step:
+        return partial(self._landed, [axis.with_stencil(stencil) for axis in self.axes])
 
-    def landed(self, values: Floats) -> Floats:
-        """[outcome, state]: a function's value where each outcome leads from each state."""
+    def probe(self, generator: np.random.Generator) -> Floats:
+        factors = (1 + axis.probe(generator) / 2 for axis in self.axes)
+        return np.asarray(reduce(np.multiply.outer, factors)).ravel()
+
+    def _joint(self, combine: np.ufunc, row: Floats, column: Floats) -> Floats:
+        joint = combine(row.T[:, None, :, None], column.T[None, :, None, :], order="C")
+        return np.asarray(joint.reshape(self.outcomes, self.size))
+
+    def _landed(self, axes: list[Axis], values: Floats) -> Floats:
         stack = values[None]
-        for axis in self.axes:
+        for axis in axes:
             stack = axis.backward(stack.reshape(len(stack), axis.count, -1))
         return stack.reshape(self.outcomes, self.size)
 

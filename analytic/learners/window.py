@@ -6,11 +6,13 @@ order. In this numbering, outcome x takes state i to N i + 1 + x until the windo
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
-from analytic.arrays import Floats, unit
+from analytic.arrays import Floats, Indices, unit
 from analytic.learners.rule import Rule
+from analytic.markov.chain import Step
 from analytic.markov.finite import Machine
 
 CHUNK = 2**12  # states at a time, so that temporaries stay in the cache
@@ -26,11 +28,15 @@ def window_machine(rule: Rule, window: int) -> Machine:
     outcomes = len(rule.credits)
     levels = [_log_policies(rule, length) for length in range(window + 1)]
     log_policy = np.concatenate([chunk for level in levels for chunk in level])
-    full = outcomes**window
-    shorter = len(log_policy) - full
+    shorter = len(log_policy) - outcomes**window
+    return Machine(log_policy, _successors(outcomes, shorter, len(log_policy)))
+
+
+def _successors(outcomes: int, shorter: int, size: int) -> Indices:
+    """[state, outcome], where the first ``shorter`` states do not fill the window."""
+    full = size - shorter
     growing, sliding = 1 + np.arange(shorter * outcomes), np.arange(full * outcomes) % full
-    successors = np.concatenate([growing, shorter + sliding]).reshape(-1, outcomes)
-    return Machine(log_policy, successors, memory=max(window, 1))
+    return np.concatenate([growing, shorter + sliding]).reshape(-1, outcomes)
 
 
 def _leads(rule: Rule, ages: range) -> Floats:
@@ -64,14 +70,24 @@ class SharedWindow:
         self.shorter = 0 if settled else histories(self.outcomes, window - 1)
         self.size = self.shorter + self.outcomes**window
         self.memory = float(window)
-        self.chances = np.empty((self.outcomes, self.size))
-        filled = 0
-        for length in range(window if settled else 0, window + 1):
-            pairs = zip(_log_policies(row, length), _log_policies(column, length), strict=True)
-            for first, second in pairs:
-                joint = np.exp(first.T)[:, None] * np.exp(second.T)
-                self.chances[:, filled : filled + len(first)] = joint.reshape(self.outcomes, -1)
-                filled += len(first)
+        self._rules = row, column
+        self._lengths = range(window if settled else 0, window + 1)
+
+    @cached_property
+    def chances(self) -> Floats:
+        logs = self.log_chances
+        return np.exp(logs, out=logs)
+
+    @property
+    def log_chances(self) -> Floats:
+        """Built anew each time, as it is the largest array of all."""
+        logs, filled = np.empty((self.outcomes, self.size)), 0
+        for length in self._lengths:
+            for row, column in zip(*(_log_policies(r, length) for r in self._rules), strict=True):
+                joint = row.T[:, None] + column.T
+                logs[:, filled : filled + len(row)] = joint.reshape(self.outcomes, -1)
+                filled += len(row)
+        return logs
 
     def start(self) -> Floats:
         return unit(self.size, 0) if self.shorter else np.full(self.size, 1 / self.size)
@@ -91,8 +107,12 @@ class SharedWindow:
             np.einsum("xor,xr->or", chances, scale @ targets.T, out=sources)
         return expected
 
-    def observe(self, distribution: Floats) -> Floats:
-        return self.chances @ distribution
+    def landing(self, stencil: int) -> Step:
+        successors = _successors(self.outcomes, self.shorter, self.size).T.copy()
+        return lambda values: values[successors]
+
+    def probe(self, generator: np.random.Generator) -> Floats:
+        return self.backward(generator.random(self.size), generator.random(self.outcomes))
 
     def _pieces(self, now: Floats, then: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
         """Matching views of the chances [x, o, r], a vector now [o, r] and one a round on [r, x].

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from analytic.arrays import Floats, log
-from analytic.markov.chain import Chain, Span
+from analytic.arrays import Floats
+from analytic.markov.chain import Chain, Span, Walk
 from analytic.markov.finite import FiniteChain
-from analytic.markov.gth import long_run_average
+from analytic.markov.gth import log_stationary
 from analytic.markov.orbit import (
     backward_orbit,
     first_stride,
@@ -22,17 +24,17 @@ ELIMINATED_STATES = 600  # elimination takes up to a second here, and grows as t
 ORBIT_STEPS = 30  # what a typical orbit costs, so fewer steps are taken one by one
 
 
-def is_short(chain: Chain, rounds: int) -> bool:
+def is_short(chain: Walk, rounds: int) -> bool:
     """Whether playing these rounds one by one is cheaper than finding an orbit."""
     return rounds <= (1 if is_dense(chain) else ORBIT_STEPS * first_stride(chain))
 
 
-def is_eliminated(chain: Chain) -> bool:
+def is_eliminated(chain: Walk) -> bool:
     """Whether the chain's long run is found by elimination, which is right however slow it is."""
     return isinstance(chain, FiniteChain) and chain.size <= ELIMINATED_STATES
 
 
-def advance(chain: Chain, distribution: Floats, rounds: int) -> Floats:
+def advance(chain: Walk, distribution: Floats, rounds: int) -> Floats:
     """The distribution of the state this many rounds later."""
     if is_short(chain, rounds):
         return repeat(chain.forward, distribution, rounds)
@@ -45,7 +47,7 @@ def advance(chain: Chain, distribution: Floats, rounds: int) -> Floats:
     return with_stride(chain, leap)
 
 
-def occupation(chain: Chain, span: Span | None, start: Floats | None = None) -> Floats:
+def occupation(chain: Walk, span: Span | None, start: Floats | None = None) -> Floats:
     """The distribution of the state, averaged over the span or else over the long run."""
     opening = chain.start() if start is None else start
     if span is None:
@@ -67,7 +69,7 @@ def occupation(chain: Chain, span: Span | None, start: Floats | None = None) -> 
     return with_stride(chain, leap)
 
 
-def path(chain: Chain, start: Floats, rounds: Sequence[int], running: bool) -> Floats:
+def path(chain: Walk, start: Floats, rounds: Sequence[int], running: bool) -> Floats:
     """[time, outcome]: the distribution of round t >= 1, or the mean of rounds 1 to t."""
     times = np.asarray(rounds) - 1
     if is_short(chain, max(rounds)):
@@ -92,44 +94,59 @@ def path(chain: Chain, start: Floats, rounds: Sequence[int], running: bool) -> F
     return with_stride(chain, leap)
 
 
+def accumulated(chain: Walk, values: Floats, rounds: int) -> Floats:
+    """From each state, the expected sum of a function over about this many rounds."""
+
+    def leap(stride: int) -> Floats:
+        total = values
+        for _ in range(1, stride):
+            total = values + chain.backward(total)
+        orbit = backward_orbit(chain, total, stride, residual=1e-10)
+        unpinned = replace(orbit, conserved=np.zeros_like(orbit.conserved))
+        return unpinned.total(rounds // stride) @ orbit.basis
+
+    return with_stride(chain, leap)
+
+
 def relaxation_time(chain: Chain) -> float:
     """-1 / ln |second eigenvalue|, in rounds: infinite if the chain never forgets its start.
 
     It is found backward, from all states at once, so it sees a trap that play would take an age to
     find. Beyond about 1e13 rounds it cannot be told from infinity.
     """
+    slowest = decay_rates(chain, chain.probe(np.random.default_rng(0))).real.min(initial=math.inf)
+    return float(1 / slowest) if slowest > 1e-13 else math.inf
+
+
+def decay_rates(chain: Walk, probe: Floats) -> NDArray[np.complex128]:
+    """-ln of the leading eigenvalues of L, apart from the one that belongs to the constants."""
+
+    def leading(stride: int) -> tuple[NDArray[np.inexact], int]:
+        orbit = backward_orbit(chain, probe, stride, residual=1e-7)
+        return np.linalg.eigvals(orbit.matrix[1:, 1:]), stride
+
     if isinstance(chain, FiniteChain) and is_eliminated(chain):
-        return _time_of(np.sort(np.abs(np.linalg.eigvals(np.exp(chain.log_matrix))))[:-1], 1)
-    # Irrational weights, so that no symmetry between the outcomes hides a mode.
-    signal = chain.backward(np.ones(chain.size), np.sqrt(np.arange(chain.outcomes) + 0.5) % 1)
-
-    def slowest(stride: int) -> float:
-        orbit = backward_orbit(chain, signal, stride, residual=1e-7)
-        return _time_of(np.abs(np.linalg.eigvals(orbit.matrix[1:, 1:])), stride)
-
-    return with_stride(chain, slowest)
+        every = np.linalg.eigvals(np.exp(chain.log_matrix))
+        values, stride = np.delete(every, np.abs(every - 1).argmin()), 1
+    else:
+        values, stride = with_stride(chain, leading)
+    return np.asarray(-np.log(values[np.abs(values) > 1e-13].astype(complex)) / stride)
 
 
-def _time_of(moduli: Floats, stride: int) -> float:
-    largest = moduli.max(initial=0)
-    if largest > 1 - 1e-13:
-        return math.inf
-    return -stride / math.log(largest) if largest > 1e-13 else 0.0
-
-
-def _long_run(chain: Chain, start: Floats) -> Floats:
+def _long_run(chain: Walk, start: Floats) -> Floats:
     if isinstance(chain, FiniteChain) and is_eliminated(chain):
-        visits = log(np.eye(chain.size))
-        return np.asarray(long_run_average(chain.log_matrix, visits, start[None])[0])
+        return np.exp(log_stationary(chain.log_matrix, start))
 
     def limit(stride: int) -> Floats:
         orbit = forward_orbit(chain, start, stride)
-        return orbit.limit() @ orbit.basis
+        limit = orbit.limit() @ orbit.basis
+        # A cycle that fits the stride looks like rest, unless the rounds between are averaged too.
+        return _summed(chain, limit, stride, 1) / stride
 
     return with_stride(chain, limit)
 
 
-def _summed(chain: Chain, distribution: Floats, rounds: int, discount: float) -> Floats:
+def _summed(chain: Walk, distribution: Floats, rounds: int, discount: float) -> Floats:
     total = distribution.copy()
     for time in range(1, rounds):
         distribution = chain.forward(distribution)
@@ -137,9 +154,9 @@ def _summed(chain: Chain, distribution: Floats, rounds: int, discount: float) ->
     return total
 
 
-def _observed(chain: Chain, distribution: Floats, rounds: int) -> Floats:
-    seen = [chain.observe(distribution)]
+def _observed(chain: Walk, distribution: Floats, rounds: int) -> Floats:
+    seen = [chain.chances @ distribution]
     for _ in range(1, rounds):
         distribution = chain.forward(distribution)
-        seen.append(chain.observe(distribution))
+        seen.append(chain.chances @ distribution)
     return np.array(seen)

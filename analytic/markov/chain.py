@@ -7,22 +7,31 @@ A chain that interpolates between nodes has some negative entries in K_x, but th
 sum to 1.
 """
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Protocol
+
+import numpy as np
 
 from analytic.arrays import Floats
 
+Step = Callable[[Floats], Floats]
 
-class Chain(Protocol):
+
+class Walk(Protocol):
+    """What it takes to follow a chain through time."""
+
     size: int
     outcomes: int
     memory: float  # about how many rounds the state takes to forget one outcome
 
+    @property
+    def chances(self) -> Floats:
+        """[outcome, state]: the chance of each outcome in the next round."""
+
     def start(self) -> Floats:
         """The distribution of the state before round 1."""
-
-    def after(self, outcome: int) -> Floats:
-        """The distribution of the state once round 1 has had this outcome, however unlikely."""
 
     def forward(self, distribution: Floats, weights: Floats | None = None) -> Floats:
         """distribution @ L, or with ``weights``, distribution @ (sum of weights[x] K_x)."""
@@ -30,8 +39,30 @@ class Chain(Protocol):
     def backward(self, values: Floats, weights: Floats | None = None) -> Floats:
         """L @ values, or with ``weights``, (sum of weights[x] K_x) @ values."""
 
-    def observe(self, distribution: Floats) -> Floats:
-        """The chance of each outcome in the next round."""
+
+class Chain(Walk, Protocol):
+    """A match as a chain, with what the k-shift and the search for wells need besides."""
+
+    @property
+    def log_chances(self) -> Floats:
+        """The logarithms of the chances, which do not underflow."""
+
+    def after(self, outcome: int) -> Floats:
+        """The distribution of the state once round 1 has had this outcome, however unlikely."""
+
+    def landing(self, stencil: int) -> Step:
+        """Takes a function of the state to its values [outcome, state] where each outcome leads.
+
+        A chain that interpolates does so here from ``stencil`` neighbouring nodes.
+        """
+
+    def probe(self, generator: np.random.Generator) -> Floats:
+        """A random function of the state, of size about 1, in which every slow mode shows."""
+
+
+def cost(chain: Walk) -> float:
+    """A measure of the work in one question. Following one orbit takes about 20 ns for each unit."""
+    return chain.size * chain.outcomes * chain.memory
 
 
 @dataclass(frozen=True)
@@ -56,4 +87,10 @@ class Span:
         """The sum of the rounds' weights."""
         if self.discount == 1:
             return float(self.rounds)
-        return (1 - self.discount**self.rounds) / (1 - self.discount)
+        if self.discount == 0:
+            return 1.0
+        return -math.expm1(self.rounds * math.log(self.discount)) / (1 - self.discount)
+
+    def before(self, end: int) -> "Span":
+        """The part of the span within the first ``end`` rounds of play. It may have no rounds."""
+        return replace(self, rounds=max(0, min(self.end, end) - self.burn_in))

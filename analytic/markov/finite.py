@@ -5,11 +5,13 @@ With m row actions and n column actions, outcome (i, j) has the number i * n + j
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 
 from analytic.arrays import Floats, Indices, log, unit
 from analytic.errors import UnsolvableError
+from analytic.markov.chain import Step
 
 # Successors, chances and their logarithms take 24 bytes for each state and outcome.
 MAX_TRANSITIONS = 8_000_000
@@ -22,7 +24,6 @@ class Machine:
     log_policy: Floats  # [state, own action], for the action carried out
     successors: Indices  # [state, outcome]
     start: int = 0
-    memory: float = 1
 
     @classmethod
     def from_tables(
@@ -31,6 +32,22 @@ class Machine:
         """From ``policy[state, own action]`` and ``transitions[state, own, other]``."""
         by_outcome = transitions.transpose(0, 2, 1) if seat else transitions
         return cls(with_noise(log(policy), noise), by_outcome.reshape(len(policy), -1), start)
+
+    @property
+    def actions(self) -> int:
+        return len(self.log_policy[0])
+
+    @cached_property
+    def memory(self) -> int:
+        """How many rounds it takes to get to its farthest state."""
+        reached = unit(len(self.successors), self.start) > 0
+        frontier, rounds = np.array([self.start]), 0
+        while len(frontier):
+            frontier = np.unique(self.successors[frontier])
+            frontier = frontier[~reached[frontier]]
+            reached[frontier] = True
+            rounds += 1
+        return max(rounds - 1, 1)
 
 
 def with_noise(log_policy: Floats, noise: float) -> Floats:
@@ -48,10 +65,10 @@ class FiniteChain:
     """A chain in which each outcome leads to one state. It starts in state 0."""
 
     def __init__(self, log_chances: Floats, successors: Indices, memory: float = 1) -> None:
-        self.log_chances = log_chances  # [state, outcome]
+        self.log_chances = log_chances  # [outcome, state]
         self.chances = np.exp(log_chances)
-        self.successors = successors  # [state, outcome]
-        self.size, self.outcomes = successors.shape
+        self.successors = successors  # [outcome, state]
+        self.outcomes, self.size = successors.shape
         self.memory = memory
 
     @classmethod
@@ -65,48 +82,50 @@ class FiniteChain:
             following = row.successors[first] * width + column.successors[second]
             return joint.reshape(following.shape), following
 
-        start = np.array([row.start * width + column.start])
-        # The k-shift conditions on every outcome of round 1, even an impossible one.
-        frontier = reached = np.union1d(start, rounds_from(start)[1])
-        while len(frontier):
-            log_chances, following = rounds_from(frontier)
-            found = np.unique(following[log_chances > -np.inf])
-            frontier = found[~np.isin(found, reached, assume_unique=True)]
-            reached = np.concatenate([reached, frontier])
-            if len(reached) * following.shape[1] > MAX_TRANSITIONS:
+        numbers = {row.start * width + column.start: 0}
+        frontier, blocks, successors = list(numbers), [], []
+        while frontier:
+            log_chances, following = rounds_from(np.array(frontier))
+            if blocks:  # the k-shift conditions on every outcome of round 1, even an impossible one
+                following[log_chances == -np.inf] = frontier[0]
+            targets = following.ravel().tolist()
+            frontier = [pair for pair in dict.fromkeys(targets) if pair not in numbers]
+            numbers.update(zip(frontier, count(len(numbers))))
+            blocks.append(log_chances)
+            successors += map(numbers.__getitem__, targets)
+            if len(numbers) * following.shape[1] > MAX_TRANSITIONS:
                 raise UnsolvableError(
                     f"these players reach more than {MAX_TRANSITIONS // following.shape[1]:,} "
                     "joint states, too many to solve. Give them less memory, or use simulate."
                 )
-        # Numbered in cyclic order from the start. An impossible outcome may point anywhere.
-        reached.sort()
-        first = int(np.searchsorted(reached, start[0]))
-        log_chances, following = rounds_from(np.roll(reached, -first))
-        successors = (np.searchsorted(reached, following) - first) % len(reached)
-        return cls(log_chances, successors, max(row.memory, column.memory))
+        table = np.array(successors).reshape(len(numbers), -1)
+        return cls(np.concatenate(blocks).T.copy(), table.T.copy(), memory=len(blocks))
 
     @cached_property
     def log_matrix(self) -> Floats:
         """The logarithm of L, dense."""
         matrix = np.full((self.size, self.size), -np.inf)
-        np.logaddexp.at(matrix, (np.arange(self.size)[:, None], self.successors), self.log_chances)
+        np.logaddexp.at(matrix, (np.arange(self.size), self.successors), self.log_chances)
         return matrix
 
     def start(self) -> Floats:
         return unit(self.size, 0)
 
     def after(self, outcome: int) -> Floats:
-        return unit(self.size, self.successors[0, outcome])
+        return unit(self.size, self.successors[outcome, 0])
 
     def forward(self, distribution: Floats, weights: Floats | None = None) -> Floats:
-        flows = distribution[:, None] * self.chances
+        flows = self.chances * distribution
         if weights is not None:
-            flows *= weights
+            flows *= weights[:, None]
         return np.asarray(np.bincount(self.successors.ravel(), flows.ravel(), self.size), float)
 
     def backward(self, values: Floats, weights: Floats | None = None) -> Floats:
         branches: Floats = self.chances * values[self.successors]
-        return branches @ (np.ones(self.outcomes) if weights is None else weights)
+        return (np.ones(self.outcomes) if weights is None else weights) @ branches
 
-    def observe(self, distribution: Floats) -> Floats:
-        return distribution @ self.chances
+    def landing(self, stencil: int) -> Step:
+        return lambda values: values[self.successors]
+
+    def probe(self, generator: np.random.Generator) -> Floats:
+        return self.backward(generator.random(self.size), generator.random(self.outcomes))

@@ -14,19 +14,18 @@ import numpy as np
 from analytic.arrays import Floats, log
 
 
-def long_run_average(log_moves: Floats, log_emissions: Floats, starts: Floats) -> Floats:
-    """The long-run frequency of each emission, from each starting distribution.
+def log_stationary(log_moves: Floats, start: Floats) -> Floats:
+    """The log of the long-run share of each state, from the distribution ``start``.
 
-    ``log_moves`` is [state, next state], and its diagonal is ignored. ``log_emissions`` is
-    [state, emission], with rows that are distributions. ``starts`` is [start, state].
+    ``log_moves`` is [state, next state]. Its diagonal is ignored, so it may hold rates.
     """
     states = len(log_moves)
-    # The starts are extra rows that nothing enters. The extra columns collect what is emitted on
-    # the way from a kept state to the next.
-    table = np.full((states + len(starts), states + log_emissions.shape[1]), -np.inf)
+    # The start is an extra row that nothing enters. The extra columns count the visits to each
+    # state on the way from one kept state to the next.
+    table = np.full((states + 1, 2 * states), -np.inf)
     table[:states, :states] = log_moves
-    table[:states, states:] = log_emissions
-    table[states:, :states] = log(starts)
+    np.fill_diagonal(table[:states, states:], 0)
+    table[states, :states] = log(start)
     closed = []
     for state in reversed(range(states)):
         exits = table[state]
@@ -35,21 +34,19 @@ def long_run_average(log_moves: Floats, log_emissions: Floats, starts: Floats) -
         if leaving == -np.inf:
             closed.append(state)
             continue
-        entering = np.flatnonzero(table[:, state] > -np.inf)
-        table[entering] = np.logaddexp(
-            table[entering], table[entering, state, None] + (exits - leaving)
-        )
+        entering = (table[:, state] > -np.inf).nonzero()[0]
+        rows = table[entering]
+        table[entering] = np.logaddexp(rows, rows[:, state, None] + (exits - leaving))
         table[:, state] = table[state] = -np.inf
-    return _normalised(table[states:, closed]) @ _normalised(table[closed, states:])
+    fates, shares = _normalised(table[states, closed]), _normalised(table[closed, states:])
+    return np.asarray(np.logaddexp.reduce(fates[:, None] + shares))
 
 
 def stationary(matrix: Floats, start: Floats | None = None) -> Floats:
     """The long-run distribution of a row-stochastic matrix from ``start``, by default uniform."""
-    states = len(matrix)
-    opening = np.full(states, 1 / states) if start is None else start
-    return np.asarray(long_run_average(log(matrix), log(np.eye(states)), opening[None])[0])
+    return np.exp(log_stationary(log(matrix), np.ones(len(matrix)) if start is None else start))
 
 
 def _normalised(logs: Floats) -> Floats:
-    weights = np.exp(logs - logs.max(axis=1, keepdims=True))
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+    logs = logs - logs.max(axis=-1, keepdims=True)  # or a huge common part would cost digits
+    return np.asarray(logs - np.logaddexp.reduce(logs, axis=-1, keepdims=True))

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from analytic.arrays import Floats, unit
 from analytic.errors import UnsolvableError
-from analytic.markov.chain import Chain
+from analytic.markov.chain import Step, Walk
 from analytic.markov.finite import FiniteChain
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ DENSE_STATES = 128  # up to here a finite chain's own matrix is the small matrix
 MAX_VECTORS = 60
 BASIS_BYTES = 850e6
 RESIDUAL = 1e-14  # of a step: the size of its own rounding errors
-MAX_STRIDE = 64  # times the chain's memory
+MAX_WORK = 4e9  # transitions followed in one orbit, some ten seconds, past which none is retried
 
 
 class _TooManyVectors(Exception):
@@ -43,6 +43,11 @@ class Orbit:
     matrix: Floats
     basis: Floats
     conserved: NDArray[np.bool_]  # the entries of ``matrix`` that sum to 1 in their row
+
+    @classmethod
+    def whole(cls, matrix: Floats, vector: Floats) -> "Orbit":
+        """Under a stochastic matrix that is small already."""
+        return cls(vector, matrix, np.eye(len(matrix)), np.ones(matrix.shape, bool))
 
     def at(self, steps: int) -> Floats:
         """The coordinates after this many steps."""
@@ -82,21 +87,23 @@ def propagate(
     return vector
 
 
-def is_dense(chain: Chain) -> bool:
+def is_dense(chain: Walk) -> bool:
     return isinstance(chain, FiniteChain) and chain.size <= DENSE_STATES
 
 
-def first_stride(chain: Chain) -> int:
+def first_stride(chain: Walk) -> int:
     """A stride with which the orbits of most chains fit their basis."""
     if is_dense(chain):
         return 1
     return max(1, round(chain.memory * 30 / _capacity(chain)))
 
 
-def with_stride(chain: Chain, question: Callable[[int], T]) -> T:
+def with_stride(chain: Walk, question: Callable[[int], T]) -> T:
     """``question(stride)``, at the first stride with which all its orbits fit."""
     stride = first_stride(chain)
-    while stride <= MAX_STRIDE * max(chain.memory, 4):
+    for attempt in range(4):
+        if attempt > 1 and stride * _capacity(chain) * chain.size * chain.outcomes > MAX_WORK:
+            break
         try:
             return question(stride)
         except _TooManyVectors:
@@ -107,37 +114,33 @@ def with_stride(chain: Chain, question: Callable[[int], T]) -> T:
     )
 
 
-def repeat(step: Callable[[Floats], Floats], vector: Floats, times: int) -> Floats:
+def repeat(step: Step, vector: Floats, times: int) -> Floats:
     for _ in range(times):
         vector = step(vector)
     return vector
 
 
-def forward_orbit(chain: Chain, distribution: Floats, stride: int) -> Orbit:
+def forward_orbit(chain: Walk, distribution: Floats, stride: int) -> Orbit:
     """The future of a distribution. The basis is itself, then vectors that have no mass."""
     if isinstance(chain, FiniteChain) and is_dense(chain):
-        return _whole(np.exp(chain.log_matrix), distribution)
+        return Orbit.whole(np.exp(chain.log_matrix), distribution)
     return _arnoldi(chain, chain.forward, stride, distribution, None, RESIDUAL)
 
 
-def backward_orbit(chain: Chain, values: Floats, stride: int, residual: float = RESIDUAL) -> Orbit:
+def backward_orbit(chain: Walk, values: Floats, stride: int, residual: float = RESIDUAL) -> Orbit:
     """The future of a function. The basis is the constant 1, then functions with mean 0."""
     if isinstance(chain, FiniteChain) and is_dense(chain):
-        return _whole(np.exp(chain.log_matrix).T, values)
+        return Orbit.whole(np.exp(chain.log_matrix).T, values)
     return _arnoldi(chain, chain.backward, stride, np.ones(chain.size), values, residual)
 
 
-def _whole(matrix: Floats, vector: Floats) -> Orbit:
-    return Orbit(vector, matrix, np.eye(len(matrix)), np.ones(matrix.shape, bool))
-
-
-def _capacity(chain: Chain) -> int:
+def _capacity(chain: Walk) -> int:
     return int(min(MAX_VECTORS, BASIS_BYTES / (8 * chain.size) - 1))
 
 
 def _arnoldi(
-    chain: Chain,
-    one_round: Callable[[Floats], Floats],
+    chain: Walk,
+    one_round: Step,
     stride: int,
     first: Floats,
     values: Floats | None,

@@ -3,6 +3,7 @@
 python -m experiments.benchmarks.solver [--skip-memory]
 """
 
+import itertools
 import sys
 import time
 
@@ -12,6 +13,13 @@ import ipdsim
 from experiments.benchmarks.timing import best_seconds, one_core, peak_megabytes, print_table
 
 HEADLINE = ipdsim.Match("learner:alpha=0.8,beta=1")
+
+NUDGES = itertools.count()
+
+
+def unseen(alpha: float) -> ipdsim.Match:
+    """A match that differs in its last digits from all before, as the solver keeps the latest."""
+    return ipdsim.Match(ipdsim.Learner(alpha, 1 + 1e-15 * next(NUDGES)))
 
 
 def enumerated_shift(k: int, alpha: float = 0.8) -> np.ndarray:
@@ -41,16 +49,15 @@ def main() -> None:
     def simulation():
         return ipdsim.simulate(HEADLINE, rounds=312_500, replicates=64, seed=1, threads=1)
 
-    def shift(k: int, match: ipdsim.Match = HEADLINE):
-        return lambda: ipdsim.solve(match, method="shift", k=k)
+    def shift(k: int, alpha: float = 0.8):
+        return lambda: ipdsim.solve(unseen(alpha), method="shift", k=k)
 
     assert np.allclose(enumerated_shift(8), list(shift(8)().frequencies.values()), atol=1e-10)
-    slow = ipdsim.Match("learner:alpha=0.9,beta=1")
     with one_core():
         rows = [
             compare(
                 "long run, alpha 0.8",
-                lambda: ipdsim.solve(HEADLINE),
+                lambda: ipdsim.solve(unseen(0.8)),
                 "simulating 2e7 rounds",
                 best_seconds(simulation),
             ),
@@ -62,9 +69,9 @@ def main() -> None:
             ),
             compare(
                 "1,000,000-shift, alpha 0.9",
-                shift(10**6, slow),
+                shift(10**6, 0.9),
                 "the 1,000-shift",
-                best_seconds(shift(1000, slow)),
+                best_seconds(shift(1000, 0.9)),
             ),
         ]
     print_table(["task", "error", "time", "baseline", "its time", "times faster"], rows)

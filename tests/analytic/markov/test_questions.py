@@ -14,7 +14,7 @@ SIZES = [6, 700]  # one is its own small matrix, the other needs Arnoldi's metho
 def random_chain(size):
     generator = np.random.default_rng(size)
     chances = generator.dirichlet(np.full(3, 2.0), size)
-    return FiniteChain(np.log(chances), generator.integers(size, size=(size, 3)), memory=8)
+    return FiniteChain(np.log(chances.T), generator.integers(size, size=(3, size)), memory=8)
 
 
 def distributions(chain, rounds):
@@ -33,24 +33,24 @@ def test_mean_and_variance(size, span):
     expected = weights @ states / weights.sum()
     assert occupation(chain, span) == pytest.approx(expected, abs=1e-12)
 
-    mean = chain.observe(expected)
+    mean = chain.chances @ expected
     squares = []
     for reward in np.eye(3) - mean[:, None]:
         earned, square = np.zeros(size), 0
         for weight, state in zip(weights, states, strict=True):
             square += weight * (
-                chain.observe(state) @ reward**2 + 2 * chain.observe(earned) @ reward
+                reward**2 @ chain.chances @ state + 2 * reward @ chain.chances @ earned
             )
             earned = chain.forward(earned) + chain.forward(state, reward)
         squares.append(square / weights.sum() ** 2)
-    assert run_variance(chain, span, mean) == pytest.approx(squares, rel=1e-6)
+    assert run_variance(chain, span, range(3)) == pytest.approx(squares, rel=1e-6)
 
 
 @pytest.mark.parametrize("size", SIZES)
 def test_paths_limits_and_relaxation(size):
     chain = random_chain(size)
     states = distributions(chain, 500)
-    seen, times = states @ chain.chances, [1, 2, 77, 499]
+    seen, times = states @ chain.chances.T, [1, 2, 77, 499]
     means = [seen[:time].mean(axis=0) for time in times]
     assert path(chain, states[0], times, True) == pytest.approx(np.array(means), abs=1e-12)
     assert path(chain, states[0], times, False) == pytest.approx(seen[np.array(times) - 1])

@@ -1,0 +1,156 @@
+"""The ladder of a match that locks in: wells and crossings on each rung, and what they leave open.
+
+Agreement between rungs is not enough here. If one well outweighs another by e^30 on one rung and by
+e^18 on the next, both give the same frequencies, and the next may reverse them. So the logarithms
+of the wells' shares and dwell times get error estimates of their own, and whatever those leave
+possible is added to the error of the answer.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from analytic.arrays import Floats
+from analytic.errors import UnsolvableError
+from analytic.ladder import Ladder
+from analytic.markov.chain import Chain, Span, cost
+from analytic.markov.crossings import Crossings, crossing_rounds, find_crossings
+from analytic.markov.models import Locked
+from analytic.markov.wells import Wells, find_wells
+from analytic.refinement import aim_on, error_of
+
+MAX_COST = 7e7  # finding m wells takes 2m + 1 orbits
+MAX_CROSSING_WORK = 2.5e9  # transitions followed on one rung, at about 5 ns each
+LINEAR = 0.1  # an error of a logarithm up to this shows in proportion in the answer
+STATES_AIM = 5e-4
+LONGEST_DWELL = 1e15  # no run is longer, so past this a lower bound will do
+
+
+@dataclass(frozen=True, eq=False)
+class States:
+    """The states that play locks into."""
+
+    frequencies: Floats  # [state, outcome]
+    first_reached: Floats
+    error: float  # of those two
+    log_dwell_times: Floats
+    log_dwell_errors: Floats
+    relaxation_time: float
+
+
+class LockIn:
+    def __init__(self, ladder: Ladder) -> None:
+        self.ladder = ladder
+        self._wells: dict[float, Wells | None] = {}
+        self._crossings: dict[float, Crossings] = {}
+
+    def models(self, span: Span | None) -> Iterator[Locked]:
+        """Ever finer models. Once the crossings are good enough for the span, they are kept."""
+        history: list[Locked] = []
+        for chain, density, wells in self._rungs():
+            if history and len(history[-1].wells) != len(wells):
+                history = []
+            hidden, shown = _doubts(history, span)
+            settled = hidden + shown < aim_on(chain) / 3
+            crossings = None if settled else self._crossings_on(chain, density, wells)
+            if crossings is not None:
+                history.append(Locked(chain, wells, crossings))
+                yield Locked(chain, wells, crossings, doubt=_doubts(history, span)[0])
+            elif history:
+                yield Locked(chain, wells, history[-1].crossings, doubt=hidden + shown)
+
+    def states(self) -> States | None:
+        """None if there is only one well, or if they cannot be resolved."""
+        history: list[Locked] = []
+        states = None
+        for chain, density, wells in self._rungs():
+            if (crossings := self._crossings_on(chain, density, wells)) is None:
+                break
+            history.append(Locked(chain, wells, crossings))
+            if len(history) > 1 and len(wells) == len(history[-2].wells):
+                if len(wells) == 1:
+                    return None
+                states = _states(history)
+                measured = states.log_dwell_times - states.log_dwell_errors < math.log(LONGEST_DWELL)
+                if states.error < STATES_AIM and np.all(states.log_dwell_errors[measured] < 0.05):
+                    break
+        return states if states is not None and states.error < 0.01 else None
+
+    def _rungs(self) -> Iterator[tuple[Chain, float, Wells]]:
+        previous: tuple[Chain, Wells] | None = None
+        for density, chain in self.ladder.rungs(most=MAX_COST):
+            if cost(chain) > MAX_COST:
+                return
+            key = density if self.ladder.unbounded else 0  # an exact chain is on every rung
+            if key not in self._wells:
+                try:
+                    self._wells[key] = _matched(chain, find_wells(chain), previous)
+                except (UnsolvableError, np.linalg.LinAlgError):
+                    self._wells[key] = None
+                    if sum(wells is None for wells in self._wells.values()) > 2:
+                        return
+            if (wells := self._wells[key]) is not None:
+                previous = chain, wells
+                yield chain, density, wells
+
+    def _crossings_on(self, chain: Chain, density: float, wells: Wells) -> Crossings | None:
+        if len(wells) == 1:
+            return Crossings(np.zeros((1, 1)), np.full((1, 1), -np.inf), np.zeros((1, 1)), 1)
+        rounds = sum(crossing_rounds(chain, wells, density))
+        if rounds * len(wells) * chain.size * chain.outcomes > MAX_CROSSING_WORK:
+            return None
+        if density not in self._crossings:
+            self._crossings[density] = find_crossings(chain, wells, density)
+        return self._crossings[density]
+
+
+def _matched(chain: Chain, wells: Wells, previous: tuple[Chain, Wells] | None) -> Wells:
+    """The wells in the order of the most alike on the rung before."""
+    if previous is None or len(previous[1]) != len(wells):
+        return wells
+    from scipy.optimize import linear_sum_assignment  # slow to import, and most matches skip it
+
+    before, now = (w.distributions @ c.chances.T for c, w in (previous, (chain, wells)))
+    distances = np.nan_to_num(np.abs(before[:, None] - now).sum(axis=2), posinf=4)
+    return wells.reordered(linear_sum_assignment(distances)[1])
+
+
+def _doubts(history: list[Locked], span: Span | None) -> tuple[float, float]:
+    """The error that the crossings cause: the part that rungs hide, and the part they show."""
+    if len(history) < 2:
+        return math.inf, math.inf
+    last = history[-1]
+    reached = last.first_reached
+    shares = [model.shares(span, reached) for model in history[-3:]]
+    if span is None:
+        logs = [model.crossings.log_shares(reached) for model in history[-3:]]
+        greatest = last.crossings.greatest_log_shares(reached)
+    else:
+        logs = [math.log(span.end) - model.crossings.log_dwell_times for model in history[-3:]]
+        gains = last.crossings.log_gains
+        most = np.logaddexp.reduce(gains + last.crossings.slack, axis=1)
+        with np.errstate(invalid="ignore"):
+            greatest = logs[-1] + np.nan_to_num(most - np.logaddexp.reduce(gains, axis=1))
+    possible = logs[-1] > -np.inf
+    greatest = (greatest + np.nan_to_num(error_of(logs), posinf=1e300))[possible]
+    hidden = np.exp(np.minimum(greatest, 0))[greatest - logs[-1][possible] > LINEAR].sum()
+    return float(hidden), float(error_of(shares, together=True)) * len(reached) / 2
+
+
+def _states(history: list[Locked]) -> States:
+    last = history[-1]
+    alike = [model for model in history[-3:] if len(model.wells) == len(last.wells)]
+    tables = [np.column_stack([model.frequencies, model.first_reached]) for model in alike]
+    dwell = [model.crossings.log_dwell_times for model in alike]
+    fastest = last.crossings.log_gains.argmax(axis=1)
+    slack = last.crossings.slack[np.arange(len(fastest)), fastest]
+    return States(
+        frequencies=last.frequencies.clip(0, 1),
+        first_reached=last.first_reached.clip(0, 1),
+        error=float(error_of(tables, together=True)),
+        log_dwell_times=dwell[-1],
+        log_dwell_errors=error_of(dwell) + slack,
+        relaxation_time=last.crossings.relaxation_time(),
+    )

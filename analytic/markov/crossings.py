@@ -1,0 +1,165 @@
+"""The rates at which play crosses between wells, however small.
+
+Let P_t[j, i] be the chance of being in well i, t rounds after the anchor of well j. Once the fast
+modes have died, P_{t+n} = T^n P_t, where T is the chain of the wells. Its stationary vector w
+therefore solves w (P_{t+n} - P_t) = 0, which elimination does without subtracting.
+
+P can be e^-50000, and it changes by many orders from one node to the next, so no interpolation of
+it could keep even its sign. Its logarithm V is smooth, and that is what is interpolated:
+
+    V <- log sum over x of exp(log chance of x + V where x leads).
+
+Every chance is then positive by construction, and has relative accuracy. A first pass with linear
+interpolation, which is monotone, turns the step that V starts as into a slope. The high-order pass
+starts from an exaggeration of that slope, since V in a well can rise but never falls.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from analytic.arrays import Floats, log, unit
+from analytic.markov.chain import Chain, Step
+from analytic.markov.gth import log_stationary
+from analytic.markov.orbit import repeat
+from analytic.markov.wells import Wells
+
+EXAGGERATION = 1.5
+DEEP = -30  # the log chance of leaving below which it no longer matters where a well's anchor is
+
+
+@dataclass(frozen=True, eq=False)
+class Crossings:
+    log_chances: Floats  # [from, to]: log P_t
+    log_gains: Floats  # [from, to]: log (P_{t+n} - P_t), and -inf on the diagonal
+    slack: Floats  # [from, to]: how far a log gain may be off because it could not be measured
+    interval: int  # n
+
+    def log_shares(self, start: Floats) -> Floats:
+        """The log of each well's share of the long run."""
+        return log_stationary(self.log_gains, np.maximum(start, 0))
+
+    def greatest_log_shares(self, start: Floats) -> Floats:
+        """The same with all slack spent, for each well in turn, in its favour."""
+        favours = 1 - 2 * np.eye(len(start))[:, :, None]
+        shares = [log_stationary(self.log_gains + f * self.slack, start.clip(0)) for f in favours]
+        return np.diag(np.array(shares))
+
+    @cached_property
+    def generator(self) -> Floats:
+        """T - 1. Rates that underflow are 0, as they are to any horizon that can be asked for."""
+        gains, identity = np.exp(self.log_gains), np.eye(len(self.log_gains))
+        chances = _with_row_sums(np.exp(self.log_chances), 1)
+        change = _with_row_sums(gains, 0) @ np.linalg.inv(chances)
+        if not np.abs(change).sum(axis=1).max() < 0.7:
+            return np.full(change.shape, np.nan)
+        # The binomial series of the n-th root keeps tiny entries, as an eigenvector method cannot.
+        term, root = identity, 0 * identity
+        for power in range(100):
+            term = term @ change * (1 / self.interval - power) / (power + 1)
+            root += term
+        return _with_row_sums(root, 0)
+
+    @cached_property
+    def log_dwell_times(self) -> Floats:
+        """The log of the mean number of rounds from entering each well to leaving it."""
+        leaving = -np.diag(self.generator)
+        roughly = np.logaddexp.reduce(self.log_gains, axis=1) - math.log(self.interval)
+        return -np.where(leaving > 1e-250, log(np.abs(leaving)), roughly)
+
+    def relaxation_time(self) -> float:
+        """Of the chain of wells: the largest eigenvalue of its deviation matrix.
+
+        That matrix comes from mean passage times, whose ratios no eigenvalue routine could span.
+        """
+        count = len(self.log_gains)
+        leaving = np.logaddexp.reduce(self.log_gains, axis=1, keepdims=True)
+        with np.errstate(invalid="ignore"):
+            shift = np.nan_to_num(-self.log_dwell_times[:, None] - leaving, posinf=0, neginf=0)
+        # A well that is never entered gets a rate too small to matter, so that it can be reached.
+        log_rates = self.log_gains + shift
+        log_rates = np.maximum(log_rates, count * log_rates[log_rates > -np.inf].min(initial=0) - 800)
+        shares = log_stationary(log_rates, np.ones(count))
+        passages = np.full((count, count), -np.inf)
+        for source, target in np.argwhere(1 - np.eye(count)):
+            returning = log_rates.copy()
+            returning[target] = log(unit(count, source))
+            cycle = log_stationary(returning, unit(count, source))
+            elsewhere = np.logaddexp.reduce(np.delete(cycle, target))
+            passages[source, target] = elsewhere - cycle[target] + shares[target]
+        scale = passages.max()
+        weighted = np.exp(passages - scale)
+        deviation = np.exp(shares) @ weighted - weighted
+        log_time = scale + math.log(np.abs(np.linalg.eigvals(deviation)).max())
+        return math.exp(log_time) if log_time < 700 else math.inf
+
+
+def crossing_rounds(chain: Chain, wells: Wells, digits: float) -> tuple[int, int, int]:
+    """The rounds of the first pass, t and n, if fast modes are to fall to about e^-digits."""
+    digits = min(digits, 26)
+    # A slow mode that is no well is waited for only as the accuracy asked for grows.
+    time = min(wells.fast_time, chain.memory * digits / 3)
+    return int(6 * chain.memory + 30), int(4 * chain.memory + digits * time + 10), int(2 * time + 2)
+
+
+def find_crossings(chain: Chain, wells: Wells, digits: float) -> Crossings:
+    first_pass, rounds, interval = crossing_rounds(chain, wells, digits)
+    log_chances = chain.log_chances
+    # Lower than any way across can be, where -inf could not be interpolated.
+    floor = 10 * chain.memory * log_chances[log_chances > -np.inf].min() - 100
+    # Only states sure of their fate start inside: a node beyond the divide may be e^100 too near.
+    cores = np.abs(wells.memberships - 1) < 1e-2
+    monotone = _log_step(chain.landing(2), log_chances)
+    logs = EXAGGERATION * np.array(
+        [repeat(monotone, np.where(core, 0, floor), first_pass) for core in cores]
+    )
+    logs -= np.logaddexp.reduce(logs, axis=0)
+    # A wide stencil is unstable on a grid that is too coarse for the slope.
+    step = _log_step(chain.landing(8 if digits < 22 else 12), log_chances)
+    before = np.array([repeat(step, row, rounds) for row in logs])
+    after = np.array([repeat(step, row, interval) for row in before])
+    anchors = [_deepest(wells, well, after) for well in range(len(wells))]
+    return _measured(before[:, anchors].T, after[:, anchors].T, rounds, interval, floor)
+
+
+def _log_step(landing: Step, log_chances: Floats) -> Step:
+    def step(logs: Floats) -> Floats:
+        terms = landing(logs)
+        terms += log_chances
+        top = terms.max(axis=0)
+        terms -= top
+        np.exp(np.maximum(terms, -100, out=terms), out=terms)  # denormal numbers are slow
+        return np.asarray(top + np.log(terms.sum(axis=0)))
+
+    return step
+
+
+def _deepest(wells: Wells, well: int, logs: Floats) -> int:
+    """Where to read a well's chances. In a deep well, half a node outward can be a head start."""
+    anchor = int(wells.anchors[well])
+    leaving = np.delete(logs, well, axis=0).max(axis=0)
+    if leaving[anchor] > DEEP:
+        return anchor
+    mass = wells.distributions[well]
+    return int(np.where(mass > mass[anchor] / 100, leaving, np.inf).argmin())
+
+
+def _measured(before: Floats, after: Floats, rounds: int, interval: int, floor: float) -> Crossings:
+    steady = interval / rounds  # how much P would grow if it had grown evenly from the start
+    growth = np.expm1(np.minimum(after - before, 100))
+    # Where the growth is lost in the interpolation error, P itself still gives its order of size.
+    unclear = (growth < steady / 10) | (growth > 20 * steady)
+    log_gains = before + log(np.where(unclear, steady, growth))
+    slack = np.where(unclear, 5 + 0.02 * np.abs(before) + np.abs(after - before) / steady, 0)
+    never = (before < floor) | np.eye(len(before), dtype=bool)
+    return Crossings(
+        np.minimum(before, 0), np.where(never, -np.inf, log_gains), np.where(never, 0, slack), interval
+    )
+
+
+def _with_row_sums(matrix: Floats, total: float) -> Floats:
+    """The matrix with the diagonal that gives its rows this sum."""
+    others = matrix - np.diag(np.diag(matrix))
+    return others + np.diag(total - others.sum(axis=1))

@@ -1,0 +1,185 @@
+"""What ``solve`` returns, and how it reads."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from ipdsim.match import Horizon, Match
+from ipdsim.results import Result, Table, show
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Root:
+    """An interior root of the closure, and whether the iteration w <- Q(w) w is drawn to it."""
+
+    frequencies: dict[str, float]
+    stable: bool
+
+
+@dataclass(frozen=True)
+class LockedState:
+    """A pattern of play that, once reached, lasts far longer than the players' memories."""
+
+    frequencies: dict[str, float]
+    first_reached: float  # the chance that play from the opening falls into this state first
+    dwell_time: float  # the mean number of rounds until it is left: infinite if it never is
+    dwell_is_lower_bound: bool
+    error: float  # of the frequencies and of first_reached
+
+    @property
+    def name(self) -> str:
+        """The outcomes that make up nine tenths of it."""
+        named, total = [], 0.0
+        for label in sorted(self.frequencies, key=lambda label: -self.frequencies[label]):
+            if total < 0.9:
+                named.append(label)
+            total += self.frequencies[label]
+        return f"mostly {named[0]}" if len(named) == 1 else f"a mix of {', '.join(named)}"
+
+    @property
+    def dwell(self) -> str:
+        """The dwell time in words."""
+        if self.dwell_time == math.inf:
+            return "for ever"
+        return "over " * self.dwell_is_lower_bound + _rounds(self.dwell_time)
+
+    def __str__(self) -> str:
+        return f"{self.name}, reached first with chance {self.first_reached:.3f}, lasting {self.dwell}"
+
+
+@dataclass(frozen=True, repr=False)
+class Solution(Result):
+    """Outcome frequencies, each within ``error`` of what ``method`` defines.
+
+    ``relaxation_time`` is the number of rounds in which the slowest trace of the past falls by a
+    factor e. It is infinite if the opening is never forgotten, and None if it is not known.
+    ``lock_in`` lists the states that learners lock into, the likeliest first, if there are several.
+    """
+
+    match: Match
+    method: str
+    horizon: Horizon
+    frequencies: dict[str, float]
+    error: float
+    relaxation_time: float | None = None
+    lock_in: tuple[LockedState, ...] = ()
+    k: float | None = None
+    roots: tuple[Root, ...] = ()
+
+    @property
+    def payoffs(self) -> tuple[float, float]:
+        """Per round, row first."""
+        return self.match.game.mean_payoffs(list(self.frequencies.values()))
+
+    def report(self) -> Sequence[str | Table]:
+        shown = 10 * max(self.error, 1e-9)
+        rows = [[label, show(value, shown)] for label, value in self.frequencies.items()]
+        row, column = self.payoffs
+        parts: list[str | Table] = [
+            f"{self.match}\n{self._title()}",
+            Table(["outcome", "frequency"], rows),
+            f"Payoffs per round: row {show(row)}, column {show(column)}.\n"
+            f"Each frequency is computed to within {self.error:.1e}.",
+        ]
+        if self.method == "exact":
+            parts.extend([self._relaxation_note(), *self._lock_in_report()])
+        if self.method == "closure":
+            parts.extend(self._roots_report())
+        return parts
+
+    def to_dict(self) -> dict[str, Any]:
+        data = self.match.to_dict() | self.horizon.to_dict()
+        data |= {
+            "method": self.method,
+            "frequencies": dict(self.frequencies),
+            "payoffs": list(self.payoffs),
+            "error": self.error,
+            "relaxation_time": self.relaxation_time,
+        }
+        if self.relaxation_time in (None, math.inf):
+            data["relaxation_time_reason"] = self._relaxation_note()
+        if self.method == "exact":
+            data["lock_in"] = [asdict(state) | {"dwell": state.dwell} for state in self.lock_in]
+        if self.method == "shift":
+            data["k"] = "inf" if self.k == math.inf else self.k
+        if self.method == "closure":
+            data["roots"] = [asdict(root) for root in self.roots]
+        return data
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        columns = {"frequency": list(self.frequencies.values()), "error": self.error}
+        return pd.DataFrame(columns, index=pd.Index(list(self.frequencies), name="outcome"))
+
+    def plot(self) -> "Figure":
+        from ipdsim.plots.solution import plot_solution
+
+        return plot_solution(self)
+
+    def _title(self) -> str:
+        if self.method == "exact":
+            return f"Exact expected frequencies over {self.horizon}."
+        if self.method == "closure":
+            return "The paper's closure w = Q(w) w: an approximation, which can be far from exact."
+        if self.k == math.inf:
+            return "The limit of the k-shift."
+        return f"The stationary vector of the {self.k:,}-shift, an approximation to the long run."
+
+    def _relaxation_note(self) -> str:
+        if self.method != "exact":
+            return "Only the exact method has a relaxation time."
+        if self.relaxation_time is None:
+            return "The relaxation time could not be resolved."
+        if self.relaxation_time == math.inf:
+            return "Play remembers its opening for ever, or for too long to put in a number."
+        return f"Relaxation time: {_rounds(self.relaxation_time)}."
+
+    def _lock_in_report(self) -> list[str | Table]:
+        if not self.lock_in:
+            return []
+        first = self.lock_in[0]
+        header = ["state", *first.frequencies, "reached first", "mean stay"]
+        decimals = 4 if first.error < 5e-4 else 2
+        rows = [
+            [
+                state.name,
+                *(f"{p:.{decimals}f}" for p in (*state.frequencies.values(), state.first_reached)),
+                state.dwell,
+            ]
+            for state in self.lock_in
+        ]
+        contrast = (
+            "A run much shorter than the relaxation time shows the state that it reached first, "
+            "and not the long run above. Give rounds to see what to expect of such a run."
+            if self.horizon.is_long_run
+            else "The frequencies above are an average over runs that may each stay in one state. "
+            "The long run may differ from them."
+        )
+        opening = (
+            f"Play locks in. From the opening, {first.first_reached:.0%} of runs first fall into a "
+            f"state that is {first.name}, and stay there {first.dwell}"
+            f"{' on average' * (first.dwell_time < math.inf)}."
+        )
+        return [f"{opening} {contrast}", Table(header, rows)]
+
+    def _roots_report(self) -> list[str | Table]:
+        if not self.roots:
+            return ["The equation has no isolated interior root."]
+        rows = [
+            ["stable" if root.stable else "unstable", *map(show, root.frequencies.values())]
+            for root in self.roots
+        ]
+        return [
+            "That is where iteration leads from the uniform vector. The interior roots are:",
+            Table(["root", *self.frequencies], rows),
+        ]
+
+
+def _rounds(count: float) -> str:
+    return f"{float(f'{count:.3g}'):,g} rounds" if count < 1e6 else f"{count:.1e} rounds"

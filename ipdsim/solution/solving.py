@@ -1,0 +1,135 @@
+"""``solve`` and its three methods."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from analytic.arrays import Floats
+from analytic.learners.closure import learners_closure
+from analytic.learners.rule import Rule
+from analytic.lock_in import LONGEST_DWELL
+from analytic.pair import Pair, UnresolvedError
+from ipdsim import options
+from ipdsim.errors import InputError, UnsolvableError
+from ipdsim.match import Horizon, Match
+from ipdsim.players import Learner
+from ipdsim.solution.result import LockedState, Root, Solution
+from ipdsim.solution.translation import solving, span_of
+
+
+def solve(
+    match: Match,
+    *,
+    method: str = "exact",
+    k: float | str | None = None,
+    rounds: int | None = None,
+    burn_in: int = 0,
+    continuation: float | None = None,
+    order: int = 1,
+) -> Solution:
+    """The expected frequency of each outcome, with an estimate of its numerical error.
+
+    ``exact`` gives the long-run average from the players' openings. With ``rounds`` it is the
+    average over that many after ``burn_in``; with ``continuation`` g, (1 - g) times the discounted
+    sum. ``order`` m counts sequences of m outcomes. ``shift`` gives the stationary vector of the
+    paper's k-shift (k is 12 unless given, and may be inf), ``closure`` its infinity-shift equation.
+
+    Raises UnsolvableError if the problem is too large or convergence cannot be shown.
+    """
+    method, horizon = options.METHOD(method), Horizon(rounds, burn_in, continuation, order)
+    if k is not None and method != "shift":
+        raise InputError(f"k {k} belongs to method shift, got method {method}.")
+    if method != "exact" and horizon != Horizon():
+        raise InputError(
+            f"method {method} approximates single outcomes in the long run, so it cannot cover "
+            f"{horizon}. Use the exact method."
+        )
+    with solving(match) as pair:
+        if method == "closure":
+            return _closure(match, pair)
+        if method == "shift":
+            return _shift(match, pair, options.DEFAULT_K if k is None else k)
+        return _exact(match, pair, horizon)
+
+
+def _exact(match: Match, pair: Pair, horizon: Horizon) -> Solution:
+    labels = horizon.labels(match.game)
+    try:
+        estimate = pair.frequencies(span_of(horizon), horizon.order)
+    except UnresolvedError as refusal:
+        raise UnsolvableError(_explained(refusal, horizon, _states(match, pair))) from None
+    frequencies = _labelled(labels, estimate.value)
+    relaxation, states = pair.relaxation_time, _states(match, pair)
+    return Solution(match, "exact", horizon, frequencies, estimate.error, relaxation, states)
+
+
+def _explained(refusal: UnresolvedError, horizon: Horizon, states: Sequence[LockedState]) -> str:
+    """The refusal, with what is known in spite of it and the option that would work."""
+    known = "; ".join(map(str, states))
+    locks = f" Play locks into one of {len(states)} states: {known}." if states else ""
+    remedy = "Give rounds" if horizon.is_long_run else "Ask for fewer rounds"
+    return f"{refusal}{locks} {remedy}, or use simulate."
+
+
+def _states(match: Match, pair: Pair) -> tuple[LockedState, ...]:
+    if (found := pair.states) is None:
+        return ()
+    states = []
+    for index in np.argsort(-found.first_reached.round(6), kind="stable"):
+        log_dwell = found.log_dwell_times[index]
+        least = log_dwell - found.log_dwell_errors[index]
+        bounded = least > math.log(LONGEST_DWELL) or found.log_dwell_errors[index] > 0.2
+        log_dwell = min(least, 300 * math.log(10)) if bounded and least < math.inf else log_dwell
+        states.append(
+            LockedState(
+                frequencies=_labelled(match.game.outcomes, found.frequencies[index]),
+                first_reached=float(found.first_reached[index]),
+                dwell_time=math.exp(log_dwell),
+                dwell_is_lower_bound=bool(bounded and log_dwell < math.inf),
+                error=found.error,
+            )
+        )
+    return tuple(states)
+
+
+def _shift(match: Match, pair: Pair, k: float | str) -> Solution:
+    steps = None if options.is_unbounded(k) else options.K(k)
+    try:
+        estimate = pair.shift(steps)
+    except UnresolvedError as refusal:
+        raise UnsolvableError(f"for the k-shift, {refusal} Use the exact method.") from None
+    frequencies = _labelled(match.game.outcomes, estimate.value)
+    return Solution(match, "shift", Horizon(), frequencies, estimate.error, k=steps or math.inf)
+
+
+def _closure(match: Match, pair: Pair) -> Solution:
+    _check_closure(match)
+    row, column = (player for player in pair.ladder.players if isinstance(player, Rule))
+    closure, labels = learners_closure(row, column), match.game.outcomes
+    roots = tuple(Root(_labelled(labels, root.distribution), root.stable) for root in closure.roots)
+    frequencies = _labelled(labels, closure.reached)
+    return Solution(match, "closure", Horizon(), frequencies, closure.error, roots=roots)
+
+
+def _check_closure(match: Match) -> None:
+    rule = (
+        "the closure is defined for the paper's learners, with equal alphas, unbounded memory and "
+        "no noise"
+    )
+    row, column = match.seated
+    if not (isinstance(row, Learner) and isinstance(column, Learner)):
+        raise InputError(f"{rule}, got {match.row} against {match.column}. Use the exact method.")
+    faults = {
+        f"alphas {row.alpha:g} and {column.alpha:g}": row.alpha != column.alpha,
+        f"memory {row.memory or column.memory}": row.memory or column.memory,
+        f"noise {match.noise:g}": match.noise,
+        f"foregone {row.foregone or column.foregone:g}": row.foregone or column.foregone,
+        "initial scores": np.any(row.initial) or np.any(column.initial),
+    }
+    if found := ", ".join(text for text, holds in faults.items() if holds):
+        raise InputError(f"{rule}, got {found}. Use the exact method.")
+
+
+def _labelled(labels: Sequence[str], values: Floats) -> dict[str, float]:
+    return dict(zip(labels, values.tolist(), strict=True))

@@ -1,0 +1,70 @@
+"""From specifications to the arrays that ``analytic`` works on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache
+
+from threadpoolctl import ThreadpoolController
+
+from analytic.learners.rule import Rule
+from analytic.markov.chain import Span
+from analytic.markov.finite import Machine
+from analytic.pair import Pair
+from ipdsim.errors import InputError, UnsolvableError
+from ipdsim.match import Horizon, Match
+from ipdsim.players import Learner
+from ipdsim.players.automaton import Automaton
+
+_thread_pools = cache(ThreadpoolController)  # finding the libraries takes milliseconds
+
+
+@contextmanager
+def solving(match: Match) -> Iterator[Pair]:
+    """The match's players as arrays, with one BLAS thread: the products are too small to share."""
+    if not isinstance(match, Match):
+        raise InputError(f"match must be a Match, got {match!r}. Write Match(player, player).")
+    for player in match.seated:
+        if not isinstance(player, Learner | Automaton):
+            raise UnsolvableError(
+                f"{player} has no exact answer: only learners and automata can be solved. "
+                "Use simulate."
+            )
+    if not any(isinstance(player, Learner) for player in match.seated):
+        yield _pair(match)  # a tournament has thousands, each quicker than what follows
+        return
+    pair = _latest_pair(match)
+    try:
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            yield pair
+    finally:
+        pair.ladder.release()
+
+
+def span_of(horizon: Horizon) -> Span | None:
+    if horizon.continuation is not None:
+        return Span.discounted(horizon.continuation, horizon.burn_in)
+    return None if horizon.rounds is None else Span(horizon.rounds, horizon.burn_in)
+
+
+def _pair(match: Match) -> Pair:
+    return Pair(_player(match, 0), _player(match, 1))
+
+
+_latest_pair = lru_cache(maxsize=1)(_pair)  # validate and the plots ask several things of one match
+
+
+def _player(match: Match, seat: int) -> Rule | Machine:
+    player = match.seated[seat]
+    if isinstance(player, Automaton):
+        return Machine.from_tables(*player.tables, player.start, seat=seat, noise=match.noise)
+    assert isinstance(player, Learner)
+    return Rule.of(
+        match.game.own_payoffs(seat),
+        seat,
+        player.alpha,
+        player.beta,
+        window=player.memory,
+        noise=match.noise,
+        foregone=player.foregone,
+        initial=player.initial_scores(match.game, seat),
+    )
