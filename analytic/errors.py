@@ -3,3 +3,7 @@
 
 class UnsolvableError(Exception):
     """The problem is too large, or cannot be computed to the stated accuracy."""
+
+
+class UnresolvedError(UnsolvableError):
+    """The computation ran, and did not converge. A finer model might."""

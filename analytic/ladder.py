@@ -54,7 +54,9 @@ class Ladder:
                 return self._windows[settled]
         return self._finite
 
-    def rungs(self, rounds: float = math.inf, most: float = MAX_COST) -> Iterator[tuple[float, Chain]]:
+    def rungs(
+        self, rounds: float = math.inf, most: float = MAX_COST
+    ) -> Iterator[tuple[float, Chain]]:
         """Each density with its chain, for this many rounds of play, up to the cost ``most``."""
         if not self.unbounded:
             yield from ((density, self.exact()) for density in DENSITIES)
@@ -119,7 +121,9 @@ def _machine_if_finite(player: Player) -> Player:
 def _check_window(outcomes: int, window: int, transitions: int) -> None:
     longest = int(math.log(transitions + 0.5, outcomes)) - 1
     if window > longest:
-        shorten = f"can be solved up to memory {longest}. Shorten it, or" if longest else "is too large:"
+        shorten = (
+            f"can be solved up to memory {longest}. Shorten it, or" if longest else "is too large:"
+        )
         raise UnsolvableError(
             f"memory {window} makes {outcomes}^{window} states, and this match {shorten} "
             "use simulate. Unbounded memory is cheaper than a long one."

@@ -13,11 +13,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytic.arrays import Floats
-from analytic.errors import UnsolvableError
+from analytic.errors import UnresolvedError
 from analytic.ladder import Ladder
 from analytic.markov.chain import Chain, Span, cost
 from analytic.markov.crossings import Crossings, crossing_rounds, find_crossings
-from analytic.markov.models import Locked
+from analytic.markov.models import Direct, Locked
 from analytic.markov.wells import Wells, find_wells
 from analytic.refinement import aim_on, error_of
 
@@ -46,8 +46,21 @@ class LockIn:
         self._wells: dict[float, Wells | None] = {}
         self._crossings: dict[float, Crossings] = {}
 
-    def models(self, span: Span | None) -> Iterator[Locked]:
-        """Ever finer models. Once the crossings are good enough for the span, they are kept."""
+    def models(self, span: Span | None) -> Iterator[Direct]:
+        """Ever finer models for questions about this span."""
+        for model in self._reduced(span):
+            try:
+                cycling = span is not None and not model.unsettled() < 1e-3
+            except UnresolvedError:
+                continue
+            if not cycling:
+                yield model
+            elif span is not None and len(model.wells) == 1:
+                # The wells know nothing of a cycle's phase. With one well, nothing else is slow.
+                yield Direct(model.chain, doubt=1e-15 * span.end / span.weight)
+
+    def _reduced(self, span: Span | None) -> Iterator[Locked]:
+        """Once the crossings are good enough for the span, later rungs keep them."""
         history: list[Locked] = []
         for chain, density, wells in self._rungs():
             if history and len(history[-1].wells) != len(wells):
@@ -73,7 +86,9 @@ class LockIn:
                 if len(wells) == 1:
                     return None
                 states = _states(history)
-                measured = states.log_dwell_times - states.log_dwell_errors < math.log(LONGEST_DWELL)
+                measured = states.log_dwell_times - states.log_dwell_errors < math.log(
+                    LONGEST_DWELL
+                )
                 if states.error < STATES_AIM and np.all(states.log_dwell_errors[measured] < 0.05):
                     break
         return states if states is not None and states.error < 0.01 else None
@@ -87,7 +102,7 @@ class LockIn:
             if key not in self._wells:
                 try:
                     self._wells[key] = _matched(chain, find_wells(chain), previous)
-                except (UnsolvableError, np.linalg.LinAlgError):
+                except (UnresolvedError, np.linalg.LinAlgError):
                     self._wells[key] = None
                     if sum(wells is None for wells in self._wells.values()) > 2:
                         return

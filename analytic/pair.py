@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from analytic.arrays import Floats
-from analytic.errors import UnsolvableError
+from analytic.errors import UnresolvedError, UnsolvableError
 from analytic.ladder import Ladder, Player
 from analytic.learners.rule import Rule
 from analytic.lock_in import LockIn, States
@@ -25,10 +25,6 @@ MAX_SEQUENCE_COST = 3e8
 ROUNDING = 1e-12, 4e-15  # the error of any answer, and of each round that is remembered
 
 
-class UnresolvedError(UnsolvableError):
-    """The finest model that fits did not reach the loosest accuracy that is reported."""
-
-
 class Pair:
     """A span of None is the long run. Work that several questions share is done once."""
 
@@ -41,6 +37,7 @@ class Pair:
         """The expected frequency of each sequence of ``order`` outcomes, by its first round."""
 
         def answer(model: Direct) -> Floats:
+            _check_order(model, order, model.chain.size / 30)
             return sequence_chances(model.chain, model.occupation(span), order)
 
         return self._probabilities(answer, _lengthened(span, order))
@@ -69,7 +66,9 @@ class Pair:
             return estimate
         # Two grids can both round a rare transition to nothing, and then agree on a wrong vector.
         unsure = np.ptp(np.log(growths[-2:])) > 0.1
-        return _checked(estimate.value, math.inf if unsure else estimate.error + 1e-14 * growths[-1])
+        return _checked(
+            estimate.value, math.inf if unsure else estimate.error + 1e-14 * growths[-1]
+        )
 
     def variance(self, span: Span, order: int = 1) -> tuple[Floats, Floats]:
         """The variance of one run's frequencies, and the error of each."""
@@ -77,11 +76,7 @@ class Pair:
         values, doubts = [], []
 
         def answer(model: Direct) -> Floats:
-            sequences = model.chain.outcomes**order
-            if order > 1 and sequences * order * max(cost(model.chain), 1e5) > MAX_SEQUENCE_COST:
-                raise UnsolvableError(
-                    f"the variances of {sequences:,} sequences would take too long. Lower the order."
-                )
+            _check_order(model, order, order * max(cost(model.chain), 1e5))
             values.append(np.maximum(model.variance(span, order), 0))
             doubts.append(model.variance_doubt(span) + 1e-6)
             # Past 1e-10 the rounding of a rare fate's chance decides, and no finer grid helps.
@@ -163,10 +158,23 @@ class Pair:
         chain = self.ladder.exact(long_run=span is None)
         return is_eliminated(chain) if span is None else is_dense(chain)
 
-    def _estimate(self, answer: Callable[[Direct], Floats], span: Span | None, aim: float) -> Estimate:
-        if self.ladder.unbounded or not (self._is_positive(span) or self._remembered(span) <= DIRECT):
+    def _estimate(
+        self, answer: Callable[[Direct], Floats], span: Span | None, aim: float
+    ) -> Estimate:
+        if self.ladder.unbounded or not (
+            self._is_positive(span) or self._remembered(span) <= DIRECT
+        ):
             return refine(self.models(span), answer, aim)
         return Estimate(answer(next(self.models(span))), 0)
+
+
+def _check_order(model: Direct, order: int, cost_of_each: float) -> None:
+    sequences = model.chain.outcomes**order
+    if order > 1 and sequences * cost_of_each > MAX_SEQUENCE_COST:
+        raise UnsolvableError(
+            f"order {order} makes {sequences:,} sequences, too many to follow through "
+            f"{model.chain.size:,} states. Lower the order."
+        )
 
 
 def _lengthened(span: Span | None, order: int) -> Span | None:

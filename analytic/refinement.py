@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytic.arrays import Floats
-from analytic.errors import UnsolvableError
+from analytic.errors import UnresolvedError
 from analytic.markov.chain import Chain, cost
 from analytic.markov.models import Direct
 
@@ -28,14 +28,16 @@ def aim_on(chain: Chain) -> float:
     return min(BEST_AIM * max(1, cost(chain) / CHEAP) ** 3, MODEST_AIM)
 
 
-def refine(models: Iterable[Direct], answer: Callable[[Direct], Floats], aim: float = 0) -> Estimate:
+def refine(
+    models: Iterable[Direct], answer: Callable[[Direct], Floats], aim: float = 0
+) -> Estimate:
     """The answer of the first model whose error is within its aim, or else of the last."""
     best = Estimate(np.array(math.nan), math.inf)
     values: list[Floats] = []
     for model in models:
         try:
             values.append(answer(model))
-        except (UnsolvableError, np.linalg.LinAlgError):
+        except (UnresolvedError, np.linalg.LinAlgError):
             values.append(np.array(math.nan))
         error = float(np.max(error_of(values[-3:], together=True))) + model.doubt
         best = Estimate(values[-1], error)

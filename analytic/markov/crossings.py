@@ -80,7 +80,9 @@ class Crossings:
             shift = np.nan_to_num(-self.log_dwell_times[:, None] - leaving, posinf=0, neginf=0)
         # A well that is never entered gets a rate too small to matter, so that it can be reached.
         log_rates = self.log_gains + shift
-        log_rates = np.maximum(log_rates, count * log_rates[log_rates > -np.inf].min(initial=0) - 800)
+        log_rates = np.maximum(
+            log_rates, count * log_rates[log_rates > -np.inf].min(initial=0) - 800
+        )
         shares = log_stationary(log_rates, np.ones(count))
         passages = np.full((count, count), -np.inf)
         for source, target in np.argwhere(1 - np.eye(count)):
@@ -155,11 +157,14 @@ def _measured(before: Floats, after: Floats, rounds: int, interval: int, floor: 
     slack = np.where(unclear, 5 + 0.02 * np.abs(before) + np.abs(after - before) / steady, 0)
     never = (before < floor) | np.eye(len(before), dtype=bool)
     return Crossings(
-        np.minimum(before, 0), np.where(never, -np.inf, log_gains), np.where(never, 0, slack), interval
+        np.minimum(before, 0),
+        np.where(never, -np.inf, log_gains),
+        np.where(never, 0, slack),
+        interval,
     )
 
 
 def _with_row_sums(matrix: Floats, total: float) -> Floats:
     """The matrix with the diagonal that gives its rows this sum."""
     others = matrix - np.diag(np.diag(matrix))
-    return others + np.diag(total - others.sum(axis=1))
+    return np.asarray(others + np.diag(total - others.sum(axis=1)))

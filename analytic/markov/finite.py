@@ -68,7 +68,7 @@ class FiniteChain:
         self.log_chances = log_chances  # [outcome, state]
         self.chances = np.exp(log_chances)
         self.successors = successors  # [outcome, state]
-        self.outcomes, self.size = successors.shape
+        self.outcomes, self.size = len(successors), len(successors[0])
         self.memory = memory
 
     @classmethod
@@ -83,7 +83,9 @@ class FiniteChain:
             return joint.reshape(following.shape), following
 
         numbers = {row.start * width + column.start: 0}
-        frontier, blocks, successors = list(numbers), [], []
+        frontier = list(numbers)
+        blocks: list[Floats] = []
+        successors: list[int] = []
         while frontier:
             log_chances, following = rounds_from(np.array(frontier))
             if blocks:  # the k-shift conditions on every outcome of round 1, even an impossible one

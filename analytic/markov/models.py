@@ -76,6 +76,11 @@ class Locked(Direct):
         """[well, outcome]."""
         return self.distributions @ self.chain.chances.T
 
+    def unsettled(self) -> float:
+        """The mass that the wells fail to explain once they should: that of a lasting cycle."""
+        late = Span(1, self.wells.settling)
+        return float(np.abs(super().occupation(late) - self.occupation(late)).sum())
+
     def shares(self, span: Span | None, reached: Floats) -> Floats:
         """Each well's share of the span, if play were in the wells from round 1."""
         if span is None:
@@ -91,7 +96,9 @@ class Locked(Direct):
         occupation = self.shares(span, reached) @ self.distributions
         head = span.before(self.wells.settling)
         if head.rounds:
-            missed = super().occupation(head, start) - self.shares(head, reached) @ self.distributions
+            missed = (
+                super().occupation(head, start) - self.shares(head, reached) @ self.distributions
+            )
             occupation += head.weight / span.weight * missed
         return occupation
 
@@ -123,7 +130,7 @@ class Locked(Direct):
         if head.rounds:
             counts += head.weight**2 * run_variance(walk, head, outcomes)
             counts -= [self._count_variance(head, *moments) for moments in inside]
-        return counts / span.weight**2
+        return np.asarray(counts / span.weight**2)
 
     def _count_variance(self, span: Span, means: Floats, variances: Floats) -> float:
         """In the chain of wells, when a round in each adds this mean and variance to the count."""

@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytic.arrays import Floats, unit
-from analytic.errors import UnsolvableError
+from analytic.errors import UnresolvedError
 from analytic.markov.chain import Step, Walk
 from analytic.markov.finite import FiniteChain
 
@@ -108,9 +108,8 @@ def with_stride(chain: Walk, question: Callable[[int], T]) -> T:
             return question(stride)
         except _TooManyVectors:
             stride *= 4
-    raise UnsolvableError(
-        "this match forgets its past in too many slow ways to follow it that far. "
-        "Ask for fewer rounds, or use simulate."
+    raise UnresolvedError(
+        "this match forgets its past in too many slow ways to follow it that far."
     )
 
 

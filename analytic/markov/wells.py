@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytic.arrays import Floats, Indices, unit
-from analytic.errors import UnsolvableError
+from analytic.errors import UnresolvedError
 from analytic.markov.averages import advance, decay_rates
 from analytic.markov.chain import Chain
 from analytic.markov.orbit import backward_orbit, with_stride
@@ -95,7 +95,7 @@ def _slow_functions(lazy: "_Lazy", rounds: int) -> tuple[Floats, Indices]:
         corners = np.append(corners, np.abs(new).argmax())
         for well in [*range(len(corners))] * 3:  # each swap enlarges the simplex of the corners
             corners[well] = np.abs(_memberships(features, corners)[well]).argmax()
-    raise UnsolvableError(f"play can lock into more than {MAX_WELLS} states.")
+    raise UnresolvedError(f"play can lock into more than {MAX_WELLS} states.")
 
 
 def _memberships(features: Floats, anchors: Indices) -> Floats:

@@ -49,7 +49,9 @@ class LockedState:
         return "over " * self.dwell_is_lower_bound + _rounds(self.dwell_time)
 
     def __str__(self) -> str:
-        return f"{self.name}, reached first with chance {self.first_reached:.3f}, lasting {self.dwell}"
+        return (
+            f"{self.name}, reached first with chance {self.first_reached:.3f}, lasting {self.dwell}"
+        )
 
 
 @dataclass(frozen=True, repr=False)

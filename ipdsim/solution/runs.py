@@ -1,4 +1,4 @@
-"""Exact answers as arrays, for validation, tournaments and plots. Outcomes are in row-major order."""
+"""Exact answers as arrays in row-major order, for validation, tournaments and plots."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

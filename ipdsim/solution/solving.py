@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from analytic.arrays import Floats
+from analytic.errors import UnresolvedError
 from analytic.learners.closure import learners_closure
 from analytic.learners.rule import Rule
 from analytic.lock_in import LONGEST_DWELL
-from analytic.pair import Pair, UnresolvedError
+from analytic.pair import Pair
 from ipdsim import options
 from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.match import Horizon, Match

@@ -12,9 +12,12 @@ SIZES = [6, 700]  # one is its own small matrix, the other needs Arnoldi's metho
 
 
 def random_chain(size):
+    """The even and the odd states are joined only by outcome 2, the rarest: one slow mode."""
     generator = np.random.default_rng(size)
-    chances = generator.dirichlet(np.full(3, 2.0), size)
-    return FiniteChain(np.log(chances.T), generator.integers(size, size=(3, size)), memory=8)
+    chances = generator.dirichlet([8, 8, 1], size)
+    parities = (np.arange(size) + np.array([[0], [0], [1]])) % 2
+    successors = 2 * generator.integers(size // 2, size=(3, size)) + parities
+    return FiniteChain(np.log(chances.T), successors, memory=8)
 
 
 def distributions(chain, rounds):
@@ -49,7 +52,7 @@ def test_mean_and_variance(size, span):
 @pytest.mark.parametrize("size", SIZES)
 def test_paths_limits_and_relaxation(size):
     chain = random_chain(size)
-    states = distributions(chain, 500)
+    states = distributions(chain, 1000)
     seen, times = states @ chain.chances.T, [1, 2, 77, 499]
     means = [seen[:time].mean(axis=0) for time in times]
     assert path(chain, states[0], times, True) == pytest.approx(np.array(means), abs=1e-12)
@@ -57,4 +60,4 @@ def test_paths_limits_and_relaxation(size):
     assert occupation(chain, None) == pytest.approx(states[-1], abs=1e-12)
     assert advance(chain, states[0], 10**15) == pytest.approx(states[-1], abs=1e-12)
     second = np.sort(np.abs(np.linalg.eigvals(np.exp(chain.log_matrix))))[-2]
-    assert relaxation_time(chain) == pytest.approx(-1 / np.log(second), rel=0.1)
+    assert relaxation_time(chain) == pytest.approx(-1 / np.log(second), rel=1e-3)
