@@ -8,6 +8,7 @@ from ipdsim.errors import unknown
 from ipdsim.players.custom import Custom
 from ipdsim.players.learner import Learner
 from ipdsim.players.player import Player
+from ipdsim.players.q_learner import QLearner
 from ipdsim.players.strategies import RECIPES, Strategy
 from ipdsim.players.table import StateTable
 from ipdsim.text import split_name
@@ -17,6 +18,7 @@ PlayerLike = Player | str | type | Mapping[str, Any]
 # Players whose fields are their parameters, each with its line in ``ipdsim players``.
 CLASSES: dict[type[Player], str] = {
     Learner: "Picks by softmax of scores that fade.",
+    QLearner: "Learns the value of each action after each recent history.",
 }
 
 READERS: dict[str, Callable[[str], Player]] = {
