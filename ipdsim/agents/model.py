@@ -1,7 +1,5 @@
 """One match as a Mesa model."""
 
-from typing import Any
-
 import mesa
 
 from ipdsim.agents.automaton import AutomatonAgent

@@ -21,6 +21,7 @@ COMMANDS = {
     "simulate": "Play a match many times and count its outcomes.",
     "solve": "Compute a match's outcome frequencies exactly.",
     "validate": "Test a simulation against the exact answer.",
+    "population": "Play many agents on a lattice or another network.",
 }
 
 DONE = 0

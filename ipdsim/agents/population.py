@@ -1,0 +1,136 @@
+"""A population as a Mesa model, on Mesa's grid and network spaces."""
+
+from functools import cache
+from typing import Any
+
+import mesa
+import networkx as nx
+import numpy as np
+from mesa import discrete_space
+from numpy.typing import NDArray
+
+from ipdsim.agents.model import agent_class
+from ipdsim.agents.player import PlayerAgent
+from ipdsim.errors import UnsolvableError
+from ipdsim.population.networks import Lattice, RandomPairing
+from ipdsim.population.replicate import Replicate
+from ipdsim.population.specification import Population
+from ipdsim.streams import SPARE, generator, resolve_seed
+
+MAX_LINKS = 2_500_000  # a lattice of a million agents, for which Mesa takes some 4 GB
+
+
+class Resident(discrete_space.CellAgent, PlayerAgent):  # type: ignore[misc]
+    """What a player's agent gains by living in a cell. Its policy and learning stay its own."""
+
+    def move_in(self, kind: int, cell: Any) -> None:
+        self.kind, self.cell = kind, cell
+        self.meetings = [[0] * len(self.payoffs) for _ in self.payoffs]
+
+    def meet_neighbours(self) -> None:
+        """Play this round's action against every neighbour, and learn from the mean payoff."""
+        payoffs = self.model.game.row
+        met = [0] * len(payoffs)
+        for cell in set(self.cell.connections.values()):
+            for neighbour in cell.agents:
+                met[neighbour.action] += 1
+        for other, count in enumerate(met):
+            self.meetings[self.action][other] += count
+        if self.model.population.network.is_paired:
+            self.meet(met.index(1))
+            return
+        # The neighbourhood is one opponent with one action, against which each pays its mean.
+        self.payoffs = [
+            [sum(count * payoff for count, payoff in zip(met, row, strict=True)) / sum(met)]
+            for row in payoffs
+        ]
+        self.meet(0)
+
+
+@cache
+def _resident(agent: type) -> type[Resident]:
+    return type(agent.__name__, (Resident, agent), {})
+
+
+class PopulationModel(mesa.Model):  # type: ignore[misc]
+    """A step is a round. It makes the moves of that replicate of ``simulate_population``.
+
+    ``grid`` is the Mesa space, and ``cooperation`` the share of the agents that cooperated in the
+    latest round. A ``datacollector``, if one is set, collects after every round.
+    """
+
+    def __init__(self, population: Population, seed: int | None = None, replicate: int = 0) -> None:
+        if (links := population.network.link_count) > MAX_LINKS:
+            raise UnsolvableError(
+                f"{population.network} has {links:,} links, and the mesa engine holds "
+                f"{MAX_LINKS:,}. Use the compiled engine."
+            )
+        seed = resolve_seed(seed)
+        setting = Replicate(population, seed, replicate)
+        super().__init__(rng=int(setting.words[SPARE]))
+        self.population, self.game, self.noise = population, population.game, population.noise
+        self.seed, self.kinds = seed, setting.kinds
+        self.draws = generator(setting.words)
+        self.grid = self._space(setting)
+        self.seats: list[Resident] = []
+        for kind, cell in zip(self.kinds.tolist(), self.grid.all_cells, strict=True):
+            player = population.seated[kind]
+            agent: type = agent_class(player)
+            self.seats.append(_resident(agent)(self, 0, **player.parameters))
+            self.seats[-1].move_in(kind, cell)
+        self.plays = np.zeros((len(population.players), len(self.game.row)), np.int64)
+        self.datacollector: mesa.DataCollector | None = None
+
+    def _space(self, setting: Replicate) -> Any:
+        network = self.population.network
+        if isinstance(network, Lattice):
+            grids = {
+                4: discrete_space.OrthogonalVonNeumannGrid,
+                8: discrete_space.OrthogonalMooreGrid,
+            }
+            return grids[network.neighbours]((network.side,) * 2, torus=True, random=self.random)
+        # Filled afterwards, as Mesa 3.5 would spend seconds on a layout for a given graph.
+        space = discrete_space.Network(nx.Graph(), random=self.random)
+        for node in range(network.agents):
+            space.add_cell(discrete_space.Cell(node, random=self.random))
+        for first, second in setting.links.tolist():
+            space.add_connection(space[first], space[second])
+        return space
+
+    def step(self) -> None:
+        if isinstance(self.population.network, RandomPairing):
+            self._shuffle()
+        self.agents.do("act")
+        self.agents.do("meet_neighbours")
+        np.add.at(self.plays, (self.kinds, self.actions), 1)
+        if self.datacollector is not None:
+            self.datacollector.collect(self)
+
+    def _shuffle(self) -> None:
+        seats = self.seats
+        for seat in range(len(seats) - 1, 0, -1):
+            other = int(self.draws.random() * (seat + 1))
+            seats[seat], seats[other] = seats[other], seats[seat]
+        for agent, cell in zip(seats, self.grid.all_cells, strict=True):
+            agent.move_to(cell)
+
+    def play(self, first: int, last: int) -> None:
+        for _ in range(first, last):
+            self.step()
+
+    @property
+    def actions(self) -> NDArray[np.int64]:
+        """What each agent carried out in the latest round, and -1 before the first."""
+        return np.array([agent.action for agent in self.agents])
+
+    @property
+    def cooperation(self) -> float:
+        return float(np.mean(self.actions == self.game.cooperative[0]))
+
+    @property
+    def meetings(self) -> NDArray[np.int64]:
+        return np.array([agent.meetings for agent in self.agents])
+
+    def forget_meetings(self) -> None:
+        for agent in self.agents:
+            agent.meetings = np.zeros_like(agent.meetings).tolist()

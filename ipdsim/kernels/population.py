@@ -1,0 +1,163 @@
+"""The compiled population: a lane is an agent, and a family's own steps choose and learn for it.
+
+Agents of one layout fill blocks of lanes, and the blocks of one family make a crew. To a learner
+the neighbourhood is one opponent with one action, whose payoffs each round replaces by the means.
+"""
+
+from collections.abc import Callable
+from functools import cache, reduce
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ipdsim.kernels import learner
+from ipdsim.kernels.arithmetic import uniform
+from ipdsim.kernels.compiler import inlined, kernel
+from ipdsim.kernels.engine import WIDTH
+from ipdsim.kernels.factory import carry_out
+from ipdsim.kernels.lanes import ACTION, Family, Reals, Seat, Words, actions_of
+
+Numbers = NDArray[np.uint32]  # unsigned indices need no wrap-around test
+Crew = tuple[Family, Seat]
+
+# Columns of ``blocks``. A block ends where the next begins.
+SLOT, REALS, STORE = range(3)
+
+
+class World(NamedTuple):
+    """The memory of one replicate."""
+
+    crews: Words  # the first block of each
+    blocks: Words
+    agents: Numbers  # by slot: block after block, lane after lane
+    reals: Reals
+    store: Reals
+    words: Words  # of whichever block is learning
+    generator: Words
+    draws: Reals
+    seats: Numbers  # empty unless the pairing is random
+    offsets: Numbers  # where an agent's neighbours begin; empty if they are all the others
+    neighbours: Numbers
+    kinds: Numbers
+    payoffs: Reals
+    actions: NDArray[np.uint8]
+    totals: Words  # agents by latest action
+    met: Words  # one agent's neighbours by latest action
+    plays: Words
+    meetings: Words
+
+
+Phase = Callable[[World, int], None]
+
+
+@inlined
+def _shuffle(world: World) -> None:
+    seats = world.seats
+    for seat in range(len(seats) - 1, 0, -1):
+        other = np.uint64(uniform(world.generator, 0, 1) * (seat + 1))
+        seats[seat], seats[other] = seats[other], seats[seat]
+    for seat in range(len(seats)):
+        world.neighbours[seats[seat]] = seats[seat ^ 1]
+
+
+@inlined
+def _count_neighbours(world: World, agent: int, actions: int) -> int:
+    """Fill ``met``, and return the number of neighbours."""
+    if not len(world.offsets):
+        for action in range(actions):
+            world.met[action] = world.totals[action] - (action == world.actions[agent])
+        return len(world.actions) - 1
+    first, last = world.offsets[agent], world.offsets[agent + 1]
+    degree = rest = int(last - first)
+    for action in range(1, actions):
+        count = 0
+        for link in range(first, last):
+            count += world.actions[world.neighbours[link]] == action
+        world.met[action] = count
+        rest -= count
+    world.met[0] = rest
+    return degree
+
+
+@inlined
+def _meet(world: World, reals: Reals, seat: Seat, lane: int, agent: int) -> None:
+    """Leave what an agent learns from in its lane: both actions, or its own and the means."""
+    actions, own, other = seat.actions, world.actions[agent], 0
+    degree = _count_neighbours(world, agent, actions)
+    for action in range(actions):
+        world.meetings[np.uint64((agent * actions + own) * actions + action)] += world.met[action]
+        if seat.other_actions > 1:
+            other = action if world.met[action] else other
+            continue
+        total = 0.0
+        for reply in range(actions):
+            total += world.met[reply] * world.payoffs[action * actions + reply]
+        reals[(seat.rows + learner.SCORES + actions + action) * WIDTH + lane] = total / degree
+    world.words[ACTION * WIDTH + lane] = own
+    world.words[(ACTION + 1) * WIDTH + lane] = other
+
+
+def _phases(number: int, family: Family, seat: Seat) -> tuple[Phase, Phase]:
+    """How the agents of one crew act, and how they then learn."""
+    _, choose, update, update_store = family
+
+    @inlined
+    def act(world: World, played: int) -> None:
+        for block in range(world.crews[number], world.crews[number + 1]):
+            here, after = world.blocks[block], world.blocks[block + 1]
+            agents, reals = world.agents[here[SLOT] : after[SLOT]], world.reals[here[REALS] :]
+            for lane in range(min(len(agents), WIDTH)):
+                choose(reals, seat, lane)
+            for lane in range(len(agents)):
+                agent = agents[lane]
+                action = carry_out(reals, seat, lane, world.draws[agent])
+                world.actions[agent] = action
+                world.totals[np.uint64(action)] += 1
+                world.plays[np.uint64(world.kinds[agent] * seat.actions + action)] += 1
+
+    @inlined
+    def learn(world: World, played: int) -> None:
+        for block in range(world.crews[number], world.crews[number + 1]):
+            here, after = world.blocks[block], world.blocks[block + 1]
+            agents, reals = world.agents[here[SLOT] : after[SLOT]], world.reals[here[REALS] :]
+            lanes, store = min(len(agents), WIDTH), world.store[here[STORE] : after[STORE]]
+            for lane in range(lanes):
+                _meet(world, reals, seat, lane, agents[lane])
+            for lane in range(lanes):
+                own, other = actions_of(world.words, seat, lane)
+                update(reals, seat, lane, own, other)
+            update_store(world.words, reals, store, seat, lanes, played)
+
+    return act, learn
+
+
+def _in_turn(first: Phase, second: Phase) -> Phase:
+    @inlined
+    def both(world: World, played: int) -> None:
+        first(world, played)
+        second(world, played)
+
+    return both
+
+
+@cache
+def population_kernel(crews: tuple[Crew, ...]) -> Callable[[World, int, int], None]:
+    """A function that plays rounds ``first`` to ``last``, and can be called again."""
+    acting, learning = zip(*(_phases(i, *crew) for i, crew in enumerate(crews)), strict=True)
+    play_round = reduce(_in_turn, acting + learning)
+
+    def play(world: World, first: int, last: int) -> None:
+        for played in range(first, last):
+            _shuffle(world)
+            for agent in range(len(world.draws)):
+                world.draws[agent] = uniform(world.generator, 0, 1)
+            for action in range(len(world.totals)):
+                world.totals[action] = 0
+            play_round(world, played)
+
+    return kernel(play, [(family_name(family), seat) for family, seat in crews])
+
+
+def family_name(family: Family) -> list[str]:
+    return [f"{step.__module__}.{step.__name__}" for step in family]

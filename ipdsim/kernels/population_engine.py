@@ -1,0 +1,162 @@
+"""The compiled engine of a population: it lays out the memory of each replicate."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+
+from ipdsim.errors import UnsolvableError
+from ipdsim.kernels import learner
+from ipdsim.kernels.engine import WIDTH
+from ipdsim.kernels.factory import family_of
+from ipdsim.kernels.lanes import (
+    FIRST_SEAT,
+    SEQUENCE,
+    Reals,
+    Seat,
+    Words,
+)
+from ipdsim.kernels.population import REALS, Crew, Numbers, World, family_name, population_kernel
+from ipdsim.players import Learner
+from ipdsim.population.networks import Complete, Links, RandomPairing
+from ipdsim.population.replicate import Replicate
+from ipdsim.population.specification import Population
+from ipdsim.streams import generator_state
+
+MAX_BYTES = 4 * 10**9  # for one replicate
+
+
+class Template:
+    """What all replicates of a population share: the kernel, first columns and fixed links."""
+
+    def __init__(self, population: Population) -> None:
+        self.population = population
+        layouts, self.columns = defaultdict(list), []
+        for kind in range(len(population.seated)):
+            crew, reals, store = self._start(kind)
+            self.columns.append((reals, store))
+            layouts[crew, len(store)].append(kind)
+        self.crews = tuple(
+            sorted({crew for crew, _ in layouts}, key=lambda crew: family_name(crew[0]))
+        )
+        self.layouts = [
+            [kinds for (owner, _), kinds in layouts.items() if owner == crew] for crew in self.crews
+        ]
+        self.bytes = self._bytes()
+        if self.bytes > MAX_BYTES:
+            raise UnsolvableError(
+                f"one replicate of this population takes {self.bytes / 1e9:,.1f} GB, and the limit "
+                f"is {MAX_BYTES / 1e9:g} GB. Use fewer agents or a shorter memory."
+            )
+        self.kernel = population_kernel(self.crews)
+        network = population.network
+        self.adjacency = None
+        if isinstance(network, Complete):
+            self.adjacency = np.zeros(0, np.uint32), np.zeros(0, np.uint32)
+        elif not (network.is_random or isinstance(network, RandomPairing)):
+            self.adjacency = _adjacency(network.links(np.random.default_rng(0)), network.agents)
+
+    def _start(self, kind: int) -> tuple[Crew, Reals, Reals]:
+        player, game = self.population.seated[kind], self.population.game
+        family, actions = family_of(player), len(game.row)
+        rows, store = family.start(player, game, 0)
+        seat = Seat(0, actions, actions, WIDTH, FIRST_SEAT, FIRST_SEAT + actions)
+        if isinstance(player, Learner):
+            seat, rows = replace(seat, other_actions=1), rows[: learner.SCORES + 2 * actions]
+        return (
+            (family, seat),
+            np.concatenate([[self.population.noise], np.ones(actions), rows]),
+            store,
+        )
+
+    def _bytes(self) -> int:
+        population, network = self.population, self.population.network
+        numbers = network.agents * (len(population.game.row) ** 2 + 4)
+        for kinds in (kinds for layouts in self.layouts for kinds in layouts):
+            lanes = _whole_blocks(sum(population.sizes[kind] for kind in kinds))
+            numbers += lanes * sum(map(len, self.columns[kinds[0]]))
+        return 8 * (numbers + 5 * network.link_count * network.is_random)
+
+    def blocks(self, kinds: Numbers) -> tuple[Words, Words, Numbers, Reals, Reals]:
+        """The first fields of a ``World`` whose agents are of these kinds."""
+        crews, sizes, members, parts = [0], [(0, 0, 0)], [], []
+        for layouts in self.layouts:
+            for layout in layouts:
+                agents = np.flatnonzero(np.isin(kinds, layout)).astype(np.uint32)
+                places = np.zeros(_whole_blocks(len(agents)), np.intp)
+                places[: len(agents)] = np.searchsorted(layout, kinds[agents])
+                tables = [np.array([self.columns[kind][i] for kind in layout]) for i in (0, 1)]
+                rows = [table.shape[1] * WIDTH for table in tables]
+                left = range(len(agents), 0, -WIDTH)
+                sizes += [(min(lanes, WIDTH), rows[0], rows[1]) for lanes in left]
+                members.append(agents)
+                parts.append((tables, places.reshape(-1, WIDTH)))
+            crews.append(len(sizes) - 1)
+        blocks = np.cumsum(sizes, axis=0)
+        reals, store = (
+            _in_lanes([(tables[i], places) for tables, places in parts], size)
+            for i, size in enumerate(blocks[-1, REALS:])
+        )
+        return np.array(crews), blocks, np.concatenate(members), reals, store
+
+
+class CompiledRun:
+    """One replicate in the compiled engine."""
+
+    def __init__(self, template: Template, setting: Replicate) -> None:
+        population, self._kernel = template.population, template.kernel
+        agents, actions = population.network.agents, len(population.game.row)
+        kinds = setting.kinds.view(np.uint32)
+        offsets, neighbours = template.adjacency or _adjacency(setting.links, agents)
+        shuffled = isinstance(population.network, RandomPairing)
+        self.kinds, self.actions = setting.kinds, np.zeros(agents, np.uint8)
+        self.plays = np.zeros((len(population.players), actions), np.int64)
+        self.meetings = np.zeros((agents, actions, actions), np.int64)
+        self._world = World(
+            *template.blocks(kinds),
+            words=np.zeros(SEQUENCE * WIDTH, np.int64),
+            generator=generator_state(setting.words).view(np.int64),
+            draws=np.zeros(agents),
+            seats=np.arange(agents * shuffled, dtype=np.uint32),
+            offsets=offsets,
+            neighbours=neighbours,
+            kinds=kinds,
+            payoffs=population.game.payoffs[0].flatten(),
+            actions=self.actions,
+            totals=np.zeros(actions, np.int64),
+            met=np.zeros(actions, np.int64),
+            plays=self.plays.reshape(-1),
+            meetings=self.meetings.reshape(-1),
+        )
+
+    def play(self, first: int, last: int) -> None:
+        self._kernel(self._world, first, last)
+
+    def forget_meetings(self) -> None:
+        self.meetings[:] = 0
+
+
+def _whole_blocks(lanes: int) -> int:
+    return -(-lanes // WIDTH) * WIDTH
+
+
+def _in_lanes(parts: list[tuple[Reals, NDArray[np.intp]]], size: int) -> Reals:
+    """Blocks [row, lane] of the table's rows that ``places[block, lane]`` name, end to end."""
+    memory, filled = np.empty(size), 0
+    for table, places in parts:
+        blocks = memory[filled : filled + places.size * table.shape[1]]
+        filled += len(blocks)
+        view = blocks.reshape(len(places), table.shape[1], WIDTH)
+        step = max(1, 1000 // max(1, table.shape[1]))  # so that the copy on the way stays small
+        for first in range(0, len(places), step):
+            view[first : first + step] = table[places[first : first + step]].swapaxes(1, 2)
+    return memory
+
+
+def _adjacency(links: Links, agents: int) -> tuple[Numbers, Numbers]:
+    """Where each agent's neighbours begin, and the neighbours."""
+    ends = links.ravel(), links[:, ::-1].ravel()
+    matrix = coo_array((np.ones(links.size, bool), ends), shape=(agents, agents)).tocsr()
+    return matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)

@@ -1,0 +1,110 @@
+"""A panel of a population's agents where they live, coloured by their latest action."""
+
+from collections.abc import Callable
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.patches import Patch
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import breadth_first_order
+
+from ipdsim.plots.style import PALETTE, literal
+from ipdsim.population import Complete, Lattice, Pairs, Population, RandomPairing, Ring
+from ipdsim.population.networks import Links
+from ipdsim.population.specification import is_unconditional
+
+MOST_NODES = 400  # more would not be told apart, and their layout would take long
+MOST_ROUND_THE_CIRCLE = 120
+MOST_LINES = 3000
+DARKER = 0.45
+
+Colours = NDArray[np.float64]
+
+
+def draw_agents(
+    axes: Axes,
+    population: Population,
+    kinds: NDArray[np.integer],
+    actions: NDArray[np.integer],
+    links: Callable[[], Links],
+) -> None:
+    """Unconditional agents are darker. ``links`` is called only if lines are to be drawn."""
+    fixed = np.array([is_unconditional(player) for player in population.seated])[kinds]
+    names = population.game.actions[0]
+    shades = actions + len(names) * fixed * (not fixed.all())
+    palette = action_colours(population)
+    palette = np.vstack([palette, DARKER * palette])
+    network = population.network
+    if isinstance(network, Lattice):
+        picture = (255 * palette).astype(np.uint8)[shades.reshape(network.side, network.side)]
+        axes.imshow(picture)
+    else:
+        _draw_graph(axes, population, palette, shades, links)
+    axes.set(xticks=[], yticks=[], aspect="equal", frame_on=False)
+    labels = [*map(literal, names), *(f"{literal(name)},\nunconditional" for name in names)]
+    shown = np.flatnonzero(np.bincount(shades))[: len(PALETTE)]
+    handles = [Patch(color=palette[shade], label=labels[shade]) for shade in shown]
+    axes.legend(handles=handles, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+
+
+def action_colours(population: Population) -> Colours:
+    """[action, channel], with blue for the cooperative action."""
+    count = len(population.game.row)
+    colours = PALETTE[:count] if count <= len(PALETTE) else sns.color_palette("husl", count)
+    return np.asarray(np.roll(colours, population.game.cooperative[0], axis=0))
+
+
+def _draw_graph(
+    axes: Axes,
+    population: Population,
+    palette: Colours,
+    shades: NDArray[np.integer],
+    links: Callable[[], Links],
+) -> None:
+    network = population.network
+    if isinstance(network, Complete | Pairs):
+        nodes = np.arange(min(network.agents, MOST_NODES))
+        few = network.is_paired or network.link_count <= MOST_LINES
+        lined = few and not isinstance(network, RandomPairing)
+        graph = _subgraph(nodes, links() if lined else np.zeros((0, 2), np.int32))
+        places = _in_rows(nodes) if network.is_paired or not lined else nx.circular_layout(graph)
+    else:
+        graph = _subgraph(_nearest(links(), network.agents), links())
+        circle = isinstance(network, Ring) and network.agents <= MOST_ROUND_THE_CIRCLE
+        places = nx.circular_layout(graph) if circle else nx.spring_layout(graph, seed=0)
+    ends = [(places[first], places[second]) for first, second in graph.edges]
+    axes.add_collection(LineCollection(ends, colors="0.6", linewidths=0.5, zorder=1))
+    x, y = np.transpose([places[node] for node in graph])
+    size = min(5000 / len(graph), 120)
+    axes.scatter(x, y, s=size, c=palette[shades[list(graph)]], linewidths=0, zorder=2)
+    axes.set_box_aspect(1)
+    axes.set_adjustable("datalim")
+    if len(graph) < network.agents:
+        axes.set_xlabel(f"{len(graph):,} of the {network.agents:,} agents")
+
+
+def _nearest(links: Links, agents: int) -> NDArray[np.integer]:
+    """All agents, or as many as can be drawn from around the one with the most neighbours."""
+    if agents <= MOST_NODES:
+        return np.arange(agents)
+    matrix = coo_array((np.ones(len(links), bool), tuple(links.T)), shape=(agents, agents))
+    hub = np.bincount(links.ravel()).argmax()
+    near = breadth_first_order(matrix.tocsr(), hub, directed=False, return_predecessors=False)
+    return np.concatenate([near, np.setdiff1d(np.arange(MOST_NODES), near)])[:MOST_NODES]
+
+
+def _subgraph(nodes: NDArray[np.integer], links: Links) -> Any:
+    graph = nx.empty_graph(nodes.tolist())
+    graph.add_edges_from(links[np.isin(links, nodes).all(axis=1)].tolist())
+    return graph
+
+
+def _in_rows(nodes: NDArray[np.integer]) -> dict[int, tuple[int, int]]:
+    """Places in rows of even length, so that partners sit side by side."""
+    length = 2 * int(np.ceil(np.sqrt(len(nodes)) / 2))
+    return {node: (node % length, -(node // length)) for node in nodes.tolist()}
