@@ -1,4 +1,5 @@
 from .agents import AutomatonAgent, LearnerAgent, MatchModel, PlayerAgent
+from .agents.population import PopulationModel
 from .agents.q_learner import QLearnerAgent
 from .errors import InputError, UnsolvableError
 from .games import Game
@@ -6,6 +7,7 @@ from .match import Horizon, Match
 from .players import Automaton, Custom, Learner, QLearner
 from .players.strategies import Strategy
 from .players.table import StateTable
+from .population import Population, PopulationSimulation, simulate_population
 from .simulation import Simulation, simulate
 from .solution import Root, Solution, solve
 from .validation import Validation, judge, validate
@@ -22,6 +24,9 @@ __all__ = [
     "Match",
     "MatchModel",
     "PlayerAgent",
+    "Population",
+    "PopulationModel",
+    "PopulationSimulation",
     "QLearner",
     "QLearnerAgent",
     "Root",
@@ -33,6 +38,7 @@ __all__ = [
     "Validation",
     "judge",
     "simulate",
+    "simulate_population",
     "solve",
     "validate",
 ]
