@@ -13,7 +13,10 @@ from ipdsim.errors import InputError, unknown
 
 @dataclass(frozen=True)
 class Real:
-    """A finite number from ``low`` to ``high``, which is itself left out if ``below``."""
+    """A finite number from ``low`` to ``high``, which is itself left out if ``below``.
+
+    In text it may be a fraction, such as 11/13.
+    """
 
     name: str
     help: str
@@ -23,8 +26,8 @@ class Real:
 
     def __call__(self, value: Any) -> float:
         try:
-            number = math.nan if isinstance(value, bool) else float(value)
-        except (TypeError, ValueError, OverflowError):
+            number = math.nan if isinstance(value, bool) else _number(value)
+        except (TypeError, ValueError, ArithmeticError):
             number = math.nan
         if not math.isfinite(number):
             raise InputError(f"{self.name} must be a finite number, got {_shown(value)}.")
@@ -80,6 +83,11 @@ class Choice:
 def is_unbounded(value: Any) -> bool:
     """Whether a count is given as infinite."""
     return str(value).strip().lower() in ("inf", "infinity", "unbounded")
+
+
+def _number(value: Any) -> float:
+    above, slash, below = value.partition("/") if isinstance(value, str) else (value, "", "")
+    return float(above) / float(below) if slash else float(above)
 
 
 def _shown(value: Any) -> str:

@@ -29,7 +29,7 @@ def test_cooperative_action_by_name():
 
 
 def test_text_forms_equal_the_objects():
-    typed = Match(" Learner: Alpha=0.8, beta=1e0, memory=inf", game="t=5,R=3, S=0,P=1")
+    typed = Match(" Learner: Alpha=4/5, beta=1e0, memory=inf", game="t=5,R=3, S=0,P=1")
     built = Match(Learner(0.8, 1), Learner(0.8, 1), game=Game.symmetric(R=3, S=0, T=5, P=1))
     assert typed == built == pickle.loads(pickle.dumps(built))
     assert hash(typed) == hash(built)
