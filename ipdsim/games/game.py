@@ -6,7 +6,7 @@ matrices are indexed [row action][column action]. Outcome (i, j) has the number 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ipdsim import options
 from ipdsim.errors import InputError, unknown
+from ipdsim.files import PathLike
 from ipdsim.frozen import settle
 from ipdsim.text import write_settings
 
@@ -21,6 +22,8 @@ SEATS = ("row", "column")
 MAX_ACTIONS = 100
 
 Matrix = tuple[tuple[float, ...], ...]
+Actions = Sequence[str] | Sequence[Sequence[str]]
+Cooperative = int | str | Sequence[int | str]
 
 
 @dataclass(frozen=True, init=False)
@@ -28,7 +31,8 @@ class Game:
     """Payoff matrices, action names and each seat's cooperative action.
 
     One matrix alone makes a symmetric game. ``actions`` is one list of names for both seats, or a
-    pair of lists. ``cooperative`` is an action's name or index, or a pair of them.
+    pair of lists. ``cooperative`` is an action's name or index, or a pair of them; by default
+    the first. ``recipe`` remakes a named game from its own parameters.
     """
 
     row: Matrix
@@ -36,16 +40,20 @@ class Game:
     actions: tuple[tuple[str, ...], tuple[str, ...]]
     cooperative: tuple[int, int]
     name: str = field(compare=False)
+    recipe: "partial[Game] | None" = field(default=None, init=False, compare=False, repr=False)
 
     def __init__(
         self,
         row: ArrayLike,
         column: ArrayLike | None = None,
         *,
-        actions: Sequence[str] | Sequence[Sequence[str]] | None = None,
-        cooperative: int | str | Sequence[int | str] = 0,
+        actions: Actions | None = None,
+        cooperative: Cooperative | None = None,
         name: str = "",
     ) -> None:
+        if actions is None and hasattr(row, "columns"):  # a DataFrame, whose labels matter
+            read = self.from_frame(row, column, cooperative=cooperative)
+            row, column, actions, cooperative = read.to_dict().values()
         first = _matrix(row, "row")
         second = tuple(zip(*first, strict=True)) if column is None else _matrix(column, "column")
         m, n = len(first), len(first[0])
@@ -61,7 +69,7 @@ class Game:
             )
         names = _action_names(actions, (m, n))
         settle(self, row=first, column=second, actions=names, name=name)
-        settle(self, cooperative=_cooperative_actions(cooperative, names))
+        settle(self, cooperative=_cooperative_actions(cooperative or 0, names))
 
     @classmethod
     def symmetric(cls, *, R: float, S: float, T: float, P: float) -> "Game":
@@ -69,6 +77,32 @@ class Game:
         given = {"R": R, "S": S, "T": T, "P": P}
         R, S, T, P = (_payoff(value, f"payoff {key}") for key, value in given.items())
         return cls([[R, S], [T, P]])
+
+    @staticmethod
+    def from_file(
+        path: PathLike,
+        *,
+        cooperative: Cooperative | None = None,
+        sheet: str | None = None,
+        cells: str | None = None,
+    ) -> "Game":
+        """The game in a CSV, TSV, xlsx, TOML, JSON or Gambit .nfg file.
+
+        ``sheet`` picks one sheet of a workbook. ``cells`` is ``"pairs"`` or ``"numbers"``, and
+        says what a table's ``3,5`` or ``3/5`` is where the table leaves it open.
+        """
+        from ipdsim.games.readers import read_file
+
+        return read_file(path, cooperative, sheet, cells)
+
+    @staticmethod
+    def from_frame(
+        row: Any, column: Any = None, *, cooperative: Cooperative | None = None
+    ) -> "Game":
+        """The game in a DataFrame, read as a table in a file is, or in one for each player."""
+        from ipdsim.games.readers import read_frames
+
+        return read_frames(row, column, cooperative)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -102,6 +136,40 @@ class Game:
         first = np.reshape(frequencies, (len(self.outcomes), -1)).sum(axis=1)
         row, column = self.payoffs.reshape(2, -1) @ first
         return float(row), float(column)
+
+    def dilemma_payoffs(self, seat: int) -> dict[str, float]:
+        """R, S, T and P of one seat in a 2x2 game, wherever the cooperative actions stand."""
+        return {key: float(self.payoffs[seat][cell]) for key, cell in self._cells(seat).items()}
+
+    def _cells(self, seat: int) -> dict[str, tuple[int, int]]:
+        i, j = self.cooperative
+        cells = (i, j), (i, 1 - j), (1 - i, j), (1 - i, 1 - j)
+        return dict(zip("RTSP" if seat else "RSTP", cells, strict=True))
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """A named game's own parameters, and R, S, T and P where both seats have the same."""
+        own = dict(self.recipe.keywords) if self.recipe else {}
+        if self.shape == (2, 2) and self.dilemma_payoffs(0) == self.dilemma_payoffs(1):
+            return own | self.dilemma_payoffs(0)
+        return own
+
+    def with_parameters(self, **changes: Any) -> "Game":
+        """This game with other ``parameters``: first a named game's own, then R, S, T and P."""
+        for key in changes.keys() - self.parameters.keys():
+            raise unknown("game parameter", key, self.parameters)
+        entries = {key: changes.pop(key) for key in "RSTP" if key in changes}
+        game = self
+        if changes and self.recipe:
+            game = self.recipe(**changes)
+            settle(game, cooperative=self.cooperative)
+        if not entries:
+            return game
+        payoffs = game.payoffs.copy()
+        for seat in (0, 1):
+            for key, value in entries.items():
+                payoffs[seat][game._cells(seat)[key]] = _payoff(value, f"payoff {key}")
+        return Game(*payoffs, actions=game.actions, cooperative=game.cooperative)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data: the keywords that make this game."""
@@ -143,7 +211,7 @@ def _matrix(values: ArrayLike, seat: str) -> Matrix:
 
 
 def _action_names(
-    actions: Sequence[str] | Sequence[Sequence[str]] | None, shape: tuple[int, int]
+    actions: Actions | None, shape: tuple[int, int]
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     if actions is None:
         numbered = [[str(i + 1) for i in range(size)] for size in shape]
@@ -162,16 +230,17 @@ def _action_names(
     return rows, columns
 
 
-def _cooperative_actions(
-    given: int | str | Sequence[int | str], actions: Sequence[Sequence[str]]
-) -> tuple[int, ...]:
+def _cooperative_actions(given: Cooperative, actions: Sequence[Sequence[str]]) -> tuple[int, ...]:
     pair = tuple(given) if isinstance(given, list | tuple) else (given, given)
     if len(pair) != 2:
         raise InputError(f"cooperative must be one action, or one for each seat, got {given}.")
     indices = []
     for action, names in zip(pair, actions, strict=True):
+        alike = [i for i, name in enumerate(names) if name.casefold() == str(action).casefold()]
         if action in names:
             indices.append(names.index(action))
+        elif isinstance(action, str) and len(alike) == 1:
+            indices += alike
         elif isinstance(action, int | np.integer) and 0 <= action < len(names):
             indices.append(int(action))
         else:

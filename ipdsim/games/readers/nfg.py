@@ -1,0 +1,124 @@
+"""Gambit's strategic-form files.
+
+    NFG 1 R "title" { "player" "player" } STRATEGIES "comment" BODY
+
+STRATEGIES is two counts, or two lists of names, in braces. BODY has an entry for every outcome,
+with the row player's action changing fastest: either two payoffs each, or the number of one of the
+listed { "label" payoff payoff } outcomes, where 0 pays nothing. The comment may be left out.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from ipdsim.errors import InputError
+from ipdsim.games.cooperation import with_cooperation
+from ipdsim.games.game import MAX_ACTIONS, Cooperative, Game
+from ipdsim.games.readers.cells import Cell
+
+TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}]|[^\s{},"]+|"', re.DOTALL)
+
+
+class _Tokens:
+    """The file's tokens, taken one at a time. ``next`` is empty at the end."""
+
+    def __init__(self, text: str) -> None:
+        self._rest = self._scan(text)
+        self.next = next(self._rest)
+
+    @staticmethod
+    def _scan(text: str) -> Iterator[Cell]:
+        line, position = 1, 0
+        for token in TOKEN.finditer(text):
+            line += text.count("\n", position, token.start())
+            position = token.start()
+            yield Cell(token[0], f"line {line}")
+        while True:
+            yield Cell("", f"line {line}")
+
+    def take(self, pattern: str, expected: str) -> Cell:
+        token = self.next
+        if not re.fullmatch(pattern, token.text, re.DOTALL | re.IGNORECASE):
+            found = str(token) if token else f"the file ends at {token.place}"
+            raise InputError(f"{found}, where a Gambit .nfg file has {expected}.")
+        self.next = next(self._rest)
+        return token
+
+    def skip(self, text: str) -> bool:
+        return self.next.text == text and bool(self.take(".*", ""))
+
+    def string(self) -> str:
+        return re.sub(r'\\(["\\])', r"\1", self.take('".*"', "text in quotes").text[1:-1])
+
+    def strings(self) -> list[str]:
+        self.take("{", "'{' and a list of names")
+        names = []
+        while not self.skip("}"):
+            names.append(self.string())
+        return names
+
+    def payoff(self) -> float:
+        token = self.take('[^{}"]+', "a payoff for each player in every outcome")
+        return token.refuse() if token.number is None else token.number
+
+    def count(self, expected: str) -> int:
+        return int(self.take("[0-9]{1,9}", expected).text)
+
+
+def game_from_nfg(text: str, cooperative: Cooperative | None, name: str) -> Game:
+    tokens = _Tokens(text)
+    for pattern in ("NFG", "1", "[RD]"):
+        tokens.take(pattern, "'NFG 1 R' at its start")
+    tokens.string()
+    place, players = tokens.next.place, tokens.strings()
+    if len(players) != 2:
+        raise InputError(f"{place} lists {len(players)} players, and a game must have two.")
+    tokens.take("{", "'{' and the strategies")
+    rows, columns = _strategies(tokens), _strategies(tokens)
+    tokens.take("}", "'}' after two players' strategies")
+    if tokens.next.text.startswith('"'):
+        tokens.string()
+    size = len(rows) * len(columns)
+    if tokens.skip("{"):
+        pairs = _by_outcome(tokens, size)
+    else:
+        pairs = [(tokens.payoff(), tokens.payoff()) for _ in range(size)]
+    if tokens.next:
+        raise InputError(f"{tokens.next}, an extra entry after all {size} outcomes. Remove it.")
+    row, column = np.reshape(pairs, (len(columns), len(rows), 2)).T
+    return with_cooperation(row, column, (rows, columns), cooperative, name)
+
+
+def _strategies(tokens: _Tokens) -> list[str]:
+    """Gambit allows empty and repeated names, which get their position to tell them apart."""
+    place = tokens.next.place
+    names = tokens.strings() if tokens.next.text == "{" else None
+    count = tokens.count("each player's strategies") if names is None else len(names)
+    if not 2 <= count <= MAX_ACTIONS:
+        raise InputError(
+            f"{place} gives a player {count} actions; the limits are 2 and {MAX_ACTIONS}."
+        )
+    uses = Counter(names)
+    return [
+        str(i) if not name else name if uses[name] == 1 else f"{name} ({i})"
+        for i, name in enumerate(names or [""] * count, 1)
+    ]
+
+
+def _by_outcome(tokens: _Tokens, size: int) -> list[tuple[float, float]]:
+    outcomes = [(0.0, 0.0)]
+    while not tokens.skip("}"):
+        tokens.take("{", "'{' and an outcome")
+        tokens.string()
+        outcomes.append((tokens.payoff(), tokens.payoff()))
+        tokens.take("}", "'}' after an outcome's two payoffs")
+    pairs = []
+    for _ in range(size):
+        token = tokens.next
+        index = tokens.count(f"an outcome's number for each of the {size} pairs of actions")
+        if index >= len(outcomes):
+            raise InputError(f"{token}, but only {len(outcomes) - 1} outcomes are listed.")
+        pairs.append(outcomes[index])
+    return pairs
