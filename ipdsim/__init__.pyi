@@ -2,7 +2,7 @@ from .agents import AutomatonAgent, LearnerAgent, MatchModel, PlayerAgent
 from .agents.population import PopulationModel
 from .agents.q_learner import QLearnerAgent
 from .errors import InputError, UnsolvableError
-from .games import Game
+from .games import Game, parse_game
 from .match import Horizon, Match
 from .players import Automaton, Custom, Learner, QLearner
 from .players.strategies import Strategy
@@ -37,6 +37,7 @@ __all__ = [
     "UnsolvableError",
     "Validation",
     "judge",
+    "parse_game",
     "simulate",
     "simulate_population",
     "solve",

@@ -7,7 +7,7 @@ from typing import Any
 from ipdsim import options
 from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.frozen import settle
-from ipdsim.games import Game, parse_game
+from ipdsim.games import Game, GameLike, parse_game
 from ipdsim.players import Player, PlayerLike, parse_player
 from ipdsim.text import write_value
 
@@ -33,7 +33,7 @@ class Match:
         row: PlayerLike,
         column: PlayerLike | None = None,
         *,
-        game: Game | str = options.DEFAULT_GAME,
+        game: GameLike = options.DEFAULT_GAME,
         noise: float = 0,
     ) -> None:
         first = parse_player(row)
