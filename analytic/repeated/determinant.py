@@ -6,13 +6,15 @@ Press and Dyson (2012): if the chances of cooperating are (1, 1, 0, 0) + phi v f
 other than 0, the long-run mean of v over the outcomes is 0 against any opponent. The chances lie
 in [0, 1] only if v, or else -v, is at most 0 after one's own C and at least 0 after one's own D.
 
-The arithmetic is exact on the decimals as typed, so a chance that should be 0 or 1 is just that.
+The arithmetic is exact on the numbers as typed, so a chance that should be 0 or 1 is just that.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+
+from analytic.stage.nash import rational
 
 REPEAT = (1, 1, 0, 0)  # the vector that repeats its own move
 DIRECTION = (-1, -1, 1, 1)  # in which each of its chances has room to move
@@ -30,15 +32,15 @@ class Relation:
     def proportional(cls, own: Sequence[float], other: Sequence[float], base: int) -> "Relation":
         """Own surplus over the outcome ``base`` is x times the other's."""
         return cls(
-            [_typed(payoff) - _typed(own[base]) for payoff in own],
-            [_typed(other[base]) - _typed(payoff) for payoff in other],
+            [rational(payoff) - rational(own[base]) for payoff in own],
+            [rational(other[base]) - rational(payoff) for payoff in other],
             least=1,
         )
 
     @classmethod
     def equalizing(cls, other: Sequence[float]) -> "Relation":
         """The other's payoff is x."""
-        return cls([-_typed(payoff) for payoff in other], [Fraction(1)] * 4)
+        return cls([-rational(payoff) for payoff in other], [Fraction(1)] * 4)
 
     def feasible(self) -> list[tuple[float, float]]:
         """The intervals of x that can be enforced: one for each sign of phi, at most."""
@@ -63,7 +65,7 @@ class Relation:
     def vector(self, x: float, scale: Fraction | float) -> list[float]:
         """The chances of cooperating, for a feasible x and a phi of this size."""
         limit = self.greatest_scale(x)
-        phi = limit if float(scale) == float(limit) else _typed(scale)
+        phi = limit if float(scale) == float(limit) else Fraction(scale)
         steps = zip(REPEAT, DIRECTION, self._sizes(x), strict=True)
         return [float(chance + way * phi * size) for chance, way, size in steps]
 
@@ -72,7 +74,7 @@ class Relation:
         return [
             Fraction(0)
             if slope and float(-constant / slope) == x
-            else abs(constant + _typed(x) * slope)
+            else abs(constant + rational(x) * slope)
             for constant, slope in zip(self.constant, self.slope, strict=True)
         ]
 
@@ -83,7 +85,7 @@ def forgiveness_limit(other: Sequence[float]) -> float | None:
     It is min(1 - (T - R) / (R - S), (R - P) / (T - P)) in the other's payoffs: the first term
     deters alternation and the second steady defection. None if there is no such chance.
     """
-    reward, temptation, sucker, punishment = map(_typed, other)
+    reward, temptation, sucker, punishment = map(rational, other)
     if reward <= sucker or temptation <= punishment:
         return None
     limit = min(
@@ -91,7 +93,3 @@ def forgiveness_limit(other: Sequence[float]) -> float | None:
         (reward - punishment) / (temptation - punishment),
     )
     return float(min(limit, Fraction(1))) if limit >= 0 else None
-
-
-def _typed(number: Fraction | float) -> Fraction:
-    return Fraction(str(number))

@@ -1,10 +1,12 @@
 """A player from its text form, ``name`` or ``name:key=value,...``."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import MISSING, fields
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from ipdsim.errors import unknown
+from ipdsim.players.axelrod import Axelrod, is_axelrod
 from ipdsim.players.custom import Custom
 from ipdsim.players.learner import Learner
 from ipdsim.players.player import Player
@@ -19,6 +21,7 @@ PlayerLike = Player | str | type | Mapping[str, Any]
 CLASSES: dict[type[Player], str] = {
     Learner: "Picks by softmax of scores that fade.",
     QLearner: "Learns the value of each action after each recent history.",
+    Axelrod: "A strategy of the Axelrod library, by its name there.",
 }
 
 READERS: dict[str, Callable[[str], Player]] = {
@@ -33,9 +36,41 @@ def parse_player(player: PlayerLike) -> Player:
         return player
     if isinstance(player, Mapping):
         return StateTable.from_dict(player)
+    if is_axelrod(player):
+        return Axelrod(player)
     if not isinstance(player, str):
         return Custom(player)
     name, settings = split_name(player)
     if name not in READERS:
         raise unknown("player", name, READERS)
     return READERS[name](settings)
+
+
+class Entry(NamedTuple):
+    """A player's name in text, and its parameters. None is a default that is unset or derived."""
+
+    name: str
+    summary: str
+    required: list[str]
+    defaults: dict[str, Any]
+
+
+def catalogue() -> list[Entry]:
+    """Every player that has a text form."""
+    listed = [
+        (kind.keyword, summary, {item.name: item.default for item in fields(kind) if item.compare})
+        for kind, summary in CLASSES.items()
+    ]
+    listed += [
+        (name, recipe.summary, {key: setting.default for key, setting in recipe.settings.items()})
+        for name, recipe in RECIPES.items()
+    ]
+    return [
+        Entry(
+            name,
+            summary,
+            [key for key, default in defaults.items() if default is MISSING],
+            {key: default for key, default in defaults.items() if default is not MISSING},
+        )
+        for name, summary, defaults in listed
+    ]

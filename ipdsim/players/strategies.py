@@ -6,7 +6,7 @@ after CC, CD, DC and DD, the player's own move first. To add a strategy, add a l
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field
 from fractions import Fraction
 from typing import Any, Self
 
@@ -22,15 +22,13 @@ from ipdsim.players.dilemma import MAX_MEMORY, OUTCOMES, Dilemma
 from ipdsim.players.player import Player
 from ipdsim.text import read_settings, write_settings
 
-REQUIRED: Any = object()
-
 
 @dataclass(frozen=True)
 class Setting:
     """A strategy's parameter. A default of None is derived from the game."""
 
     read: Callable[[Any], Any]
-    default: Any = REQUIRED
+    default: Any
 
 
 @dataclass(frozen=True)
@@ -180,12 +178,12 @@ RECIPES = {
     "memory-one": Recipe(
         "A chance of C after each outcome, own move first.",
         lambda dilemma, cc, cd, dc, dd, opening: dilemma.memory_one((cc, cd, dc, dd), opening),
-        {key: Setting(_number(key)) for key in ("cc", "cd", "dc", "dd")} | OPENS,
+        {key: Setting(_number(key), MISSING) for key in ("cc", "cd", "dc", "dd")} | OPENS,
     ),
     "memory-n": Recipe(
         "A chance of C after each history of n rounds.",
         Dilemma.memory_n,
-        {"table": Setting(_history_table)} | OPENS,
+        {"table": Setting(_history_table, MISSING)} | OPENS,
     ),
     # The default shares of phi's limit give the vectors that were published for (3, 0, 5, 1).
     "extort": Recipe(
@@ -225,7 +223,7 @@ class Strategy(Player):
             key: setting.default if given.get(key) is None else setting.read(given[key])
             for key, setting in settings.items()
         }
-        if missing := [key for key, value in values.items() if value is REQUIRED]:
+        if missing := [key for key, value in values.items() if value is MISSING]:
             example = ",".join(f"{key}=..." for key in missing)
             raise InputError(f"{name} needs a value for {' and '.join(missing)}: add {example}")
         settle(self, name=name, values=tuple(values.items()))

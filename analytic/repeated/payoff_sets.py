@@ -1,0 +1,125 @@
+"""The payoffs of a repeated game: feasible, individually rational and subgame perfect.
+
+``payoffs`` is [seat, row action, column action]. Sets are polygons of payoffs per round, row first.
+
+The subgame-perfect set, for pure actions and public randomisation at continuation d, is the limit
+of Abreu and Sannikov's iteration (2014). Given a set W that holds it, whose least payoffs are u, an
+outcome with payoffs g and gains from deviating h can be sustained by promising any w in W with
+w >= u + h (1 - d) / d. It then pays (1 - d) g + d w. If g itself is such a promise, it is the only
+point needed; otherwise only promises at which a constraint binds are. The hull is the next W.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+
+import numpy as np
+
+from analytic.arrays import Floats
+from analytic.errors import UnsolvableError
+from analytic.repeated.polygons import ON_LINE, above, corner_cuts, hull, simplified
+from analytic.stage import solve_zero_sum
+
+ACCURACY = 1e-8  # of a vertex, as a share of each player's range of payoffs
+MAX_CONTINUATION = 0.99999  # a step moves vertices by 1 - d of their error, and must beat rounding
+STILL = 2e-15  # the rounding of a step
+MAX_WORK = 5_000_000  # outcomes summed over steps, with STEP_WORK for a step itself: half a minute
+STEP_WORK = 50
+SETTLING_STEPS = 8  # after a leap, for the quick modes that it overshot
+
+
+class Scale:
+    """The map that takes each player's payoffs to [0, 1], so that one tolerance suits any game."""
+
+    def __init__(self, payoffs: Floats) -> None:
+        outcomes = payoffs.reshape(2, -1).T
+        self.least = outcomes.min(axis=0)
+        self.width = np.where(np.ptp(outcomes, axis=0) > 0, np.ptp(outcomes, axis=0), 1)
+        self.outcomes = self.inward(outcomes)
+
+    def inward(self, points: Floats) -> Floats:
+        return np.asarray((points - self.least) / self.width)
+
+    def outward(self, vertices: Floats, tolerance: float = 10 * ON_LINE) -> Floats:
+        """In the game's units, with 13/3 for what is within the tolerance of it."""
+        points = simplified(vertices, tolerance) * self.width + self.least
+        simple = [float(Fraction(value).limit_denominator(100)) for value in points.flat]
+        snapped = np.reshape(simple, points.shape)
+        return np.where(abs(snapped - points) < tolerance / 10 * self.width, snapped, points)
+
+
+def pure_minmax(payoffs: Floats) -> Floats:
+    """What each player can be held to by one action of the other's."""
+    return np.array([payoffs[0].max(axis=0).min(), payoffs[1].max(axis=1).min()])
+
+
+def mixed_minmax(payoffs: Floats) -> Floats:
+    """What each player can be held to by a mixture, which is also what it can guarantee."""
+    return np.array([solve_zero_sum(payoffs[0]).value, solve_zero_sum(payoffs[1].T).value])
+
+
+def feasible(payoffs: Floats, floor: Floats | None = None) -> Floats:
+    """The hull of the outcomes' payoffs, or its part that gives each player at least ``floor``."""
+    scale = Scale(payoffs)
+    region = hull(scale.outcomes)
+    return scale.outward(region if floor is None else above(region, scale.inward(floor)))
+
+
+def temptations(payoffs: Floats) -> Floats:
+    """[outcome, seat]: what the best other action would add in that round."""
+    best = payoffs[0].max(axis=0, keepdims=True), payoffs[1].max(axis=1, keepdims=True)
+    return np.stack([(best[seat] - payoffs[seat]).ravel() for seat in (0, 1)], axis=1)
+
+
+def subgame_perfect(payoffs: Floats, continuation: float) -> Floats:
+    if continuation > MAX_CONTINUATION:
+        raise UnsolvableError(
+            f"the subgame-perfect set can be found up to continuation {MAX_CONTINUATION}, "
+            f"got {continuation!r}."
+        )
+    scale = Scale(payoffs)
+    outcomes, gains = scale.outcomes, temptations(payoffs) / scale.width
+    if continuation < ON_LINE:
+        return scale.outward(hull(outcomes[(gains == 0).all(axis=1)]))
+    margins = gains * (1 - continuation) / continuation
+
+    def step(points: Floats) -> Floats:
+        """[outcome, 4, seat] from the last such points, NaN where there is none."""
+        promises = _hull_of(points)
+        if not len(promises):
+            return np.full((len(outcomes), 4, 2), np.nan)
+        least = promises.min(axis=0) + margins
+        paid = outcomes[:, None] + continuation * (corner_cuts(promises, least) - outcomes[:, None])
+        stationary = (outcomes >= least - ON_LINE).all(axis=1)
+        return np.where(stationary[:, None, None], outcomes[:, None], paid)
+
+    first = step(above(hull(outcomes), scale.inward(pure_minmax(payoffs))))
+    limit = _limit(step, first, max(STILL, ACCURACY * (1 - continuation) / 1e4))
+    return scale.outward(_hull_of(limit), ACCURACY)
+
+
+def _hull_of(points: Floats) -> Floats:
+    flat = points.reshape(-1, 2)
+    return hull(flat[~np.isnan(flat[:, 0])])
+
+
+def _limit(step: Callable[[Floats], Floats], points: Floats, still: float) -> Floats:
+    """Where iteration ends. Near d = 1 it creeps, so steady motion is followed in leaps.
+
+    A leap stands only if the same points exist after it and move much as before. It therefore stops
+    short of the limit, and of any change in which outcomes can be sustained.
+    """
+    leap, motion = 1.0, np.zeros(points.shape)
+    for _ in range(MAX_WORK // (len(points) + STEP_WORK) // SETTLING_STEPS):
+        trial = points + (leap - 1) * motion
+        for _ in range(SETTLING_STEPS):
+            before, trial = trial, step(trial)
+        moved = np.nan_to_num(trial - before)
+        same = (np.isnan(trial) == np.isnan(points)).all()
+        steady = same and abs(moved - motion).max() <= abs(motion).max() / 4
+        if leap > 1 and not steady:
+            leap = max(leap / 4, 1)
+            continue
+        if same and abs(moved).max() <= still:
+            return trial
+        points, motion, leap = trial, moved, 2 * leap if steady else 1
+    raise UnsolvableError("the subgame-perfect set did not settle. Try a lower continuation.")

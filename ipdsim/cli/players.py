@@ -1,0 +1,30 @@
+"""``ipdsim players``."""
+
+import json as json_text
+from typing import Annotated
+
+from cyclopts import Parameter
+
+FOOTNOTE = """\
+Write a player as name or name:key=value,... A parameter marked * is required, and one shown with
+no value is unset or derived from the game."""
+
+
+def command(
+    *, json: Annotated[bool, Parameter(help="Print JSON instead of a table.")] = False
+) -> None:
+    from ipdsim.players.parse import catalogue
+    from ipdsim.results import Table
+    from ipdsim.text import write_value
+
+    entries = catalogue()
+    if json:
+        print(json_text.dumps({"players": [entry._asdict() for entry in entries]}, indent=2))
+        return
+    rows = []
+    for name, summary, required, defaults in entries:
+        settings = [f"{key}*" for key in required]
+        settings += (k if v is None else f"{k}={write_value(v)}" for k, v in defaults.items())
+        lines = (" ".join(settings[first : first + 3]) for first in range(0, len(settings), 3))
+        rows.append([name, summary, "\n".join(lines)])
+    print(Table(["player", "what it does", "parameters"], rows, labels=3), FOOTNOTE, sep="\n\n")

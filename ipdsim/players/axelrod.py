@@ -1,0 +1,103 @@
+"""A strategy of the Axelrod library, as an opponent. The library is imported only when used."""
+
+import importlib
+import re
+import sys
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cache
+from typing import Any, Self
+
+from ipdsim.errors import InputError
+from ipdsim.frozen import settle
+from ipdsim.games import Game
+from ipdsim.players.custom import Custom
+from ipdsim.players.dilemma import Dilemma
+from ipdsim.players.player import Player
+
+
+@dataclass(frozen=True, init=False)
+class Axelrod(Player):
+    """``Axelrod("Gradual")``, or ``Axelrod(axelrod.GTFT(p=0.2))`` for one with parameters.
+
+    It plays through the Mesa engine. Each replicate has a fresh copy with a seed of its own, which
+    is told the payoffs and the noise but not the length of the match.
+    """
+
+    keyword = "axelrod"
+
+    name: str
+    prototype: Any = field(compare=False, repr=False)
+
+    def __init__(self, name: Any) -> None:
+        axelrod = library()
+        if isinstance(name, axelrod.Player):
+            settle(self, name=repr(name), prototype=name.clone())
+        else:
+            strategy = name if is_axelrod(name) else _strategy(str(name))
+            settle(self, name=strategy.__name__, prototype=strategy())
+        if not axelrod.Classifiers.obey_axelrod(self.prototype):
+            raise InputError(f"{self} reads or alters its opponent's code, so it cannot play here.")
+
+    @classmethod
+    def from_text(cls, settings: str) -> Self:
+        """From ``name=Gradual``, or just ``Gradual``."""
+        return cls(re.sub(r"(?i)^\s*name\s*=", "", settings))
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"name": self.name}
+
+    def with_parameters(self, **changes: Any) -> Self:
+        if changes.keys() - {"name"}:
+            raise InputError(f"axelrod has the one parameter name, got {', '.join(changes)}.")
+        return type(self)(**changes) if changes else self
+
+    def seated(self, game: Game, seat: int) -> Custom:
+        from ipdsim.agents.axelrod import AxelrodAgent
+
+        if game.shape != (2, 2):
+            raise InputError("{} needs a 2x2 game, got {}x{}.".format(self, *game.shape))
+        views = (Dilemma(game, side, self.name).payoffs[0] for side in (0, 1))
+        uses = library().Classifiers["makes_use_of"](self.prototype) or ()
+        if next(views) != next(views) and "game" in uses:
+            raise InputError(f"{self} reads the payoffs as R, S, T and P: use a symmetric game.")
+        return Custom(AxelrodAgent, strategy=self)
+
+    def __str__(self) -> str:
+        return f"axelrod:{self.name}"
+
+
+def library() -> Any:
+    try:
+        return importlib.import_module("axelrod")
+    except ImportError:
+        raise InputError(
+            "the Axelrod library's players need that library: pip install 'ipdsim[axelrod]'"
+        ) from None
+
+
+def is_axelrod(player: object) -> bool:
+    """Whether this is a player of that library, or a class of them. It imports nothing."""
+    base = getattr(sys.modules.get("axelrod"), "Player", ())
+    return issubclass(player if isinstance(player, type) else type(player), base)
+
+
+@cache
+def _strategy(name: str) -> Any:
+    """By the name of its class, or the name that it prints, whatever the case and spacing."""
+    strategies = library().all_strategies
+    known = {_key(strategy.name): strategy for strategy in strategies}
+    known |= {_key(strategy.__name__): strategy for strategy in strategies}
+    if _key(name) not in known:
+        close = get_close_matches(_key(name), known, n=1)
+        nearest = f" Did you mean {known[close[0]].__name__!r}?" if close else ""
+        raise InputError(
+            f"unknown Axelrod strategy {name.strip()!r}.{nearest} "
+            "Name one of axelrod.all_strategies, as in axelrod:Gradual"
+        )
+    return known[_key(name)]
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).lower()

@@ -1,0 +1,1 @@
+"""The theory of repeated games: equilibria, the folk theorem and tournaments."""

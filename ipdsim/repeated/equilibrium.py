@@ -1,0 +1,196 @@
+"""``equilibrium``: whether either player of a match could do better by playing otherwise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from analytic.repeated.known_end import Answer, answers
+from analytic.repeated.long_run import ACCURACY
+from analytic.repeated.process import MAX_STATES
+from analytic.repeated.profile import Mistake, Profile
+from analytic.repeated.thresholds import Interval, equilibrium_continuations
+from ipdsim.errors import InputError, UnsolvableError
+from ipdsim.games.game import SEATS
+from ipdsim.match import Horizon, Match
+from ipdsim.repeated.replies import BestReply, as_rival
+from ipdsim.results import Result, Table
+from ipdsim.solution import expected_frequencies
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+UNRAVELLING_WORK = 2_000_000  # transitions in all its rounds, each round counting at least 100
+
+
+@dataclass(frozen=True)
+class Continuations:
+    """The closed intervals in which two players are an equilibrium, or else why they are unknown.
+
+    An interval that ends at 1 leaves out 1 itself.
+    """
+
+    nash: list[Interval] | None = None
+    subgame_perfect: list[Interval] | None = None
+    reason: str = ""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Equilibrium(Result):
+    """``gain`` is what each seat's ``best_reply`` would add to its payoff per round.
+
+    Both are None for a seat that faces a learner with a long memory. ``mistake`` is the earliest
+    choice that is not a best one: in play if there is such, or else after a deviation.
+    """
+
+    match: Match
+    horizon: Horizon
+    payoffs: tuple[float, float]
+    nash: bool
+    subgame_perfect: bool
+    gain: tuple[float | None, ...]
+    best_reply: tuple[BestReply | None, ...]
+    mistake: Mistake | None
+    profile: Profile | None = field(repr=False)
+
+    @cached_property
+    def continuations(self) -> Continuations:
+        """Where these players would be an equilibrium if the match ended at random."""
+        if self.profile is None:
+            return Continuations(reason="a learner with a long memory has too many states.")
+        try:
+            nash = equilibrium_continuations(self.profile, perfect=False)
+            perfect = equilibrium_continuations(self.profile, perfect=True) if nash else []
+        except UnsolvableError as error:
+            return Continuations(reason=str(error))
+        return Continuations(nash, perfect)
+
+    @property
+    def critical_continuation(self) -> float | None:
+        """The least continuation at which they are a Nash equilibrium. Greater ones may fail."""
+        return self.continuations.nash[0][0] if self.continuations.nash else None
+
+    @cached_property
+    def unravelling(self) -> tuple[Answer, ...]:
+        """With a known end: the row's best reply, the column's reply to that, and so on."""
+        reply, rounds, game = self.best_reply[0], self.horizon.rounds, self.match.game
+        if reply is None or rounds is None or self.nash:
+            return ()
+        steps = UNRAVELLING_WORK // (rounds * max(reply.process.successors.size, 100))
+        return tuple(
+            islice(answers(reply.process, game.own_payoffs(1), game.cooperative, rounds), steps)
+        )
+
+    def report(self) -> Sequence[str | Table]:
+        from ipdsim.repeated.wording import equilibrium_report
+
+        return equilibrium_report(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        data = self.match.to_dict() | self.horizon.to_dict()
+        data |= {
+            "payoffs": self.payoffs,
+            "nash": self.nash,
+            "subgame_perfect": self.subgame_perfect,
+            "gain": self.gain,
+            "best_reply": [reply and reply.to_dict() for reply in self.best_reply],
+            "critical_continuation": self.critical_continuation,
+            "nash_continuations": self.continuations.nash,
+            "subgame_perfect_continuations": self.continuations.subgame_perfect,
+        }
+        if self.critical_continuation is None:
+            reason = self.continuations.reason or "there is none below 1."
+            data["critical_continuation_reason"] = reason
+        if None in self.gain:
+            data["gain_reason"] = self.continuations.reason
+        if self.horizon.rounds is not None:
+            data["unravelling"] = [
+                {"seat": SEATS[step.seat], "payoff": step.payoff, "cooperation": step.cooperation}
+                for step in self.unravelling
+            ]
+        return data
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        columns = {
+            "player": [str(self.match.row), str(self.match.column)],
+            "payoff": self.payoffs,
+            "gain": np.array(self.gain, float),
+            "best_reply": [reply and str(reply) for reply in self.best_reply],
+        }
+        return pd.DataFrame(columns, index=pd.Index(SEATS, name="seat"))
+
+    def plot(self) -> "Figure":
+        from ipdsim.plots.equilibrium import plot_equilibrium
+
+        return plot_equilibrium(self)
+
+
+def equilibrium(
+    match: Match, *, continuation: float | None = None, rounds: int | None = None
+) -> Equilibrium:
+    """Each seat's best reply among all strategies, and the Nash and subgame-perfect verdicts.
+
+    The match ends at random with ``continuation``, or after ``rounds`` that the players know.
+    With neither, payoffs are long-run averages. A deviator suffers the match's noise too.
+    """
+    if not isinstance(match, Match):
+        raise InputError(f"match must be a Match, got {match!r}. Write Match(player, player).")
+    horizon = Horizon(rounds, continuation=continuation)
+    row, column = as_rival(match, 0), as_rival(match, 1)
+    replies = tuple(
+        BestReply.to(rival, match, seat, horizon) if rival else None
+        for seat, rival in enumerate((column, row))
+    )
+    if not any(replies):
+        raise _no_verdict("neither seat has such an opponent")
+    frequencies, error = expected_frequencies(match, horizon)
+    payoffs = match.game.mean_payoffs(frequencies)
+    gains = [
+        max(reply.payoff - payoff, 0.0) if reply else None
+        for reply, payoff in zip(replies, payoffs, strict=True)
+    ]
+    if row is None or column is None:
+        seat = int(column is None)
+        doubt = (error * len(frequencies) + ACCURACY) * np.ptp(match.game.payoffs[seat])
+        if (gains[seat] or 0) <= doubt:
+            raise _no_verdict(f"the {SEATS[seat]} player's gain is nil and the other's is unknown")
+        return Equilibrium(match, horizon, payoffs, False, False, (*gains,), replies, None, None)
+
+    profile = Profile(match.game.payoffs, row, column, match.noise)
+    played = 1 if horizon.continuation == 0 else horizon.rounds
+    in_play = _mistakes(profile, replies, perfect=False, rounds=played)
+    anywhere = _mistakes(profile, replies, perfect=True, rounds=horizon.rounds)
+    return Equilibrium(
+        match,
+        horizon,
+        payoffs,
+        nash=not in_play,
+        subgame_perfect=not anywhere,
+        gain=tuple(gain if seat in in_play else 0.0 for seat, gain in enumerate(gains)),
+        best_reply=replies,
+        mistake=min((in_play or anywhere).values(), key=lambda m: len(m.history), default=None),
+        profile=profile,
+    )
+
+
+def _mistakes(
+    profile: Profile, replies: Sequence[BestReply | None], *, perfect: bool, rounds: int | None
+) -> dict[int, Mistake]:
+    found = (
+        profile.mistake(reply.seat, reply.optimum, perfect=perfect, rounds=rounds)
+        for reply in filter(None, replies)
+    )
+    return {mistake.seat: mistake for mistake in found if mistake}
+
+
+def _no_verdict(cause: str) -> UnsolvableError:
+    return UnsolvableError(
+        f"a best reply can be found to an automaton, or a learner with up to {MAX_STATES:,} "
+        f"histories, and {cause}. Give the learner a short memory, such as memory=4."
+    )

@@ -1,0 +1,148 @@
+"""``folk_theorem``: which payoffs repeated play can give, and which an equilibrium can."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from analytic.arrays import Floats
+from analytic.repeated import payoff_sets
+from ipdsim.errors import InputError
+from ipdsim.games import Game, parse_game
+from ipdsim.match import Horizon, Match
+from ipdsim.repeated.trigger import Trigger, point, trigger
+from ipdsim.results import Result, Table
+from ipdsim.solution import expected_frequencies
+from ipdsim.text import write_value
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FolkTheorem(Result):
+    """Sets of payoffs per round, as vertices in anticlockwise order: perhaps two, one or none.
+
+    ``individually_rational`` is the feasible part at or above the mixed ``minmax``.
+    ``subgame_perfect`` is for pure actions and public randomisation at ``continuation``, and None
+    without one. ``marks`` are the payoffs of some matches.
+    """
+
+    game: Game
+    continuation: float | None
+    minmax: Point
+    pure_minmax: Point
+    feasible: tuple[Point, ...]
+    individually_rational: tuple[Point, ...]
+    subgame_perfect: tuple[Point, ...] | None
+    marks: tuple[tuple[str, Point], ...]
+    trigger: Trigger | None
+
+    @property
+    def equilibrium_payoffs(self) -> tuple[Point, ...]:
+        """The subgame-perfect set, or without a continuation the folk theorem's."""
+        return self.individually_rational if self.subgame_perfect is None else self.subgame_perfect
+
+    @property
+    def regions(self) -> dict[str, tuple[Point, ...]]:
+        """The sets by name, each within the one before."""
+        regions = {"feasible": self.feasible, "individually rational": self.individually_rational}
+        if self.subgame_perfect is not None:
+            regions[f"subgame perfect at {write_value(self.continuation)}"] = self.subgame_perfect
+        return regions
+
+    def report(self) -> Sequence[str | Table]:
+        return [f"Payoffs per round when {self.game} is repeated", *self.findings()]
+
+    def findings(self) -> list[str | Table]:
+        """The report without its heading."""
+        rows = [["minmax", point(self.minmax)], ["minmax by pure actions", point(self.pure_minmax)]]
+        for name, vertices in self.regions.items():
+            lines = (vertices[first : first + 4] for first in range(0, len(vertices), 4))
+            rows.append([name, "\n".join(" ".join(map(point, line)) for line in lines) or "empty"])
+        rows += [[name, point(payoffs)] for name, payoffs in self.marks]
+        table = Table(["when repeated", "payoffs per round (row, column)"], rows, labels=2)
+        return [table, self._note(), *(self.trigger.findings() if self.trigger else [])]
+
+    def to_dict(self) -> dict[str, Any]:
+        names = "continuation", "minmax", "pure_minmax", "feasible", "individually_rational"
+        data = {name: getattr(self, name) for name in (*names, "equilibrium_payoffs")}
+        data["equilibrium_payoffs_note"] = self._note()
+        if self.marks:
+            data["marks"] = dict(self.marks)
+        if self.trigger:
+            data["trigger"] = self.trigger.to_dict()
+        return data
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        rows = [(name, *vertex) for name, vertices in self.regions.items() for vertex in vertices]
+        return pd.DataFrame(rows, columns=["set", "row", "column"])
+
+    def plot(self) -> "Figure":
+        from ipdsim.plots.folk import plot_folk_theorem
+
+        return plot_folk_theorem(self)
+
+    def _note(self) -> str:
+        if self.continuation is None:
+            return (
+                "Every feasible payoff above the minmax is that of a Nash equilibrium, if the "
+                "continuation is high enough. Give one for the subgame-perfect set."
+            )
+        return "The subgame-perfect set is for pure actions, with a coin that both players can see."
+
+
+def folk_theorem(
+    game: Game | str,
+    continuation: float | None = None,
+    *,
+    target: Sequence[float] | str | None = None,
+    marks: Sequence[Match | Result] = (),
+) -> FolkTheorem:
+    """The minmax profiles and payoff sets of a repeated game.
+
+    ``target`` asks for trigger automata that sustain those payoffs. ``marks`` are matches to solve
+    at this continuation, or results of ``solve`` or ``simulate``, whose payoffs are shown too.
+    """
+    game, horizon = parse_game(game), Horizon(continuation=continuation)
+    payoffs, chance = game.payoffs, horizon.continuation
+    minmax = payoff_sets.mixed_minmax(payoffs)
+    given = [marks] if isinstance(marks, Match | Result | str) else marks
+    return FolkTheorem(
+        game,
+        chance,
+        minmax=_point(minmax),
+        pure_minmax=_point(payoff_sets.pure_minmax(payoffs)),
+        feasible=_points(payoff_sets.feasible(payoffs)),
+        individually_rational=_points(payoff_sets.feasible(payoffs, minmax)),
+        subgame_perfect=(
+            None if chance is None else _points(payoff_sets.subgame_perfect(payoffs, chance))
+        ),
+        marks=tuple(_mark(mark, game, horizon) for mark in given),
+        trigger=None if target is None else trigger(game, target, continuation=chance),
+    )
+
+
+def _mark(mark: Any, game: Game, horizon: Horizon) -> tuple[str, Point]:
+    match = getattr(mark, "match", mark)
+    if not isinstance(match, Match) or not (mark is match or hasattr(mark, "payoffs")):
+        raise InputError(f"a mark must be a Match or its result, got a {type(mark).__name__}.")
+    if match.game != game:
+        raise InputError(f"a mark must be a match in {game}, got one in {match.game}.")
+    name = f"{match.row} against {match.column}"
+    name += f", noise {write_value(match.noise)}" if match.noise else ""
+    if mark is match:
+        return name, game.mean_payoffs(expected_frequencies(match, horizon)[0])
+    return name, mark.payoffs
+
+
+def _point(pair: Floats) -> Point:
+    return float(pair[0]), float(pair[1])
+
+
+def _points(vertices: Floats) -> tuple[Point, ...]:
+    return tuple(map(_point, vertices))

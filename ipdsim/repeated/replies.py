@@ -1,0 +1,159 @@
+"""The best reply to a player with finitely many states."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, islice
+from typing import Any
+
+import numpy as np
+
+from analytic.arrays import Indices
+from analytic.learners.rule import Rule
+from analytic.learners.window import histories, window_machine
+from analytic.repeated.known_end import chosen, known_end_optimum
+from analytic.repeated.long_run import long_run_optimum
+from analytic.repeated.process import MAX_STATES, Optimum, Process, Rival, discounted_optimum
+from ipdsim.errors import UnsolvableError
+from ipdsim.games import Game
+from ipdsim.match import Horizon, Match
+from ipdsim.players import Automaton
+from ipdsim.players.automaton import MAX_ENTRIES
+from ipdsim.solution.translation import solving
+
+DESCRIBED = 6  # states or stretches of rounds, past which a description is cut short
+
+
+@dataclass(frozen=True, eq=False)
+class BestReply:
+    """The most that a seat can earn per round against the other's player, and a way to earn it.
+
+    The reply follows the other's state and takes ``actions[stage, state]``. It has a stage for each
+    round of a known end, and otherwise one. Where actions tie, it cooperates.
+    """
+
+    game: Game
+    seat: int
+    process: Process
+    optimum: Optimum
+    horizon: Horizon
+
+    @classmethod
+    def to(cls, rival: Rival, match: Match, seat: int, horizon: Horizon) -> "BestReply":
+        process = Process(match.game.own_payoffs(seat), rival, match.noise)
+        if horizon.rounds is not None:
+            optimum = known_end_optimum(process, horizon.rounds)
+        elif horizon.continuation is not None:
+            optimum = discounted_optimum(process, horizon.continuation)
+        else:
+            optimum = long_run_optimum(process)
+        return cls(match.game, seat, process, optimum, horizon)
+
+    @property
+    def payoff(self) -> float:
+        return self.optimum.payoff
+
+    @cached_property
+    def actions(self) -> Indices:
+        return chosen(self.optimum.best, self.game.cooperative[self.seat])
+
+    @cached_property
+    def player(self) -> Automaton:
+        """The reply as a player for this seat. Past a known end it repeats its last round."""
+        stages, states = self.actions.shape
+        successors = self.process.successors
+        if stages * successors.size > MAX_ENTRIES:
+            raise UnsolvableError(
+                f"a player cannot have this reply's {stages * states:,} states. Use its actions."
+            )
+        onward = states * np.minimum(np.arange(stages) + 1, stages - 1)
+        return Automaton(
+            np.eye(successors.shape[1])[self.actions.ravel()],
+            np.concatenate(onward[:, None, None, None] + successors),
+            self.process.rival.start,
+            "the best reply",
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        names = np.array(self.game.actions[self.seat])
+        changes = np.flatnonzero(np.diff(self.actions, axis=0, prepend=-1).any(axis=1))
+        return {
+            "payoff": self.payoff,
+            "description": str(self),
+            "start": self.process.rival.start,
+            "transitions": self.process.successors.tolist(),
+            "stages": [
+                {"first_round": stage + 1, "actions": names[self.actions[stage]].tolist()}
+                for stage in changes.tolist()
+            ],
+        }
+
+    def __str__(self) -> str:
+        """What it does in the states that play can reach."""
+        if self.horizon.rounds is None:
+            rule = self._rule(self.actions[0], list(self._histories(self.actions[0])))
+            return f"always {rule}" if rule in self.game.actions[self.seat] else rule
+        stretches, last = [], 0
+        for rule, run in islice(groupby(self._rules_by_round()), DESCRIBED):
+            first, last = last + 1, last + len(list(run))
+            span = f"round {last:,}" if first == last else f"rounds {first:,} to {last:,}"
+            stretches.append(f"{span}: {rule}")
+        return "; ".join(stretches) + "; ..." * (last < self.horizon.rounds)
+
+    def _rules_by_round(self) -> Iterator[str]:
+        process, states = self.process, np.array([self.process.rival.start])
+        for actions in self.actions:
+            yield self._rule(actions, states.tolist())
+            chances = process.slips[actions[states]][:, :, None] * process.other[states, None]
+            states = np.unique(process.successors[states][chances > 0])
+
+    def _rule(self, actions: Indices, states: list[int]) -> str:
+        """A state is called by the shortest history that leads to it."""
+        names = self.game.actions[self.seat]
+        if len(set(actions[states].tolist())) == 1:
+            return str(names[actions[states[0]]])
+        places = self._any_histories if self.horizon.rounds else self._histories(actions)
+        parts = [f"{names[actions[state]]} as {places[state]}" for state in states[:DESCRIBED]]
+        return ", ".join(parts) + ", ..." * (len(states) > DESCRIBED)
+
+    @cached_property
+    def _any_histories(self) -> dict[int, str]:
+        return self._histories(None)
+
+    def _histories(self, actions: Indices | None) -> dict[int, str]:
+        """The states that these actions, or any, can lead to, nearest first."""
+        process, queue = self.process, [self.process.rival.start]
+        paths: dict[int, list[int]] = {queue[0]: []}
+        for state in queue:
+            own = np.ones(len(process.slips)) if actions is None else process.slips[actions[state]]
+            for i, j in np.argwhere(np.outer(own > 0, process.other[state] > 0)).tolist():
+                if (following := int(process.successors[state, i, j])) not in paths:
+                    row, column = (j, i) if self.seat else (i, j)
+                    paths[following] = [*paths[state], row * self.game.shape[1] + column]
+                    queue.append(following)
+        return {state: after(self.game, path) for state, path in paths.items()}
+
+
+def after(game: Game, history: list[int] | tuple[int, ...]) -> str:
+    """A history of outcomes in words."""
+    if not history:
+        return "at the start"
+    labels = " ".join(game.outcomes[outcome] for outcome in history[-DESCRIBED:])
+    if len(history) > DESCRIBED:
+        return f"after {len(history):,} rounds that end in {labels}"
+    return f"after {labels}"
+
+
+def as_rival(match: Match, seat: int) -> Rival | None:
+    """The seat's player as tables, or None if its states are too many to list."""
+    player = match.seated[seat]
+    if isinstance(player, Automaton):
+        return Rival(*player.tables, player.start)
+    with solving(Match(*match.seated, game=match.game)) as pair:  # choices, before any noise
+        rule = pair.ladder.players[seat]
+    assert isinstance(rule, Rule)
+    if rule.window is None or histories(len(rule.credits), min(rule.window, 9)) > MAX_STATES:
+        return None
+    machine = window_machine(rule, rule.window)
+    transitions = machine.successors.reshape(-1, *match.game.shape)
+    return Rival(np.exp(machine.log_policy), transitions.swapaxes(1, 2) if seat else transitions)
