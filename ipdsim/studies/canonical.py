@@ -1,0 +1,54 @@
+"""What a specification means, apart from how it was written, and the seed that follows from it.
+
+Stored studies are recognised by this form and cells are seeded from it, so it must not change.
+Fields at their defaults are left out, so that a new optional parameter changes nothing.
+"""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from ipdsim.errors import InputError
+from ipdsim.games import Game
+
+SEED_BYTES = 6  # at most 15 digits, which a float and a spreadsheet both hold exactly
+
+
+def canonical(value: Any) -> Any:
+    """Strict JSON data that is equal for equal specifications."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            return str(value)
+        return int(value) if value.is_integer() else value
+    if isinstance(value, Game):
+        return canonical(value.to_dict())
+    if isinstance(value, list | tuple):
+        return [canonical(item) for item in value]
+    if isinstance(value, Mapping):
+        return {str(key): canonical(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return canonical(value.tolist())
+    if isinstance(value, bytes):
+        return hashlib.sha256(value).hexdigest()
+    if isinstance(value, type):
+        return value.__qualname__  # not its module, which workers know under another name
+    if is_dataclass(value):
+        given = ((item, getattr(value, item.name)) for item in fields(value) if item.compare)
+        own = {item.name: canonical(held) for item, held in given if held != item.default}
+        return {getattr(value, "keyword", type(value).__name__.lower()): own}
+    raise InputError(
+        f"a study holds numbers, text, lists and specifications, got {type(value).__name__}."
+    )
+
+
+def derived_seed(seed: int, *specifications: Any) -> int:
+    """A seed that depends on the study's seed and on these specifications alone."""
+    text = json.dumps([seed, canonical(specifications)], sort_keys=True)
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:SEED_BYTES])

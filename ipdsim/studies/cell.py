@@ -1,0 +1,151 @@
+"""One point of a study, and how axes move it.
+
+A player, a game and a network are addressed alike: each lists its ``parameters`` and has
+``with_parameters``. A new parameter of any of them is therefore a new axis, with no change here.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from ipdsim import options
+from ipdsim.games import Game
+from ipdsim.match import Match
+from ipdsim.players import Player
+
+if TYPE_CHECKING:
+    from ipdsim.population import Population
+
+BOTH = (0, 1)
+OFFSET = "offset"
+HORIZON = "rounds", "burn_in", "continuation"
+
+
+class Address(NamedTuple):
+    """What an axis moves: one parameter of a part or, with no name, the whole part.
+
+    ``seats`` are the players concerned. An entry of the payoffs lists its ``places`` instead, each
+    as (seat, row action, column action).
+    """
+
+    part: Literal["setting", "players", "game", "payoff", "network", "share"]
+    name: str = ""
+    seats: tuple[int, ...] = BOTH
+    places: tuple[tuple[int, int, int], ...] = ()
+
+
+Changes = Mapping[Address, Any]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The parts of a match or, with a network, of a population, and the options of its run."""
+
+    players: tuple[Player, ...]
+    game: Game
+    noise: float = 0
+    network: Any = None
+    shares: tuple[float, ...] | None = None
+    placement: str | None = None
+    rounds: int | None = None
+    burn_in: int = 0
+    continuation: float | None = None
+    replicates: int | None = None
+    k: float | None = None
+
+    def match(self) -> Match:
+        return Match(*self.players, game=self.game, noise=self.noise)
+
+    def population(self) -> "Population":
+        from ipdsim.population import Population
+
+        given = {"shares": self.shares, "placement": self.placement}
+        more: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+        return Population(
+            self.players, network=self.network, game=self.game, noise=self.noise, **more
+        )
+
+    def ending(self) -> dict[str, Any]:
+        """The keywords of the horizon that are set."""
+        return {name: value for name in HORIZON if (value := getattr(self, name)) is not None}
+
+    def moved(self, changes: Changes) -> "Cell":
+        """The cell with these values. Whole parts are replaced before their parameters move."""
+        parts: dict[str, dict[Address, Any]] = {}
+        for address, value in changes.items():
+            parts.setdefault(address.part, {})[address] = value
+        new = {address.name: value for address, value in parts.get("setting", {}).items()}
+        if "players" in parts:
+            new["players"] = _moved_players(self.players, parts["players"])
+        if "game" in parts:
+            new["game"] = _moved_game(self.game, parts["game"])
+        if "payoff" in parts:
+            new["game"] = _moved_payoffs(new.get("game", self.game), parts["payoff"])
+        if "network" in parts:
+            new["network"] = _changed(*_for_seat(self.network, parts["network"], 0))
+        cell = replace(self, **new)
+        for address, share in parts.get("share", {}).items():
+            cell = replace(cell, shares=cell.population().with_share(*address.seats, share).shares)
+        return cell
+
+
+def _shift_length(value: Any) -> float:
+    return float("inf") if options.is_unbounded(value) else options.K(value)
+
+
+SETTINGS = {
+    "noise": options.NOISE,
+    "rounds": options.ROUNDS,
+    "burn_in": options.BURN_IN,
+    "continuation": options.CONTINUATION,
+    "replicates": options.REPLICATES,
+    "k": _shift_length,
+}
+
+
+def _for_seat(part: Any, changes: Changes, seat: int) -> tuple[Any, dict[str, Any]]:
+    """The part or its replacement, and the new values of the parameters that it has.
+
+    Others are passed over, so that ``alpha`` moves the learner and leaves tit-for-tat alone.
+    """
+    own = {address.name: value for address, value in changes.items() if seat in address.seats}
+    part = own.pop("", part)
+    known = part.parameters if own else {}
+    return part, {name: value for name, value in own.items() if name in known}
+
+
+def _changed(part: Any, parameters: dict[str, Any]) -> Any:
+    return part.with_parameters(**parameters) if parameters else part
+
+
+def _moved_players(players: tuple[Player, ...], changes: Changes) -> tuple[Player, ...]:
+    return tuple(_changed(*_for_seat(player, changes, seat)) for seat, player in enumerate(players))
+
+
+def _moved_game(game: Game, changes: Changes) -> Game:
+    # Unlike a player, a game that lacks the parameter is an error: nothing else would move.
+    game = changes.get(Address("game"), game)
+    row, column = (
+        {at.name: value for at, value in changes.items() if at.name and seat in at.seats}
+        for seat in BOTH
+    )
+    first: Game = _changed(game, row)
+    if row == column:
+        return first
+    return _with_payoffs(game, first.row, _changed(game, column).column)
+
+
+def _moved_payoffs(game: Game, changes: Changes) -> Game:
+    payoffs, offsets = game.payoffs.copy(), np.zeros((2, 1, 1))
+    for address, value in changes.items():
+        if address.name == OFFSET:
+            offsets[list(address.seats)] = value
+        for place in address.places:
+            payoffs[place] = value
+    return _with_payoffs(game, *(payoffs + offsets))
+
+
+def _with_payoffs(game: Game, row: Any, column: Any) -> Game:
+    return Game(row, column, actions=game.actions, cooperative=game.cooperative)

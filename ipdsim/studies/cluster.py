@@ -1,0 +1,93 @@
+"""Tasks on a Dask cluster. The workers return rows, so they need no shared disk."""
+
+import sys
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from typing import Any
+
+from ipdsim.errors import InputError
+from ipdsim.studies.store import version_of
+from ipdsim.studies.tasks import Rows, Work
+from ipdsim.studies.workers import Batch, Report
+
+CONNECT_SECONDS = 10
+IN_FLIGHT = 2  # batches for each thread, so that none waits for the network
+KEPT = "What is finished is kept: run the same command again."
+
+
+class Cluster:
+    """Dask itself moves a batch off a worker that dies, and gives up after a few have."""
+
+    def __init__(self, work: Work, address: str) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise InputError("a scheduler needs Dask: pip install 'ipdsim[dask]'") from None
+        self._dask, self._work, self._address = distributed, work, address
+        self._out: dict[Any, Batch] = {}
+        try:
+            self._client = distributed.Client(
+                address, timeout=CONNECT_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise InputError(
+                f"scheduler {address!r} cannot be reached ({error}). Give the address that "
+                "`dask scheduler` prints, such as tcp://127.0.0.1:8786."
+            ) from None
+        if not self._client.nthreads():
+            print(f"Waiting for workers to join {address}.", file=sys.stderr)
+
+    def size(self) -> int:
+        self._check_connection()
+        try:
+            return IN_FLIGHT * max(int(sum(self._client.nthreads().values())), 1)
+        except OSError:
+            raise self._lost() from None
+
+    def send(self, batch: Batch) -> None:
+        self._check_connection()
+        order = _Order(self._work, batch, version_of("ipdsim"))
+        self._out[self._client.submit(order, pure=False)] = batch
+
+    def reports(self) -> Iterator[Report]:
+        with suppress(TimeoutError, CancelledError):
+            self._dask.wait(list(self._out), timeout=1, return_when="FIRST_COMPLETED")
+        self._check_connection()
+        for future in [future for future in self._out if future.done()]:
+            try:
+                rows = future.result(timeout=CONNECT_SECONDS)
+            except TimeoutError:  # its worker died holding it, and Dask is doing it again
+                continue
+            except self._dask.KilledWorker:
+                rows = None
+            except (CancelledError, OSError):
+                raise self._lost() from None
+            except Exception as error:  # a cell's own errors are rows, so this is the cluster's
+                raise InputError(
+                    f"the cluster cannot run the study ({error}). Its scheduler and workers "
+                    f"need this version of ipdsim. {KEPT}"
+                ) from None
+            yield self._out.pop(future), rows
+
+    def close(self) -> None:
+        self._client.close(timeout=CONNECT_SECONDS)
+
+    def _check_connection(self) -> None:
+        if self._client.status != "running":
+            raise self._lost()
+
+    def _lost(self) -> InputError:
+        return InputError(f"scheduler {self._address!r} has gone. {KEPT}")
+
+
+class _Order:
+    """A batch as one opaque callable, since Dask reads tuples among arguments as graphs."""
+
+    def __init__(self, work: Work, batch: Batch, version: str) -> None:
+        self.work, self.batch, self.version = work, batch, version
+
+    def __call__(self) -> Rows:
+        if (installed := version_of("ipdsim")) != self.version:
+            raise RuntimeError(f"a worker has ipdsim {installed}, not {self.version}")
+        return self.work(self.batch)

@@ -1,0 +1,80 @@
+"""A sweep's table: filled row by row in any order, and written as Parquet and CSV."""
+
+import csv
+import io
+import re
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ipdsim.studies.columns import FAILED
+
+if TYPE_CHECKING:
+    from ipdsim.studies.study import Study
+    from ipdsim.studies.tasks import Rows
+
+ARROW_TYPES = {float: pa.float64(), int: pa.int64(), str: pa.string()}
+CSV_ROWS = 2000  # turned into text at a time
+# What a spreadsheet would run, also after blanks, or after a separator that is not the comma.
+FORMULA = re.compile(r"(^|[;\t\r\n])(?=\s*[=+\-@])")
+
+
+class Filling:
+    """The result columns as arrays. NaN and None stand for what is empty."""
+
+    def __init__(self, study: "Study") -> None:
+        self._study = study
+        self._columns: dict[str, NDArray[Any]] = {
+            name: np.full(study.rows, None if kind is str else np.nan)
+            for name, kind in study.columns.items()
+        }
+        self._columns["method"] = np.tile(np.array(study.methods, object), study.cells)
+        self._texts: dict[str, str] = {}  # each note is held once, however many rows have it
+
+    def add(self, rows: "Rows") -> None:
+        for number, row in rows.items():
+            self._columns["reason"][number] = None
+            for name, value in row.items():
+                if value is not None and name in self._columns:
+                    held = self._texts.setdefault(value, value) if type(value) is str else value
+                    self._columns[name][number] = held
+
+    def restore(self, table: pa.Table) -> None:
+        for name in self._columns.keys() & table.column_names:
+            self._columns[name][:] = table[name].to_numpy()
+
+    def pending(self) -> NDArray[np.bool_]:
+        return np.array([status in (None, FAILED) for status in self._columns["status"]])
+
+    def to_arrow(self) -> pa.Table:
+        study = self._study
+        cells = np.arange(study.rows) // len(study.methods)
+        arrays = {
+            axis.path: pa.array(axis.labels).take(study.positions(index, cells))
+            for index, axis in enumerate(study.axes)
+        }
+        for name, kind in study.columns.items():
+            arrays[name] = pa.array(self._columns[name], from_pandas=True).cast(ARROW_TYPES[kind])
+        return pa.table(arrays)
+
+
+def write_csv(table: pa.Table, file: BinaryIO) -> None:
+    """Numbers with all their digits, and text that a spreadsheet will not take for a formula."""
+    text = io.TextIOWrapper(file, encoding="utf-8", newline="")
+    writer = csv.writer(text)
+    writer.writerow(map(_inert, table.column_names))
+    for batch in table.to_batches(CSV_ROWS):
+        columns = (
+            [item and _inert(item) for item in column.to_pylist()]
+            if column.type == pa.string()
+            else column.to_pylist()
+            for column in batch.columns
+        )
+        writer.writerows(zip(*columns, strict=True))
+    text.detach()
+
+
+def _inert(text: str) -> str:
+    return FORMULA.sub(r"\1'", text)
