@@ -22,6 +22,7 @@ from ipdsim.text import write_value
 
 MAX_AXES = 20
 COUNTS = "rounds", "burn_in", "replicates", "k", "memory"  # whole, though they may start unset
+NEVER_AXES = "seed", "methods", "engine", "title", "plot"
 TRIED_CELLS = 10_000  # for a value that fails: a fraction of a second
 
 
@@ -51,6 +52,8 @@ def read_axes(given: Any, cell: Cell, folder: PathLike | None) -> tuple[Axis, ..
             axes[path] = _axis_of_parts(addresses.folded(path), address, values, folder)
     wholes = {axis.address: axis.values for axis in axes.values()}
     for path, values in written:
+        if addresses.folded(path) in NEVER_AXES:
+            raise InputError(f"{path} goes above [axes], as it cannot be an axis.")
         if path not in axes:
             spelled, address = addresses.find(path, cell, wholes)
             axes[path] = _axis(spelled, address, values, _is_whole(address, cell, wholes))
