@@ -8,7 +8,7 @@ import hashlib
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,8 @@ def canonical(value: Any) -> Any:
             return str(value)
         return int(value) if value.is_integer() else value
     if isinstance(value, Game):
-        return canonical(value.to_dict())
+        names = "row", "column", "actions", "cooperative"
+        return {name: canonical(getattr(value, name)) for name in names}
     if isinstance(value, list | tuple):
         return [canonical(item) for item in value]
     if isinstance(value, Mapping):
@@ -40,8 +41,11 @@ def canonical(value: Any) -> Any:
     if isinstance(value, type):
         return value.__qualname__  # not its module, which workers know under another name
     if is_dataclass(value):
-        given = ((item, getattr(value, item.name)) for item in fields(value) if item.compare)
-        own = {item.name: canonical(held) for item, held in given if held != item.default}
+        own = {
+            item.name: canonical(getattr(value, item.name))
+            for item in fields(value)
+            if item.compare and (item.default is MISSING or getattr(value, item.name) != item.default)
+        }
         return {getattr(value, "keyword", type(value).__name__.lower()): own}
     raise InputError(
         f"a study holds numbers, text, lists and specifications, got {type(value).__name__}."

@@ -193,8 +193,8 @@ def _base(given: Mapping[str, Any], folder: PathLike | None) -> Cell:
         name: check(given[name]) for name, check in SETTINGS.items() if name in given
     }
     cell = Cell(players, read_part("game", given.get("game"), folder), **settings)
-    if "network" in given:
-        network = read_part("network", given["network"], folder)
+    if (network := _first_network(given)) is not None:
+        network = read_part("network", network, folder)
         placed = replace(
             cell, network=network, shares=given.get("shares"), placement=given.get("placement")
         )
@@ -208,6 +208,13 @@ def _base(given: Mapping[str, Any], folder: PathLike | None) -> Cell:
             "list them on the axis row or column."
         )
     return replace(cell, players=(players[0], players[-1]))
+
+
+def _first_network(given: Mapping[str, Any]) -> Any:
+    """A study is of a population if it has a network, as a key or as an axis."""
+    axes = given.get("axes")
+    listed = axes.get("network") if isinstance(axes, Mapping) else None
+    return given.get("network", listed[0] if isinstance(listed, list | tuple) and listed else None)
 
 
 def _listed(given: Any) -> list[Any]:
