@@ -42,7 +42,10 @@ def sweep_rate(rounds: int, workers: int = 1, stored: bool = False) -> float:
 
 @numba.njit(fastmath=True)
 def scalar_choice(scores: np.ndarray, draw: float) -> int:
-    second, third = math.exp(BETA * (scores[1] - scores[0])), math.exp(BETA * (scores[2] - scores[0]))
+    second, third = (
+        math.exp(BETA * (scores[1] - scores[0])),
+        math.exp(BETA * (scores[2] - scores[0])),
+    )
     draw *= 1 + second + third
     return int(draw >= 1) + int(draw >= 1 + second)
 

@@ -25,6 +25,7 @@ COMMANDS = {
     "equilibrium": "Find best replies, and check whether two players are an equilibrium.",
     "tournament": "Rank players in a round robin.",
     "population": "Play many agents on a lattice or another network.",
+    "sweep": "Run a study over a grid of parameters, and draw it.",
 }
 
 DONE = 0

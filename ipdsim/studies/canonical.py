@@ -44,7 +44,8 @@ def canonical(value: Any) -> Any:
         own = {
             item.name: canonical(getattr(value, item.name))
             for item in fields(value)
-            if item.compare and (item.default is MISSING or getattr(value, item.name) != item.default)
+            if item.compare
+            and (item.default is MISSING or getattr(value, item.name) != item.default)
         }
         return {getattr(value, "keyword", type(value).__name__.lower()): own}
     raise InputError(

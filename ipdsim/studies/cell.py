@@ -4,7 +4,7 @@ A player, a game and a network are addressed alike: each lists its ``parameters`
 ``with_parameters``. A new parameter of any of them is therefore a new axis, with no change here.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -48,7 +48,7 @@ class Cell:
     noise: float = 0
     network: Any = None
     shares: tuple[float, ...] | None = None
-    placement: str | None = None
+    placement: str | tuple[int, ...] | None = None
     rounds: int | None = None
     burn_in: int = 0
     continuation: float | None = None
@@ -87,7 +87,9 @@ class Cell:
             new["network"] = _changed(*_for_seat(self.network, parts["network"], 0))
         cell = replace(self, **new)
         for address, share in parts.get("share", {}).items():
-            cell = replace(cell, shares=cell.population().with_share(*address.seats, share).shares)
+            cell = replace(
+                cell, shares=cell.population().with_share(address.seats[0], share).shares
+            )
         return cell
 
 
@@ -95,7 +97,7 @@ def _shift_length(value: Any) -> float:
     return float("inf") if options.is_unbounded(value) else options.K(value)
 
 
-SETTINGS = {
+SETTINGS: dict[str, Callable[[Any], Any]] = {
     "noise": options.NOISE,
     "rounds": options.ROUNDS,
     "burn_in": options.BURN_IN,

@@ -1,9 +1,10 @@
 """Tasks on a Dask cluster. The workers return rows, so they need no shared disk."""
 
 import sys
+import threading
+import uuid
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
 from typing import Any
 
 from ipdsim.errors import InputError
@@ -26,6 +27,7 @@ class Cluster:
             raise InputError("a scheduler needs Dask: pip install 'ipdsim[dask]'") from None
         self._dask, self._work, self._address = distributed, work, address
         self._out: dict[Any, Batch] = {}
+        self._news = threading.Event()
         try:
             self._client = distributed.Client(
                 address, timeout=CONNECT_SECONDS, set_as_default=False
@@ -48,11 +50,13 @@ class Cluster:
     def send(self, batch: Batch) -> None:
         self._check_connection()
         order = _Order(self._work, batch, version_of("ipdsim"))
-        self._out[self._client.submit(order, pure=False)] = batch
+        future = self._client.submit(order, key=f"ipdsim-{uuid.uuid4()}")
+        future.add_done_callback(lambda _: self._news.set())
+        self._out[future] = batch
 
     def reports(self) -> Iterator[Report]:
-        with suppress(TimeoutError, CancelledError):
-            self._dask.wait(list(self._out), timeout=1, return_when="FIRST_COMPLETED")
+        self._news.wait(1)  # distributed.wait would need this to be the process's default client
+        self._news.clear()
         self._check_connection()
         for future in [future for future in self._out if future.done()]:
             try:

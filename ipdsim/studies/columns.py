@@ -46,7 +46,7 @@ def layout(
     for method, extra in extras.items():
         columns |= extra if method in methods else {}
     columns |= {"horizon": str, "notes": str, "reason": str}
-    for name in columns.keys() & axes - {"k", "replicates"}:
+    for name in columns.keys() & ({*axes} - {"k", "replicates"}):
         raise InputError(f"axis {name} has the name of a result. Write it as a dotted path.")
     return {name: kind for name, kind in columns.items() if name not in axes}
 

@@ -24,13 +24,12 @@ from ipdsim.studies.axes import Axis, check_values, read_axes, read_part
 from ipdsim.studies.canonical import canonical
 from ipdsim.studies.cell import HORIZON, SETTINGS, Cell
 from ipdsim.studies.columns import Columns, layout
+from ipdsim.studies.heading import heading
 
 MAX_ROWS = 5_000_000
 MAX_ENTRIES = 250_000_000  # rows times columns: 2 GB
 
-METHOD = options.Choice(
-    "method", "How a cell is answered.", ("simulate", *options.METHOD.choices)
-)
+METHOD = options.Choice("method", "How a cell is answered.", ("simulate", *options.METHOD.choices))
 USED_BY = dict.fromkeys(HORIZON, ("simulate", "exact")) | {
     "replicates": ("simulate",),
     "k": ("shift",),
@@ -94,7 +93,7 @@ class Study:
         settle(self, columns=layout(base, games, self.methods, [axis.path for axis in self.axes]))
         self._check_size()
         check_values(self.axes, base)
-        settle(self, title=self._heading() if title is None else str(title))
+        settle(self, title=heading(base, self.axes) if title is None else str(title))
         settle(self, plot=_plotted(plot, self.columns, games), written=_as_data(given))
 
     @classmethod
@@ -131,7 +130,10 @@ class Study:
         """All that decides the table apart from the seed, with every file's content in it."""
         axes = [[axis.path, axis.labels, axis.values] for axis in self.axes]
         axes = [axis[:2] if axis[1] == axis[2] else axis for axis in axes]
-        return dict(canonical(vars(self.base) | {"methods": self.methods, "axes": axes}))
+        return {
+            **canonical(self.base)["cell"],
+            **canonical({"methods": self.methods, "axes": axes}),
+        }
 
     def _check_methods(self) -> None:
         if not self.methods:
@@ -160,12 +162,6 @@ class Study:
                 f"limits are {MAX_ROWS:,} rows and {MAX_ENTRIES:,} entries. Use fewer values."
             )
 
-    def _heading(self) -> str:
-        base, moved = self.base, ", ".join(axis.path for axis in self.axes)
-        players = " and ".join(dict.fromkeys(map(str, base.players)))
-        place = "" if base.network is None else f" on {base.network}"
-        return f"{players}{place} in {base.game}" + f", varying {moved}" * bool(moved)
-
 
 KEYS = tuple(name for name in inspect.signature(Study).parameters if name != "folder")
 
@@ -188,7 +184,9 @@ def _keywords(data: Any) -> dict[str, Any]:
 
 
 def _base(given: Mapping[str, Any], folder: PathLike | None) -> Cell:
-    players = tuple(read_part("players", item, folder) for item in _listed(given.get("players", ())))
+    players = tuple(
+        read_part("players", item, folder) for item in _listed(given.get("players", ()))
+    )
     settings: dict[str, Any] = {
         name: check(given[name]) for name, check in SETTINGS.items() if name in given
     }

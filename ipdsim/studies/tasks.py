@@ -41,7 +41,8 @@ class Work:
 
     def __call__(self, tasks: Sequence[Task]) -> Rows:
         """The rows of the first task, and of as many more as fit before a report is due."""
-        rows, begun = {}, time.monotonic()
+        rows: Rows = {}
+        begun = time.monotonic()
         for task in tasks:
             rows.update(zip(task, self._attempt(task), strict=True))
             if time.monotonic() - begun > REPORT_SECONDS:
@@ -76,11 +77,12 @@ class Work:
     def _populate(self, cell: Cell, run: dict[str, Any]) -> Row:
         from ipdsim.population import simulate_population
 
-        population = cell.population()
-        ending = cell.ending()
+        population, ending = cell.population(), cell.ending()
         seed = derived_seed(self.seed, population, ending)
-        more = run | ending | {"replicates": cell.replicates, "seed": seed, "progress": False}
-        return columns.populated(simulate_population(population, **more))
+        result = simulate_population(
+            population, replicates=cell.replicates, seed=seed, progress=False, **ending, **run
+        )
+        return columns.populated(result)
 
 
 def _solve(cell: Cell, method: str) -> Row:

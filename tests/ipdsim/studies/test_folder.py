@@ -70,9 +70,9 @@ def test_parquet_csv_and_loader_agree(tmp_path):
     assert loaded.to_dict() == result.to_dict()
     assert (loaded.seed, loaded.format, loaded.versions["pyarrow"][0].isdigit()) == (7, 1, True)
     assert run(Study(**loaded.study)).table == result.table
-    text = pd.read_csv(tmp_path / "results.csv", float_precision="round_trip")
+    text = pd.read_csv(tmp_path / "results.csv", dtype=str)
     numbers = pd.read_parquet(tmp_path / "results.parquet").select_dtypes("number")
-    pd.testing.assert_frame_equal(text[numbers.columns], numbers, check_exact=True)
+    pd.testing.assert_frame_equal(text[numbers.columns].map(float), numbers, check_exact=True)
 
 
 def test_a_stopped_run_goes_on_with_its_drawn_seed(tmp_path, computed):
@@ -224,6 +224,8 @@ def test_no_label_is_a_formula_in_the_csv(tmp_path, label):
     assert f"{label}/x" in load_sweep(tmp_path).outcomes
     for separator in ",;\t":
         with (tmp_path / "results.csv").open(newline="", encoding="utf-8") as file:
-            cells = [cell.strip() for line in csv.reader(file, delimiter=separator) for cell in line]
+            cells = [
+                cell.strip() for line in csv.reader(file, delimiter=separator) for cell in line
+            ]
         assert all(cell[1].isdigit() for cell in cells if cell.startswith("-"))
         assert not [cell for cell in cells if cell.startswith(("=", "+", "@"))]

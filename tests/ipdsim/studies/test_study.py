@@ -39,8 +39,8 @@ def test_a_bare_parameter_moves_both_players_and_a_seat_moves_one():
 
 
 def test_a_bare_parameter_passes_over_a_player_without_it():
-    cell = only_cell({"alpha": 0.3, "chi": 2}, [LEARNER, "extort:chi=3"])
-    assert list(map(str, cell.players)) == ["learner:alpha=0.3,beta=1", "extort:chi=2"]
+    cell = only_cell({"alpha": 0.3, "chi": 4}, [LEARNER, "extort:chi=3"])
+    assert list(map(str, cell.players)) == ["learner:alpha=0.3,beta=1", "extort:chi=4"]
 
 
 def test_a_replaced_player_brings_its_parameters():
@@ -134,6 +134,18 @@ def test_refusals(keywords, message):
     with pytest.raises(InputError) as refusal:
         Study(**{"players": LEARNER} | keywords)
     assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("axes", "title"),
+    [
+        ({"alpha": [1], "T": [3]}, "learner:beta=1 against itself in R=1,S=-2,P=0"),
+        ({"row.alpha": [1], "row.beta": [1]}, f"learner against {LEARNER} in R=1,S=-2,T=2,P=0"),
+        ({"row": ["tft"], "game": ["rps"]}, f"each player against {LEARNER} in each game"),
+    ],
+)
+def test_a_title_states_no_value_that_an_axis_replaces(axes, title):
+    assert Study(LEARNER, axes=axes).title == f"{title}, varying {', '.join(axes)}"
 
 
 def test_a_grid_too_large_is_refused_with_its_size():

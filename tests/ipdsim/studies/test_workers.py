@@ -66,7 +66,9 @@ def wait_until(condition, seconds=120):
         time.sleep(0.005)
 
 
-@pytest.mark.parametrize("method", sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()}))
+@pytest.mark.parametrize(
+    "method", sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()})
+)
 def test_local_workers_give_the_same_table(method, monkeypatch):
     monkeypatch.setattr(execution, "available_cores", lambda: 2)
     axes = {"alpha": [0.2, 0.5], "noise": [0, 0.1]}
