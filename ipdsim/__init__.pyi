@@ -3,6 +3,7 @@ from .agents.population import PopulationModel
 from .agents.q_learner import QLearnerAgent
 from .errors import InputError, UnsolvableError
 from .games import Game, parse_game
+from .games.analysis import GameAnalysis, analyse
 from .match import Horizon, Match
 from .players import Automaton, Custom, Learner, QLearner
 from .players.strategies import Strategy
@@ -17,6 +18,7 @@ __all__ = [
     "AutomatonAgent",
     "Custom",
     "Game",
+    "GameAnalysis",
     "Horizon",
     "InputError",
     "Learner",
@@ -36,6 +38,7 @@ __all__ = [
     "Strategy",
     "UnsolvableError",
     "Validation",
+    "analyse",
     "judge",
     "parse_game",
     "simulate",
