@@ -9,6 +9,7 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,17 +22,23 @@ SEED_BYTES = 6  # at most 15 digits, which a float and a spreadsheet both hold e
 
 def canonical(value: Any) -> Any:
     """Strict JSON data that is equal for equal specifications."""
+    if isinstance(value, float):
+        if value.is_integer():
+            return int(value)
+        return value if math.isfinite(value) else str(value)
     if value is None or isinstance(value, str | int):
         return value
-    if isinstance(value, float):
-        if not math.isfinite(value):
-            return str(value)
-        return int(value) if value.is_integer() else value
-    if isinstance(value, Game):
-        names = "row", "column", "actions", "cooperative"
-        return {name: canonical(getattr(value, name)) for name in names}
     if isinstance(value, list | tuple):
         return [canonical(item) for item in value]
+    if isinstance(value, Game):
+        return _of_game(value)
+    if (defaults := _compared_fields(value.__class__)) is not None:
+        own = {
+            name: canonical(getattr(value, name))
+            for name, default in defaults.items()
+            if default is MISSING or getattr(value, name) != default
+        }
+        return {getattr(value, "keyword", None) or type(value).__name__.lower(): own}
     if isinstance(value, Mapping):
         return {str(key): canonical(item) for key, item in value.items()}
     if isinstance(value, np.ndarray | np.generic):
@@ -40,14 +47,6 @@ def canonical(value: Any) -> Any:
         return hashlib.sha256(value).hexdigest()
     if isinstance(value, type):
         return value.__qualname__  # not its module, which workers know under another name
-    if is_dataclass(value):
-        own = {
-            item.name: canonical(getattr(value, item.name))
-            for item in fields(value)
-            if item.compare
-            and (item.default is MISSING or getattr(value, item.name) != item.default)
-        }
-        return {getattr(value, "keyword", type(value).__name__.lower()): own}
     raise InputError(
         f"a study holds numbers, text, lists and specifications, got {type(value).__name__}."
     )
@@ -57,3 +56,17 @@ def derived_seed(seed: int, *specifications: Any) -> int:
     """A seed that depends on the study's seed and on these specifications alone."""
     text = json.dumps([seed, canonical(specifications)], sort_keys=True)
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:SEED_BYTES])
+
+
+@lru_cache(maxsize=1)  # most sweeps keep one game, which is most of a cell's form
+def _of_game(game: Game) -> dict[str, Any]:
+    names = "row", "column", "actions", "cooperative"
+    return {name: canonical(getattr(game, name)) for name in names}
+
+
+@cache
+def _compared_fields(kind: type) -> dict[str, Any] | None:
+    """The defaults of the fields that tell specifications of this kind apart, if it is one."""
+    if not is_dataclass(kind):
+        return None
+    return {item.name: item.default for item in fields(kind) if item.compare}

@@ -123,6 +123,8 @@ def _changed(part: Any, parameters: dict[str, Any]) -> Any:
 
 
 def _moved_players(players: tuple[Player, ...], changes: Changes) -> tuple[Player, ...]:
+    if len(players) == 2 and players[0] is players[1] and all(at.seats == BOTH for at in changes):
+        return (_changed(*_for_seat(players[0], changes, 0)),) * 2  # the usual sweep, done once
     return tuple(_changed(*_for_seat(player, changes, seat)) for seat, player in enumerate(players))
 
 
