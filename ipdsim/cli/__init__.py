@@ -21,6 +21,7 @@ COMMANDS = {
     "simulate": "Play a match many times and count its outcomes.",
     "solve": "Compute a match's outcome frequencies exactly.",
     "validate": "Test a simulation against the exact answer.",
+    "game": "Show a game as it was read, with its class and equilibria.",
     "players": "List the players and their parameters.",
     "equilibrium": "Find best replies, and check whether two players are an equilibrium.",
     "tournament": "Rank players in a round robin.",

@@ -6,6 +6,7 @@ table as a whole chooses.
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +18,13 @@ from ipdsim.options import PAYOFF, Choice
 CELLS = Choice("cells", "What a cell such as 3,5 or 3/5 holds.", ("pairs", "numbers"))
 
 MAX_LENGTH = 200  # of a cell with payoffs; longer text is a note
-SIGNS = str.maketrans(dict.fromkeys("\u2212\u2010\u2011\u2012\u2013\u2014\uff0d", "-"))
+# Not NFKC normalisation, which would turn a footnote's raised 2 into a digit.
+PLAIN_FORMS = (
+    {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width characters
+    | dict.fromkeys((0x2212, *range(0x2010, 0x2015)), "-")
+    | {0x2044: "/"}
+)
+FRACTION_SIGN = re.compile(r"(?<![\d.])(?<!\d )[\u00bc-\u00be\u2150-\u215e](?!\d)")
 DECIMAL = r"(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][+-]?\d+)?"
 CURRENCY = "[$\u20ac\u00a3\u00a5]"
 NUMBER = re.compile(rf"([+-]?{DECIMAL})(?:/(\d+)| ?(%))?")
@@ -118,7 +125,8 @@ def paired(first: Cell, second: Cell) -> Cell:
 
 
 def _tidy(text: str) -> str:
-    text = " ".join(re.sub(CURRENCY, "", text.translate(SIGNS)).removeprefix("'").split())
+    text = FRACTION_SIGN.sub(lambda sign: unicodedata.normalize("NFKC", sign[0]), text)
+    text = " ".join(re.sub(CURRENCY, "", text.translate(PLAIN_FORMS)).removeprefix("'").split())
     return re.sub(r"(?<![\d.] )(?<![\d.])- ", "-", text)
 
 

@@ -12,7 +12,7 @@ from ipdsim.games.readers.cells import Cell
 from ipdsim.games.readers.labels import positions
 
 KEYS = ("payoffs", "row", "column", "R", "S", "T", "P", "actions", "cooperative", "name")
-REMARKS = ("title", "description", "comment", "notes", "source", "players", "$schema")
+REMARKS = ("title", "description", "comment", "notes", "remarks", "source", "players", "$schema")
 SPELLINGS = {key.lower(): key for key in (*KEYS, *REMARKS, "row_actions", "column_actions")} | {
     **dict.fromkeys(("a", "row_payoffs"), "row"),
     **dict.fromkeys(("b", "col", "column_payoffs", "col_payoffs"), "column"),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ipdsim.games.readers.cells import Cell
 
+TOTAL = re.compile(r"((row|column|grand) )?(totals?|sum):?", re.IGNORECASE)
 SEAT_WORDS = (
     re.compile(r"\brows?\b|\b(player|p|u|payoffs?|firm|action) ?(1|one|i|a)\b|\bfirst player|^a$"),
     re.compile(

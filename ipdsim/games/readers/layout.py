@@ -13,10 +13,9 @@ from itertools import pairwise
 
 from ipdsim.errors import InputError
 from ipdsim.games.readers.cells import Cell, paired
-from ipdsim.games.readers.labels import Table, key, keys, positions, seat_named
+from ipdsim.games.readers.labels import TOTAL, Table, key, keys, positions, seat_named
 from ipdsim.games.readers.sheets import Sheet
 
-TOTAL = re.compile(r"((row|column|grand) )?(totals?|sum):?", re.IGNORECASE)
 NOTES = re.compile(r"notes?|comments?|remarks?", re.IGNORECASE)
 
 Grid = list[list[Cell]]
@@ -67,7 +66,13 @@ def _joined(lines: Grid, pieces: list[list[int]], span: Sequence[int]) -> list[l
     parts = [piece for piece in pieces if piece not in notes]
     if len(parts) > 1 and len({len(piece) for piece in parts}) == 1 and len(parts[0]) > 1:
         names = [{key(c.text) for i in p for c in lines[i] if not c.is_payoff} for p in parts]
-        if not (names[0] - {""} and names[1] - {""}) or (names[0] & names[1]) - {""}:
+        first, second = (found - {""} for found in names[:2])
+        if not (first or second) and sum(map(len, parts)) == len(span) == len(payoffs(parts[0][0])):
+            raise InputError(
+                f"the gap before {payoffs(parts[1][0])[0].place} is ambiguous: one matrix, or one "
+                "for each player. Remove it, or name the actions."
+            )
+        if not (first and second) or first & second:
             return parts + notes
     return [[i for piece in parts for i in piece]] * bool(parts) + notes
 
@@ -86,7 +91,7 @@ def matrices(sheet: Sheet) -> list[Table]:
 
 def _table(sheet: Sheet, rows: list[int], columns: list[int]) -> Table:
     grid = sheet.cells
-    top = next((i for i in reversed(range(rows[0])) if _has_text(grid[i])), None)
+    top = next((i for i in reversed(range(rows[0])) if any(grid[i])), None)
     left = next((j for j in reversed(range(columns[0])) if any(grid[i][j] for i in rows)), None)
     if top is not None and any(grid[top][j].is_payoff for j in columns):
         top = None
@@ -101,12 +106,17 @@ def _table(sheet: Sheet, rows: list[int], columns: list[int]) -> Table:
         rows = rows[:-1]
     if top is not None and TOTAL.fullmatch(grid[top][columns[-1]].text):
         columns = columns[:-1]
+    if top and _names_players([grid[top][j].text for j in columns]):
+        top -= 1
     body = [[grid[i][j] for j in columns] for i in rows]
     row_names = [] if left is None else _names([grid[i][left] for i in rows])
     header = [] if top is None else _header(grid, top, rows, columns, row_names)
     if header and 2 * len(header) == len(columns):
         body = [[paired(*line[j : j + 2]) for j in range(0, len(line), 2)] for line in body]
     column_names = _names(header)
+    if top is not None and left is not None and row_names:
+        _check_empty_columns(grid, top, rows, left, columns, header)
+    row_names = row_names or _names_at_right(grid, rows, columns[-1] + 1, column_names)
     if left is not None and row_names:
         _check_rows_around(grid, rows, columns, left, top, row_names, column_names)
     edge = left if left is not None and row_names else columns[0]
@@ -115,11 +125,6 @@ def _table(sheet: Sheet, rows: list[int], columns: list[int]) -> Table:
     _check_sides(grid, start, rows, edge, columns)
     captions = (*_captions(grid, start, edge, columns[-1]), sheet.name)
     return Table(body, row_names, column_names, sheet.separator, captions, corner)
-
-
-def _has_text(line: Sequence[Cell]) -> bool:
-    """Whether a line is neither empty nor a comment."""
-    return any(line) and not line[0].text.startswith("# ")
 
 
 def _numeric_names(
@@ -149,6 +154,13 @@ def _numeric_names(
     return False, False
 
 
+def _names_players(names: list[str]) -> bool:
+    """Whether a header only says, under each action, that the two players' payoffs follow."""
+    players = names[:2]
+    repeats = len(names) > 2 and names == players * (len(names) // 2)
+    return repeats and len(set(players) - {""}) == 2 and seat_named(players[0]) != 1
+
+
 def _names(cells: Sequence[Cell]) -> list[str]:
     """The names in these cells. One lone word is the player's name, and no action's."""
     if sum(map(bool, cells)) <= 1:
@@ -161,6 +173,12 @@ def _names(cells: Sequence[Cell]) -> list[str]:
         if counts[cell.text] > 1:
             raise InputError(f"{cell}, the name of another action too. Give each its own name.")
     return [cell.text for cell in cells]
+
+
+def _names_at_right(grid: Grid, rows: list[int], j: int, column_names: list[str]) -> list[str]:
+    """Text to the right of a table is notes, unless it repeats the columns' names."""
+    names = [grid[i][j].text for i in rows] if j < len(grid[0]) else []
+    return names if positions(names, column_names) else []
 
 
 def _header(
@@ -194,6 +212,15 @@ def _header(
     return above
 
 
+def _check_empty_columns(
+    grid: Grid, top: int, rows: list[int], left: int, columns: list[int], header: list[Cell]
+) -> None:
+    """Refuse a column with a name and no payoffs, which would otherwise pass for a gap."""
+    for j in range(left + 1, columns[-1]):
+        if header and j not in columns and grid[top][j] and grid[top][j] not in header:
+            grid[rows[0]][j].refuse()
+
+
 def _check_next_column(grid: Grid, top: int, rows: list[int], j: int, names: list[str]) -> None:
     """A column with a name and no payoffs may hold notes, or begin the next table."""
     name, cells = grid[top][j], [grid[i][j] for i in rows]
@@ -218,8 +245,10 @@ def _check_rows_around(
     below = rows[-1] + 1
     if below < len(grid) and (name := grid[below][left]) and not TOTAL.fullmatch(name.text):
         cells = [grid[below][j] for j in columns]
-        short = len(name.text) <= max(map(len, row_names)) and not name.text.startswith("#")
-        unfilled = short and not any(cells) and len(row_names) != len(column_names)
+        short = len(name.text.split()) <= max(len(other.split()) for other in row_names)
+        remark = NOTES.fullmatch(name.text) or re.search("[:#*]", name.text)
+        closed = not column_names or positions(row_names, column_names)
+        unfilled = short and not (any(cells) or remark or closed)
         spoilt = all(cell.is_spoilt for cell in cells) and keys(column_names) != keys(
             [cell.text for cell in cells]
         )

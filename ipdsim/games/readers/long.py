@@ -5,7 +5,7 @@ from itertools import groupby
 
 from ipdsim.errors import InputError
 from ipdsim.games.readers.cells import Cell, paired
-from ipdsim.games.readers.labels import Table, key, keys, positions, seat_named, words
+from ipdsim.games.readers.labels import TOTAL, Table, key, keys, positions, seat_named, words
 from ipdsim.games.readers.sheets import Sheet
 
 DILEMMA_WORDS = {"reward": "r", "sucker": "s", "temptation": "t", "punishment": "p"}
@@ -13,7 +13,7 @@ DILEMMA_WORDS = {"reward": "r", "sucker": "s", "temptation": "t", "punishment": 
 
 def long_table(sheet: Sheet) -> Table | None:
     """The table whose lines are: row action, column action, and one payoff or both."""
-    lines = [line for line in sheet.cells if any(line)]
+    lines = [line for line in sheet.cells if any(line) and not TOTAL.fullmatch(line[0].text)]
     listed = [sum(map(bool, line)) > 2 and any(cell.is_payoff for cell in line) for line in lines]
     runs = [list(run) for kind, run in groupby(range(len(lines)), listed.__getitem__) if kind]
     if not runs:
@@ -22,6 +22,9 @@ def long_table(sheet: Sheet) -> Table | None:
     used = [j for j in range(len(lines[0])) if any(lines[i][j] for i in run)]
     if len(used) > 3 and _counts([lines[i][used[0]] for i in run]):
         used = used[1:]
+    worded = [j for j in used if not any(lines[i][j].is_payoff for i in run)]
+    if len(worded) == 2 and all(lines[i][j] for i in run for j in worded):
+        used = worded + [j for j in used if j not in worded]
     entries = [[lines[i][j] for j in used] for i in run]
     header = [lines[run[0] - 1][j].text for j in used] if run[0] else []
     header = header if all(header[:3]) else []
@@ -47,6 +50,8 @@ def _counts(cells: Sequence[Cell]) -> bool:
 
 def _lists_outcomes(entries: list[list[Cell]], header: list[str]) -> bool:
     first, second = _column(entries, 0), _column(entries, 1)
+    if len(entries[0]) < 3:
+        return False
     sizes = len(set(first)), len(set(second))
     if "" in first + second or not 2 <= min(sizes) <= max(sizes) < len(entries):
         return False
@@ -70,7 +75,7 @@ def _in_order(entries: list[list[Cell]], header: list[str]) -> list[list[Cell]]:
     """The row action, the column action and their payoffs, wherever the header puts them."""
     width = len(entries[0])
     paid = [j for j in range(2, width) if any(line[j].is_payoff for line in entries)]
-    if len(paid) > 2 or paid[0] > 2:
+    if not paid or len(paid) > 2 or paid[0] > 2:
         raise InputError(
             f"the list at {entries[0][0].place} has {width} columns, as for three players. A game "
             "has two: keep the row action, the column action and one payoff for each."

@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,6 +21,7 @@ MAX_UNPACKED_BYTES = 30 * 10**6
 SAMPLED_LINES, SAMPLED_CELLS = 60, 20  # enough to tell the separator
 SEPARATORS = ("\t", ";", "|", ",", " ")  # a tie goes to the one that is least likely to be content
 SPLIT_WRONGLY = re.compile(r"\d[\t;|,]|[\t;|,][-(]?\d")
+SKIPPED = re.compile(r"# [^\t]*|[-:\t]*")  # a comment, or the rule under a header
 WORD = re.compile(r'\([^()]{0,200}\)|"[^"]{0,200}"|\S+')
 FORMULA_PROBLEM = (
     "a formula with no stored value. Open the file in a spreadsheet program and save it again."
@@ -63,10 +65,9 @@ def _lines(text: str, separator: str) -> Iterator[Line]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         for fields in reader:
-            if not all(re.fullmatch(r"\s*(:?-{3,}:?)?\s*", field) for field in fields):
-                yield reader.line_num, [_clean(field) for field in _rejoined(fields, separator)]
-            else:  # empty, or the rule under a Markdown header
-                yield reader.line_num, []
+            cleaned = [_clean(field) for field in _rejoined(fields, separator)]
+            skipped = SKIPPED.fullmatch("\t".join(filter(None, cleaned)))
+            yield reader.line_num, [] if skipped else cleaned
     except csv.Error as error:
         raise InputError(f"line {reader.line_num} cannot be read: {error}.") from None
 
@@ -83,22 +84,23 @@ def _rejoined(fields: Sequence[str], separator: str) -> list[str]:
 
 
 def _clean(text: str) -> str:
-    return " ".join(re.sub("[\ufeff\u200b]", "", text).split())
+    return " ".join(unicodedata.normalize("NFC", re.sub("[\ufeff\u200b]", "", text)).split())
 
 
-def _fit(text: str, separator: str) -> tuple[int, int]:
-    """How many lines this separator splits into tidy payoffs, and how many into payoffs at all."""
-    tidy = found = 0
+def _fit(text: str, separator: str) -> tuple[int, int, int]:
+    """How many lines this separator splits into tidy payoffs, into any payoffs, and at all."""
+    tidy = found = split = 0
     for _, fields in islice((line for line in _lines(text, separator) if line[1]), SAMPLED_LINES):
         cells = [Cell(field, "") for field in fields[:SAMPLED_CELLS] if field]
         payoffs = [cell for cell in cells if cell.is_payoff]
         words = [cell.text for cell in cells if not cell.is_payoff]
+        split += len(fields) > 1 and separator != " "
         if len(cells) > 1 and payoffs:
             mixed = any(a.only_several and b.only_number for a, b in pairwise(payoffs))
             prose = separator == " " and len(words) > 1
             found += not prose
             tidy += not (mixed or prose or any(map(SPLIT_WRONGLY.search, words)))
-    return tidy, found
+    return tidy, found, split
 
 
 def _limited(lines: Iterable[tuple[int, Sequence[Any]]]) -> list[tuple[int, list[Any]]]:

@@ -76,6 +76,11 @@ def _nothing_found(sheets: Sequence[Sheet]) -> InputError:
         for cell in line:
             if cell.problem or (cell.is_spoilt and any(other.is_payoff for other in line)):
                 cell.refuse()
+    for sheet in sheets:
+        for above, line, below in zip(sheet.cells, sheet.cells[1:], sheet.cells[2:], strict=False):
+            for before, cell, after in zip(above, line, below, strict=True):
+                if any(line) and before.is_payoff and after.is_payoff and not cell.is_payoff:
+                    cell.refuse()
     cells = [cell for sheet in sheets for line in sheet.cells for cell in line if cell]
     if payoffs := [cell for cell in cells if cell.is_payoff]:
         cause = f"the payoffs from {payoffs[0].place} on do not fill two rows and two columns"
@@ -148,7 +153,7 @@ def _both(tables: list[Table], read: list[Payoffs], apart: bool, certain: bool) 
         raise InputError(f"{places} differ in size or in their actions' names. Make them match.")
     column = column[np.ix_(orders[0], orders[1])]
     if not certain and not np.array_equal(row, column.T):
-        if not _are_players(tables, seats, apart):
+        if not turned and not _are_players(tables, seats, apart):
             raise InputError(
                 f"{places} are ambiguous: two players, or two games. Head them 'row player' and "
                 "'column player', or keep one"
