@@ -25,9 +25,15 @@ class Case:
 
     name: str
     match: Match
-    rounds: int
+    rounds: int | None
     replicates: int
     played: Match | None = None
+    continuation: float | None = None
+    order: int = 1
+
+    @property
+    def length(self) -> str:
+        return f"{self.rounds:,}" if self.rounds else f"continuation {self.continuation}"
 
 
 FAST = Match(Learner(0.5, 0.5))
@@ -36,6 +42,11 @@ SLOW = Match(Learner(0.85, 1))
 SKEWED = Match(Learner(0.8, 0.5), game=TEXTBOOK, noise=0.02)
 RARE = Match(Learner(0.5, 3), game="R=-1,S=-1,T=3,P=3")
 WINDOWS = Match(Learner(0.9, 0.5, memory=4), Learner(0.6, 1, memory=2), game=TEXTBOOK)
+LOCKED = Match(Learner(0.9, 1), game=TEXTBOOK)
+ESCAPING = Match(Learner(0.95, 1))  # defects for thousands of rounds, then cooperates for good
+RARE_FATE = Match(Learner(0.9, 1, initial=(0, 4)), game=TEXTBOOK)
+GRIM = Match("grim", game=TEXTBOOK, noise=1e-4)
+EXTORTED = Match("extort:chi=3", Learner(0.7, 0.5), game=TEXTBOOK, noise=0.01)
 
 CORRECT = [
     Case("fast mixing", FAST, 1, 64),
@@ -54,10 +65,45 @@ CORRECT = [
     Case("skewed runs", SKEWED, 1000, 64),
     Case("rare outcomes", RARE, 10_000, 64),
     Case("finite memory", WINDOWS, 10_000, 64),
+    Case("locked in", LOCKED, 1000, 1),
+    Case("locked in", LOCKED, 1000, 1024),
+    Case("locked in", LOCKED, 100_000, 64),
+    Case("locked in, one escape", ESCAPING, 100_000, 1),
+    Case("locked in, one escape", ESCAPING, 100_000, 64),
+    Case("locked in, a rare fate", RARE_FATE, 1000, 64),
+    Case("grim with rare noise", GRIM, 100, 64),
+    Case("grim with rare noise", GRIM, 100_000, 4),
+    Case("learner against extortioner", EXTORTED, 10_000, 64),
+    Case("sequences of 3", HEADLINE, 10_000, 64, order=3),
+    Case("uncertain end", HEADLINE, None, 1, continuation=0.9),
+    Case("uncertain end", HEADLINE, None, 4096, continuation=0.9),
+    Case("uncertain end", FAST, None, 4, continuation=0.9999),
+    Case("uncertain end, locked in", LOCKED, None, 64, continuation=0.999),
 ]
 WRONG = [
     Case("alpha 0.8005 for 0.8", HEADLINE, 1_000_000, 64, Match(Learner(0.8005, 1))),
     Case("alpha 0.7995 for 0.8", HEADLINE, 1_000_000, 64, Match(Learner(0.7995, 1))),
+    Case(
+        "locked in, alpha 0.85 for 0.9", LOCKED, 1000, 4096, Match(Learner(0.85, 1), game=TEXTBOOK)
+    ),
+    Case("locked in, beta 0.9 for 1", LOCKED, 1000, 4096, Match(Learner(0.9, 0.9), game=TEXTBOOK)),
+    Case(
+        "locked in, noise 0.001 for 0",
+        LOCKED,
+        100_000,
+        64,
+        Match(LOCKED.row, game=TEXTBOOK, noise=0.001),
+    ),
+    Case(
+        "locked in, one escape, alpha 0.945 for 0.95",
+        ESCAPING,
+        100_000,
+        1024,
+        Match(Learner(0.945, 1)),
+    ),
+    Case(
+        "uncertain end, alpha 0.79 for 0.8", HEADLINE, None, 100_000, Match(Learner(0.79, 1)), 0.9
+    ),
 ]
 
 
@@ -69,6 +115,8 @@ def run(case: Case, seeds: int) -> list[tuple[bool, bool, bool]]:
             case.played or case.match,
             rounds=case.rounds,
             replicates=case.replicates,
+            continuation=case.continuation,
+            order=case.order,
             seed=seed,
             progress=False,
         )
@@ -97,7 +145,7 @@ def table(cases: list[Case], seeds: int, title: str) -> list[float]:
     rates = []
     for case in cases:
         objections, by_t_test, mixed = np.sum(run(case, seeds), axis=0)
-        cells = [case.name, f"{case.rounds:,}", f"{case.replicates:,}", "yes" if mixed else "no"]
+        cells = [case.name, case.length, f"{case.replicates:,}", "yes" if mixed else "no"]
         cells += [f"{objections:,}", f"{by_t_test:,}" if case.replicates > 1 else "n/a"]
         print(f"| {' | '.join(cells)} |", flush=True)
         rates.append(objections / seeds)

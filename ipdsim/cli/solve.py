@@ -2,7 +2,18 @@
 
 import ipdsim
 from ipdsim.cli.output import DEFAULT_OUTPUT, Output
-from ipdsim.cli.parameters import BurnIn, Column, GameText, Method, Noise, Rounds, Row, ShiftLength
+from ipdsim.cli.parameters import (
+    BurnIn,
+    Column,
+    Continuation,
+    GameText,
+    Method,
+    Noise,
+    Order,
+    Rounds,
+    Row,
+    ShiftLength,
+)
 from ipdsim.options import DEFAULT_GAME
 
 
@@ -15,11 +26,21 @@ def command(
     noise: Noise = 0,
     rounds: Rounds = None,
     burn_in: BurnIn = 0,
+    continuation: Continuation = None,
+    order: Order = 1,
     method: Method = "exact",
     k: ShiftLength = None,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
-    from ipdsim.solution import solve
-
     match = ipdsim.Match(row, column, game=game, noise=noise)
-    output.emit(solve(match, method=method, k=k, rounds=rounds, burn_in=burn_in))
+    output.emit(
+        ipdsim.solve(
+            match,
+            method=method,
+            k=k,
+            rounds=rounds,
+            burn_in=burn_in,
+            continuation=continuation,
+            order=order,
+        )
+    )

@@ -30,9 +30,7 @@ def command(
     level: Level = DEFAULT_LEVEL,
     output: Output = DEFAULT_OUTPUT,
 ) -> int:
-    from ipdsim.validation import validate
-
     match = ipdsim.Match(row, column, game=game, noise=noise)
-    validation = validate(match, order=order, k=k, level=level, **vars(run))
+    validation = ipdsim.validate(match, order=order, k=k, level=level, **vars(run))
     output.emit(validation)
     return DONE if validation.agrees else DISAGREES

@@ -41,10 +41,9 @@ def draw_bars(axes: Axes, sources: Sequence[Bars]) -> None:
     width = 0.8 / len(sources)
     for order, (source, values) in enumerate(zip(sources, heights, strict=True)):
         places = np.arange(len(shown)) + (order + 0.5) * width - 0.4
-        reach = None
+        axes.bar(places, values[shown], width, label=source.name, **source.look)
         if source.interval is not None:
-            reach = np.abs(np.array(source.interval) - values)[:, shown]
-        axes.bar(places, values[shown], width, yerr=reach, label=source.name, **source.look)
+            axes.vlines(places, *np.array(source.interval)[:, shown], color="black")
     names = [literal(labels[outcome]) for outcome in shown]
     slant: dict[str, Any] = {"rotation": 45, "ha": "right"} if len("  ".join(names)) > 50 else {}
     axes.set_xticks(range(len(shown)), names, **slant)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from ipdsim.plots.cooperation import draw_distributions, simulated_distribution
 from ipdsim.plots.frequencies import MOST_DOTS, SIMULATED, Bars, draw_bars, draw_paths
 from ipdsim.plots.style import panels
 
@@ -14,13 +15,16 @@ if TYPE_CHECKING:
 
 
 def plot_simulation(simulation: "Simulation") -> Figure:
-    """The frequencies and, if a trajectory was recorded, how they converged."""
+    """The frequencies and, if a trajectory was recorded, their path and where play stayed."""
     trajectory = simulation.trajectory
     values = np.array(list(simulation.frequencies.values()))
     reach = 2 * np.array(list(simulation.stderr.values()), dtype=float)
     name = "simulated" + ", with two standard errors" * bool(np.isfinite(reach).any())
     interval = np.maximum(values - reach, 0), np.minimum(values + reach, 1)
-    with panels(simulation.heading, 2 if trajectory else 1) as (figure, axes):
+    distributions = simulated_distribution(simulation)
+    count = 2 if trajectory else 1
+    with panels(simulation.heading, count, below=len(distributions)) as (figure, axes):
+        draw_distributions(axes[count:], distributions)
         draw_bars(axes[0], [Bars(name, simulation.frequencies, SIMULATED, interval)])
         axes[0].set_title("Outcomes")
         if trajectory:

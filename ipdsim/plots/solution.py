@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from ipdsim.errors import UnsolvableError
+from ipdsim.plots.cooperation import draw_distributions, exact_distributions
 from ipdsim.plots.frequencies import EXACT, LONG_RUN, METHOD_LOOKS, Bars, draw_bars, draw_paths
 from ipdsim.plots.style import PALETTE, panels
 from ipdsim.solution import Solution, expected_path, solve
@@ -17,6 +18,7 @@ SHIFT_POINTS = 12
 LONGEST_PATH = 10**12
 # After this many relaxation times the opening is 1% of a running average.
 SETTLED = 100
+LIFETIMES = 5  # under 1% of matches that end at random last this many times their mean length
 
 Path = tuple[NDArray[np.int64], NDArray[np.float64]]
 
@@ -30,21 +32,26 @@ def plot_solution(solution: Solution) -> Figure:
     with suppress(UnsolvableError):
         long_run = None if solution.method == "exact" else solve(solution.match)
     with suppress(UnsolvableError):
-        if solution.method != "closure":
+        if solution.method != "closure" and solution.horizon.order == 1:
             path = _rounds_path(solution) if solution.method == "exact" else _shift_path(solution)
-    with panels(str(solution.match), 2 if path else 1) as (figure, axes):
+    exact = solution.method == "exact"
+    distributions = exact_distributions(solution.match, solution.horizon) if exact else {}
+    count = 2 if path else 1
+    with panels(str(solution.match), count, below=len(distributions)) as (figure, axes):
+        draw_distributions(axes[count:], distributions)
         sources = _own_bars(solution)
         if long_run:
             sources.insert(0, Bars("exact, long run", long_run.frequencies, LONG_RUN))
         draw_bars(axes[0], sources)
         axes[0].set_title("Outcomes")
         if path:
-            limits = (long_run or solution).frequencies
+            limit = long_run or solution
+            limits = limit.frequencies if limit.horizon.is_long_run else None
             draw_paths(axes[1], labels, path[0], lines=path[1], limits=limits)
             if solution.method == "shift":
                 axes[1].set(title="The k-shift as k grows", xlabel="k", ylabel="frequency")
             else:
-                axes[1].set_title("Expected path")
+                axes[1].set_title("Expected path" + ", long run (dashes)" * bool(limits))
     return figure
 
 
@@ -82,6 +89,8 @@ def _own_bars(solution: Solution) -> list[Bars]:
 def _rounds_path(solution: Solution) -> Path:
     horizon, time = solution.horizon, solution.relaxation_time or 1
     settled = SETTLED * (max(time, 1) if math.isfinite(time) else SETTLED)
+    if horizon.continuation is not None:
+        settled = LIFETIMES / (1 - horizon.continuation)
     rounds = _log_spaced(horizon.rounds or min(settled, LONGEST_PATH), PATH_POINTS)
     return rounds, expected_path(solution.match, rounds.tolist(), burn_in=horizon.burn_in)
 

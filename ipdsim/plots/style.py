@@ -38,9 +38,9 @@ def panels(
         figure = plt.figure(figsize=size, layout="constrained")
         lines = (textwrap.fill(line, TITLE_CHARACTERS * columns) for line in title.splitlines())
         figure.suptitle(literal("\n".join(lines)))
-        upper, lower = (
-            figure.subfigures(2, height_ratios=[rows, BELOW_HEIGHT]) if below else (figure, figure)
-        )
+        heights = [rows, BELOW_HEIGHT] if below else [rows]
+        parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)
+        upper, lower = parts[0, 0], parts[-1, 0]
         axes = [upper.add_subplot(rows, columns, place + 1) for place in range(count)]
         yield figure, axes + [lower.add_subplot(1, below, place + 1) for place in range(below)]
 

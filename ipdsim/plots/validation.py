@@ -1,10 +1,13 @@
 """The picture of a validation."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ipdsim.errors import UnsolvableError
+from ipdsim.plots.cooperation import draw_distributions, exact_distributions, simulated_distribution
 from ipdsim.plots.frequencies import EXACT, METHOD_LOOKS, SIMULATED, Bars, draw_bars, draw_paths
 from ipdsim.plots.simulation import running_frequencies
 from ipdsim.plots.style import panels
@@ -16,10 +19,14 @@ if TYPE_CHECKING:
 
 
 def plot_validation(validation: "Validation") -> Figure:
-    """Simulated against exact frequencies and, with a trajectory, how both converge."""
+    """Simulated against exact frequencies and, with a trajectory, paths and distributions."""
     trajectory = validation.simulation.trajectory
     title = f"{validation.simulation.heading}: {validation.verdict}"
-    with panels(title, 2 if trajectory else 1) as (figure, axes):
+    distributions = simulated_distribution(validation.simulation)
+    if distributions:
+        distributions |= exact_distributions(validation.match, validation.simulation.horizon)
+    with panels(title, 2 if trajectory else 1, below=len(distributions)) as (figure, axes):
+        draw_distributions(axes[2:], distributions)
         _draw_answers(axes[0], validation)
         if trajectory:
             _draw_convergence(axes[1], validation, trajectory)
@@ -48,9 +55,12 @@ def _draw_answers(axes: Axes, validation: "Validation") -> None:
 
 def _draw_convergence(axes: Axes, validation: "Validation", trajectory: "Trajectory") -> None:
     rounds, simulated = running_frequencies(trajectory)
-    burn_in = validation.simulation.horizon.burn_in
-    exact = expected_path(validation.match, rounds.tolist(), burn_in=burn_in)
+    horizon, exact = validation.simulation.horizon, None
+    if horizon.order == 1:
+        with suppress(UnsolvableError):
+            exact = expected_path(validation.match, rounds.tolist(), burn_in=horizon.burn_in)
     long_run = validation.solutions.get("exact")
     limits = long_run.frequencies if long_run else None
     draw_paths(axes, list(validation.expected), rounds, lines=exact, dots=simulated, limits=limits)
-    axes.set_title("Simulated (dots), exact (lines)" + ", long run (dashes)" * bool(limits))
+    key = ", exact (lines)" * (exact is not None) + ", long run (dashes)" * bool(limits)
+    axes.set_title(f"Simulated (dots){key}")

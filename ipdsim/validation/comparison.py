@@ -4,6 +4,8 @@ A run of length L gives each outcome the deviation (count - mean * L) / E[L], wh
 0 whether L is fixed or random. The runs' mean deviation is tested on both sides, and so is their
 mean length if it is random. The level is shared equally among these tests, so it holds for the
 verdict as a whole however they are correlated.
+
+Each outcome takes the sharper of two tests: of the plain mean (``tails``), or Catoni's.
 """
 
 import math
@@ -15,6 +17,7 @@ from scipy.special import betainc, betaincc
 
 from ipdsim.match import Horizon
 from ipdsim.solution import RunMoments
+from ipdsim.validation.catoni import Catoni
 from ipdsim.validation.tails import ROUNDING, Floats, Tail
 
 # In a reversible chain the scale of a spell is the relaxation time itself. These chains are not
@@ -39,22 +42,30 @@ def compare(
     counts: NDArray[np.int64], moments: RunMoments, horizon: Horizon, level: float, delay: int = 0
 ) -> Comparison:
     """Test ``counts[run, outcome]``. ``delay`` is the longest countdown that play can hold."""
-    runs, totals = len(counts), counts.sum(axis=0, dtype=float)
-    frequencies = totals / totals.sum()
-    stretch = totals.sum() / runs / mean_length(horizon)
-    # Each side takes the end of the solver's error that is kindest to the simulation.
-    most = np.clip(moments.mean + moments.error, 0, 1)
-    least = np.clip(moments.mean - moments.error, 0, 1)
-    above, below = _tails(runs, moments, (least, most), horizon, delay)
-    chance = np.minimum(
-        above.chance(stretch * (frequencies - most)), below.chance(stretch * (least - frequencies))
-    )
+    runs, totals, length = len(counts), counts.sum(axis=0, dtype=float), mean_length(horizon)
+    frequencies, stretch = totals / totals.sum(), totals.sum() / runs / length
     tests = 2 * (len(totals) + bool(horizon.continuation))
+    error, (least, most) = moments.error + ROUNDING, _possible_means(moments)
+
+    above, below = tails_of_mean(runs, moments, horizon, delay)
+    up, down = above.margin(level / tests), below.margin(level / tests)
+    plain = (
+        np.minimum(
+            above.chance(stretch * (frequencies - most)),
+            below.chance(stretch * (least - frequencies)),
+        ),
+        frequencies - up / stretch,
+        frequencies + down / stretch,
+    )
+    catoni = Catoni(counts, above.variance, length, level / tests)
+    robust = catoni.chance(least, most), *catoni.interval()
+    # The choice does not look at the counts, so it costs none of the level.
+    chance, low, high = np.where(catoni.margin < np.maximum(up, down), robust, plain)
     return Comparison(
         p_values=np.minimum(tests * chance, 1),
         length_p_value=min(tests * _length_chance(totals.sum(), runs, horizon), 1),
-        low=np.maximum(frequencies - moments.error - above.margin(level / tests) / stretch, 0),
-        high=np.minimum(frequencies + moments.error + below.margin(level / tests) / stretch, 1),
+        low=np.maximum(low - error, 0),
+        high=np.minimum(high + error, 1),
     )
 
 
@@ -63,11 +74,9 @@ def mean_length(horizon: Horizon) -> float:
     return horizon.rounds or 1 / (1 - (horizon.continuation or 0))
 
 
-def _tails(
-    runs: int, moments: RunMoments, means: tuple[Floats, Floats], horizon: Horizon, delay: int
-) -> list[Tail]:
-    """The upper and the lower tail, given the least and the greatest possible means."""
-    least, most = means
+def tails_of_mean(runs: int, moments: RunMoments, horizon: Horizon, delay: int) -> list[Tail]:
+    """The upper and the lower tail of the runs' mean deviation."""
+    least, most = _possible_means(moments)
     # The variance of a run that is one long spell; E[L^2] / E[L]^2 is 1 + continuation.
     widest = most * (1 - least) * (1 + (horizon.continuation or 0))
     variance = np.clip(moments.variance + moments.variance_error, 0, widest)
@@ -85,6 +94,12 @@ def _tails(
     # twice that allows for spells that undo one another.
     spell += np.sqrt(variance)
     return [Tail(runs, variance, None, np.minimum(spell, 2 * room)) for room in rooms]
+
+
+def _possible_means(moments: RunMoments) -> tuple[Floats, Floats]:
+    """Each side of a test takes the end of the solver's error that is kinder to the simulation."""
+    error = moments.error + ROUNDING
+    return np.clip(moments.mean - error, 0, 1), np.clip(moments.mean + error, 0, 1)
 
 
 def _length_chance(total: float, runs: int, horizon: Horizon) -> float:

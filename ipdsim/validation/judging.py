@@ -111,7 +111,7 @@ def _solve_all(match: Match, horizon: Horizon, k: float) -> _Answers:
     for method in options.METHOD.choices:
         try:
             answers.solutions[method] = solve(
-                match, method=method, k=k if method == "shift" else None
+                match, method=method, k=k if method == "shift" else None, order=horizon.order
             )
         except (InputError, UnsolvableError) as refusal:
             answers.unavailable[method] = str(refusal)

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ipdsim import options
 from ipdsim.match import Horizon
 from ipdsim.solution import RunMoments, Solution
 from ipdsim.validation.comparison import mean_length
@@ -51,9 +52,12 @@ def assess_mixing(
     if unbiased and length >= RELAXATION_TIMES * time:
         return Mixing(True, f"{forgetting}, so the runs stand for the long run.")
     needed = _rounds_needed(float(gaps.max()), time, mean_length(horizon))
+    remedy = f"Runs of {_count(needed)} rounds would stand for it."
+    if needed > options.ROUNDS.high:
+        remedy = "No run that can be simulated would stand for it."
     reason = (
         f"{forgetting}, and these runs differ from the long run by up to {gaps.max():.2g} "
-        f"on average. Runs of {_count(needed)} rounds would stand for it."
+        f"on average. {remedy}"
     )
     return Mixing(False, reason, needed)
 

@@ -86,6 +86,9 @@ class Validation(Result):
             heading += f"\njudged as {self.match}"
         gaps = [f"No {self.names[method]}: {why}" for method, why in self.unavailable.items()]
         mixed = f"{'Mixed' if self.mixed else 'Not mixed'}: {self.mixing.reason}"
+        if "exact" in self.solutions and (states := self.solutions["exact"].lock_in):
+            mixed += "\nPlay locks into one of these states:"
+            mixed += "".join(f"\n- {state}" for state in states)
         if (outcomes := len(self.moments.mean)) > MOST_ROWS:
             gaps.insert(
                 0,

@@ -24,7 +24,7 @@ Floats = NDArray[np.float64]
 # Rounding in a frequency or its expectation, which is all that separates them in a run with no
 # chance in it. As a standard deviation it also keeps the bounds' quotients finite.
 ROUNDING = 1e-14
-# Halving the logarithm of a margin, which spans 46, this often fixes it to 1e-13 of itself.
+# This many halvings fix a frequency to 1e-15, and a margin's logarithm, which spans 46, to 1e-13.
 BISECTIONS = 50
 
 

@@ -81,12 +81,12 @@ def test_a_full_disk_costs_the_plot_but_not_the_result(cli, tmp_path, monkeypatc
 
 @pytest.mark.parametrize(("error", "status"), [(KeyboardInterrupt, 130), (MemoryError, 3)])
 def test_work_that_is_cut_short(cli, monkeypatch, error, status):
-    monkeypatch.setattr("ipdsim.solution.solve", raising(error))
+    monkeypatch.setattr("ipdsim.solve", raising(error))
     cli(f"solve {LEARNER}").refusal(status)
 
 
 def test_a_fault_is_not_mistaken_for_a_verdict(cli, monkeypatch):
-    monkeypatch.setattr("ipdsim.validation.validate", raising(ZeroDivisionError))
+    monkeypatch.setattr("ipdsim.validate", raising(ZeroDivisionError))
     finished = cli(f"validate {LEARNER}")
     assert finished.status == 70
     assert "ZeroDivisionError" in finished.err

@@ -9,6 +9,7 @@ from matplotlib.container import BarContainer
 
 import ipdsim
 from ipdsim import Game, Learner, Match
+from ipdsim.plots.cooperation import BINS
 
 HEADLINE = Match(Learner(0.8, 1))
 VERBS = {
@@ -44,6 +45,32 @@ def test_a_simulation_without_a_trajectory_has_one_panel(replicates):
     simulation = ipdsim.simulate(HEADLINE, rounds=100, replicates=replicates, seed=1)
     (axes,) = simulation.plot().axes
     assert list(bars(axes).values()) == [list(simulation.frequencies.values())]
+
+
+def test_the_simulated_and_exact_distributions_of_cooperation_look_alike():
+    match = Match(Learner(0.7, 0.3), Learner(0.4, 1.2), game="R=3,S=0,T=5,P=1")
+    figure = ipdsim.validate(match, rounds=100_000, seed=1).plot()
+    maps = {axes.get_title(): axes.collections[0].get_array().filled(0) for axes in figure.axes[2:]}
+    assert list(maps) == ["Simulated", "Solved, this run", "Solved, long run"]
+    centres = (np.arange(BINS) + 0.5) / BINS
+    exact = ipdsim.solve(match).frequencies
+    for shares in maps.values():  # the row player is on the horizontal axis
+        assert shares.sum(axis=0) @ centres == pytest.approx(exact["CC"] + exact["CD"], abs=0.015)
+        assert shares.sum(axis=1) @ centres == pytest.approx(exact["CC"] + exact["DC"], abs=0.015)
+        assert shares.sum(axis=0) @ centres**2 < shares.sum(axis=1) @ centres**2
+
+
+@pytest.mark.parametrize("command", VERBS)
+@pytest.mark.parametrize(
+    "match",
+    [
+        "tft pavlov --noise 0.1 --continuation 0.5",
+        "tft learner:alpha=0.5,beta=1 --order 3 --rounds 9",
+    ],
+)
+def test_other_horizons_can_be_drawn(cli, tmp_path, command, match):
+    seed = "--seed 1" * (command != "solve")
+    assert cli(f"{command} {match} {seed} --plot", tmp_path / "a.svg").status == 0
 
 
 def test_a_single_round_can_be_drawn():

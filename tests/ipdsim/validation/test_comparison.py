@@ -6,7 +6,9 @@ from scipy import stats
 
 from ipdsim import Horizon
 from ipdsim.solution import RunMoments
-from ipdsim.validation.comparison import compare
+from ipdsim.validation.catoni import Catoni
+from ipdsim.validation.comparison import compare, tails_of_mean
+from ipdsim.validation.tails import ROUNDING
 
 LEVEL = 0.01
 ONE_TAIL = LEVEL / 4  # two outcomes, two sides each
@@ -22,20 +24,22 @@ def moments(mean, variance, time, error=0.0, variance_error=0.0):
     )
 
 
-def comparison(frequency, exact, rounds, runs, delay=0):
-    counts = np.zeros((runs, 2))  # only the totals matter
-    counts[0] = np.array([frequency, 1 - frequency]) * rounds * runs
-    return compare(counts, exact, Horizon(rounds), LEVEL, delay)
-
-
 def p_value(frequency, exact, rounds, runs):
+    """Of runs that all show this frequency."""
     return comparison(frequency, exact, rounds, runs).p_values.min()
 
 
+def comparison(frequency, exact, rounds, runs, delay=0):
+    counts = np.tile([frequency * rounds, (1 - frequency) * rounds], (runs, 1))
+    return compare(counts, exact, Horizon(rounds), LEVEL, delay)
+
+
 def assert_level_holds(total, exact, rounds, runs):
-    """Totals from the distribution ``total`` that are not in a tail of that size must pass."""
-    for count in total.ppf(ONE_TAIL), total.isf(ONE_TAIL):
-        assert p_value(count / runs / rounds, exact, rounds, runs) > LEVEL
+    """The bounds on the plain mean must leave out at most one tail's share of ``total``."""
+    tails = tails_of_mean(runs, exact, Horizon(rounds), 0)
+    up, down = (tail.margin(ONE_TAIL)[0] + ROUNDING for tail in tails)
+    assert total.isf(ONE_TAIL) / runs / rounds <= exact.mean[0] + up
+    assert total.ppf(ONE_TAIL) / runs / rounds >= exact.mean[0] - down
 
 
 @pytest.mark.parametrize("runs", [1, 3, 64, 10_000])
@@ -50,8 +54,10 @@ class TestLevel:
     def test_runs_that_lock_in_at_once(self, chance, runs, time):
         """Time 0 stands for spells that no eigenvalue shows."""
         exact = moments(chance, chance * (1 - chance), time)
-        for count in stats.binom(runs, chance).ppf([ONE_TAIL, 1 - ONE_TAIL]):
-            assert p_value(count / runs, exact, 10**6, runs) > LEVEL
+        for hits in stats.binom(runs, chance).ppf([ONE_TAIL, 1 - ONE_TAIL]):
+            locked = np.random.default_rng(1).permutation(runs) < hits
+            counts = np.column_stack([locked, ~locked]) * 10**6
+            assert compare(counts, exact, Horizon(10**6), LEVEL).p_values.min() > LEVEL
 
 
 @pytest.mark.parametrize("runs", [1, 3, 64, 10_000])
@@ -133,3 +139,23 @@ def test_random_lengths_are_tested_exactly(total):
     tail = min(extra.cdf(total - 50), extra.sf(total - 51))
     test = compare(counts, moments(1.0, 0.0, 0.0), Horizon(continuation=0.9), LEVEL)
     assert test.length_p_value == pytest.approx(min(6 * tail, 1), rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize("runs", [16, 64, 300])
+@pytest.mark.parametrize("shape", [(50, 50), (0.5, 20), (0.01, 1), (0.01, 0.01)])
+def test_catonis_level_for_normal_skewed_and_two_peaked_runs(shape, runs):
+    run, random, tail = stats.beta(*shape), np.random.default_rng(1), 0.05
+    means, variances = np.array([run.mean(), 1 - run.mean()]), np.full(2, run.var())
+    alarms = sum(
+        Catoni(np.column_stack([x, 1 - x]), variances, 1, tail).chance(means, means)[0] <= tail
+        for x in run.rvs((400, runs), random)
+    )
+    assert alarms <= 2 * tail * 400
+
+
+def test_a_small_shift_is_caught_although_a_run_might_lock_in_anywhere():
+    random, rounds, exact = np.random.default_rng(1), 10**6, moments(0.01, 1e-8, 1e30)
+    for shift, caught in (0, False), (8 * 1e-4 / 8, True):  # eight standard errors
+        hits = random.binomial(rounds, 0.01 + shift, 64)
+        test = compare(np.column_stack([hits, rounds - hits]), exact, Horizon(rounds), LEVEL)
+        assert (test.p_values.min() < LEVEL) == caught

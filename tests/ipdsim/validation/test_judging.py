@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import pytest
 
@@ -113,3 +114,71 @@ def test_judge_needs_a_simulation_and_a_match_with_its_outcomes(headline):
     for given in (HEADLINE,), (headline.simulation, "tft"), (headline.simulation, other):
         with pytest.raises(InputError):
             judge(*given)
+
+
+def test_locked_in_runs_agree_without_mixing_and_a_wrong_simulator_is_caught():
+    def stag_hunt(beta=1, noise=0):
+        return Match(Learner(0.7, beta), game="R=4,S=0,T=3,P=3", noise=noise)
+
+    validation = validate(stag_hunt(), rounds=100, replicates=4096, seed=1)
+    assert (validation.verdict, validation.mixed) == ("agree", False)
+    assert "Play locks into" in str(validation)
+    for wrong in stag_hunt(beta=0.8), stag_hunt(noise=0.01):
+        simulation = ipdsim.simulate(wrong, rounds=100, replicates=4096, seed=1)
+        assert not judge(simulation, stag_hunt()).agrees
+
+
+@pytest.mark.parametrize(
+    ("players", "noise", "rounds", "mixed"),
+    [
+        (("tft", "stft"), 0, 1001, True),  # a cycle
+        (("tft", "stft"), 0, 3, False),
+        (("tft", "alld"), 0, 10_000, True),
+        (("tft:opening=0.5", "tft"), 0, 10_000, False),  # two fates
+        (("tft", "tft"), 1e-12, 10_000, False),
+        (("grim", "grim"), 1e-7, 10_000, False),
+    ],
+)
+def test_automata_with_little_or_no_chance_in_their_play(players, noise, rounds, mixed):
+    validation = validate(Match(*players, noise=noise), rounds=rounds, seed=1)
+    assert (validation.verdict, validation.mixed) == ("agree", mixed)
+
+
+def test_an_uncertain_end_is_judged_by_total_over_total():
+    match = Match("tft", "alld", game="R=3,S=0,T=5,P=1")
+    validation = validate(match, continuation=0.9, replicates=5000, seed=1)
+    assert validation.agrees
+    assert list(validation.expected.values()) == pytest.approx([0, 0.1, 0, 0.9], abs=1e-12)
+    row = validation.to_frame().loc["CD"]
+    assert row["high"] < 0.11  # the mean of each match's mean would be 0.256
+
+
+def test_a_wrong_continuation_is_caught_where_the_frequencies_cannot_show_it():
+    simulation = ipdsim.simulate(Match("allc"), continuation=0.88, replicates=5000, seed=1)
+    validation = judge(replace(simulation, horizon=ipdsim.Horizon(continuation=0.9)))
+    assert "Verdict: disagree. The mean length" in str(validation)
+
+
+def test_sequences_catch_a_fault_that_single_outcomes_hide():
+    right, wrong = Match("tft", noise=0.1), Match("random")
+    verdicts = [
+        judge(ipdsim.simulate(wrong, rounds=1000, burn_in=100, order=order, seed=1), right).verdict
+        for order in (1, 2)
+    ]
+    assert verdicts == ["agree", "disagree"]
+
+
+def test_a_long_table_is_cut_but_every_sequence_is_tested():
+    validation = validate(Match("tft", "pavlov", noise=0.1), rounds=1000, order=4, seed=1)
+    assert validation.agrees
+    assert len(validation.to_frame()) == 256
+    assert sum(line[:3] in ("CC,", "CD,", "DC,", "DD,") for line in str(validation).split()) == 100
+    assert validation.to_frame()["long_run"].sum() == pytest.approx(1)
+
+
+def test_a_game_that_is_not_square():
+    actions = ["up", "down"], ["left", "middle", "right"]
+    game = ipdsim.Game([[1, 0, 2], [0, 1, -1]], [[0, 2, 1], [1, 0, 0.5]], actions=actions)
+    validation = validate(Match(Learner(0.4, 0.5), game=game), rounds=10_000, seed=1)
+    assert (validation.verdict, validation.mixed) == ("agree", True)
+    assert "down/middle" in str(validation)

@@ -1,0 +1,141 @@
+"""What every player owes, whatever its family. A newly registered name joins by itself."""
+
+import numpy as np
+import pytest
+
+import ipdsim
+from ipdsim import Automaton, Game, Learner, Match, UnsolvableError
+from ipdsim.players.parse import READERS, parse_player
+
+# A dilemma whose seats differ, since a symmetric one hides a swap of the players.
+GAME = Game([[3, 0], [5, 1]], [[2.5, 4], [-0.5, 1.25]])
+OPPONENT = Learner(alpha=0.5, beta=0.4)
+
+SETTINGS = {
+    "learner": "alpha=0.6,beta=0.3",
+    "memory-one": "cc=0.9,cd=0.2,dc=0.7,dd=0.1",
+    "memory-n": "table=" + ";".join(f"{7 * entry % 16}/15" for entry in range(16)),
+}
+VARIANTS = [
+    "learner:alpha=0.9,beta=0.3,memory=2",
+    "learner:alpha=0.5,beta=0.5,foregone=0.5,initial=2;0",
+    "tft:opening=0.3",
+    Automaton([[0.9, 0.1], [0.2, 0.8]], [[[1, 1], [0, 1]], [[0, 0], [1, 0]]], 1, name="fickle"),
+    {
+        "name": "sulker",
+        "states": {
+            "calm": {"play": "C", "next": {"D": "angry"}},
+            "angry": {"play": {"C": 0.2, "D": 0.8}, "next": "calm"},
+        },
+    },
+]
+PLAYERS = [
+    parse_player(given)
+    for given in (*(f"{name}:{SETTINGS.get(name, '')}" for name in READERS), *VARIANTS)
+]
+
+
+def has_exact_answer(player):
+    return isinstance(player.seated(GAME, 0), Learner | Automaton)
+
+
+def each(players):
+    return pytest.mark.parametrize("player", players, ids=lambda player: str(player)[:50])
+
+
+def seated(player, seat, noise=0.05):
+    return Match(*((OPPONENT, player) if seat else (player, OPPONENT)), game=GAME, noise=noise)
+
+
+both_seats = pytest.mark.parametrize("seat", [0, 1], ids=["row", "column"])
+solvable = each(list(filter(has_exact_answer, PLAYERS)))
+
+
+@each(PLAYERS)
+@both_seats
+def test_both_engines_make_the_same_moves(player, seat):
+    mesa, compiled = (
+        ipdsim.simulate(
+            seated(player, seat), rounds=60, replicates=8, seed=1, engine=engine, trajectory=400
+        ).trajectory
+        for engine in ("mesa", "compiled")
+    )
+    assert list(compiled.rounds) == list(range(1, 61))
+    np.testing.assert_array_equal(compiled.counts, mesa.counts)
+    np.testing.assert_allclose(compiled.cooperation, mesa.cooperation, atol=1e-12)
+
+
+@solvable
+@pytest.mark.parametrize(
+    ("seat", "noise", "run"),
+    [
+        (0, 0.05, {"rounds": 2000}),
+        (1, 0, {"rounds": 5, "replicates": 2000}),
+        (1, 0.05, {"continuation": 0.8, "replicates": 2000}),
+    ],
+    ids=["long", "opening", "uncertain end"],
+)
+def test_validate_agrees(player, seat, noise, run):
+    # At this level all of these tests together raise a false alarm at 1% of seeds or fewer.
+    validation = ipdsim.validate(seated(player, seat, noise), seed=1, level=1e-4, **run)
+    assert validation.agrees, validation
+
+
+@each([player for player in PLAYERS if not has_exact_answer(player)])
+def test_validate_refuses_a_player_without_an_exact_answer(player):
+    with pytest.raises(UnsolvableError, match=r"no exact answer.*simulate"):
+        ipdsim.validate(seated(player, 0), rounds=10**12)
+
+
+@each(PLAYERS)
+@pytest.mark.parametrize("engine", ["mesa", "compiled"])
+def test_no_state_survives_a_match(player, engine):
+    def counts(match, seed):
+        return ipdsim.simulate(match, rounds=30, replicates=8, seed=seed, engine=engine).counts
+
+    match, before = seated(player, 0), hash(player)
+    first = counts(match, 1)
+    counts(seated(player, 1, noise=0.4), 2)
+    np.testing.assert_array_equal(counts(match, 1), first)
+    assert hash(player) == before
+    alone = ipdsim.MatchModel(match, seed=1, replicate=7)  # with no replicates before it
+    for _ in range(30):
+        alone.step()
+    assert list(alone.counts.values()) == list(first[7])
+
+
+@each(PLAYERS)
+@pytest.mark.parametrize("engine", ["mesa", "compiled"])
+def test_at_noise_one_half_every_player_tosses_the_same_coin(player, engine):
+    played, tossed = (
+        ipdsim.simulate(seated(one, 0, 0.5), rounds=30, replicates=8, seed=1, engine=engine)
+        for one in (player, OPPONENT)
+    )
+    np.testing.assert_array_equal(played.counts, tossed.counts)
+
+
+@solvable
+@pytest.mark.parametrize("horizon", [{}, {"rounds": 3}, {"continuation": 0.5}], ids=str)
+def test_at_noise_one_half_every_outcome_is_equally_likely(player, horizon):
+    frequencies = ipdsim.solve(seated(player, 0, 0.5), **horizon).frequencies
+    assert list(frequencies.values()) == pytest.approx([0.25] * 4, abs=1e-9)
+
+
+class TestNoiseActsThroughEveryEntryPoint:
+    """allc against alld at noise 0.1: CC, CD, DC and DD have the chances .09, .81, .01 and .09."""
+
+    MATCH = "allc alld --game R=3,S=0,T=5,P=1 --noise 0.1"
+    PAYOFFS = (0.41, 4.41)
+    RUN = "--rounds 500 --replicates 8 --seed 1"
+    CHANCE = 4 * 1.4 / np.sqrt(4000)  # four standard errors of the more variable payoff
+
+    @pytest.mark.parametrize(
+        "command", ["solve", "solve --rounds 1", "solve --continuation 0.9", "solve --order 2"]
+    )
+    def test_exact(self, cli, command):
+        assert cli(f"{command} {self.MATCH} --json").data["payoffs"] == pytest.approx(self.PAYOFFS)
+
+    @pytest.mark.parametrize("command", ["simulate", "simulate --engine mesa", "validate"])
+    def test_simulated(self, cli, command):
+        payoffs = cli(f"{command} {self.MATCH} {self.RUN} --json").data["payoffs"]
+        assert payoffs == pytest.approx(self.PAYOFFS, abs=self.CHANCE)
