@@ -6,17 +6,28 @@ from .games import Game, parse_game
 from .games.analysis import GameAnalysis, analyse
 from .match import Horizon, Match
 from .players import Automaton, Custom, Learner, QLearner
+from .players.axelrod import Axelrod
 from .players.strategies import Strategy
 from .players.table import StateTable
 from .population import Population, PopulationSimulation, simulate_population
+from .repeated.equilibrium import Equilibrium, equilibrium
+from .repeated.folk import FolkTheorem, folk_theorem
+from .repeated.replies import BestReply
+from .repeated.tournament import Tournament, tournament
+from .repeated.trigger import Trigger, trigger
 from .simulation import Simulation, simulate
 from .solution import Root, Solution, solve
+from .studies import Study, Sweep, load_sweep, sweep
 from .validation import Validation, judge, validate
 
 __all__ = [
     "Automaton",
     "AutomatonAgent",
+    "Axelrod",
+    "BestReply",
     "Custom",
+    "Equilibrium",
+    "FolkTheorem",
     "Game",
     "GameAnalysis",
     "Horizon",
@@ -36,13 +47,23 @@ __all__ = [
     "Solution",
     "StateTable",
     "Strategy",
+    "Study",
+    "Sweep",
+    "Tournament",
+    "Trigger",
     "UnsolvableError",
     "Validation",
     "analyse",
+    "equilibrium",
+    "folk_theorem",
     "judge",
+    "load_sweep",
     "parse_game",
     "simulate",
     "simulate_population",
     "solve",
+    "sweep",
+    "tournament",
+    "trigger",
     "validate",
 ]

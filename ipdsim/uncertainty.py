@@ -56,7 +56,7 @@ def standard_errors(
             f"No standard error for an outcome that occurred, or failed to, fewer than "
             f"{MIN_OCCURRENCES} times or in fewer than {MIN_REPLICATES} replicates."
         )
-    return np.select([certain, rare], [0.0, np.nan], np.sqrt(variances)), notes
+    return np.where(certain, 0.0, np.where(rare, np.nan, np.sqrt(variances))), notes
 
 
 def _settled(totals: NDArray[np.float64], late: NDArray[np.int64]) -> bool:
