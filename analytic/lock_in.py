@@ -19,12 +19,12 @@ from analytic.markov.chain import Chain, Span, cost
 from analytic.markov.crossings import Crossings, crossing_rounds, find_crossings
 from analytic.markov.models import Direct, Locked
 from analytic.markov.wells import Wells, find_wells
-from analytic.refinement import aim_on, error_of
+from analytic.refinement import CHEAP, MODEST_AIM, aim_at, error_of
 
-MAX_COST = 7e7  # finding m wells takes 2m + 1 orbits
-MAX_CROSSING_WORK = 2.5e9  # transitions followed on one rung, at about 5 ns each
+MAX_COST = 3e7  # finding m wells takes 2m + 1 orbits
+MAX_CROSSING_WORK = 1.2e9  # transitions followed on one rung, at about 5 ns each
 LINEAR = 0.1  # an error of a logarithm up to this shows in proportion in the answer
-STATES_AIM = 5e-4
+STATES_AIM, DWELL_AIM = 5e-4, 0.05
 LONGEST_DWELL = 1e15  # no run is longer, so past this a lower bound will do
 
 
@@ -66,13 +66,15 @@ class LockIn:
             if history and len(history[-1].wells) != len(wells):
                 history = []
             hidden, shown = _doubts(history, span)
-            settled = hidden + shown < aim_on(chain) / 3
+            settled = bool(history) and hidden + shown < aim_at(history[-1].cost) / 2
             crossings = None if settled else self._crossings_on(chain, density, wells)
             if crossings is not None:
                 history.append(Locked(chain, wells, crossings))
                 yield Locked(chain, wells, crossings, doubt=_doubts(history, span)[0])
-            elif history:
+            elif hidden + shown < MODEST_AIM:
                 yield Locked(chain, wells, history[-1].crossings, doubt=hidden + shown)
+            else:
+                return
 
     def states(self) -> States | None:
         """None if there is only one well, or if they cannot be resolved."""
@@ -89,14 +91,18 @@ class LockIn:
                 measured = states.log_dwell_times - states.log_dwell_errors < math.log(
                     LONGEST_DWELL
                 )
-                if states.error < STATES_AIM and np.all(states.log_dwell_errors[measured] < 0.05):
+                # The list is read by eye, so a costly rung is not spent on its third digit.
+                leeway = min(max(1, history[-1].cost / CHEAP), 6)
+                dwell_error = states.log_dwell_errors[measured].max(initial=0)
+                if states.error < leeway * STATES_AIM and dwell_error < leeway * DWELL_AIM:
                     break
         return states if states is not None and states.error < 0.01 else None
 
     def _rungs(self) -> Iterator[tuple[Chain, float, Wells]]:
         previous: tuple[Chain, Wells] | None = None
+        failures = 0
         for density, chain in self.ladder.rungs(most=MAX_COST):
-            if cost(chain) > MAX_COST:
+            if cost(chain) > MAX_COST or failures > 2:
                 return
             key = density if self.ladder.unbounded else 0  # an exact chain is on every rung
             if key not in self._wells:
@@ -104,16 +110,14 @@ class LockIn:
                     self._wells[key] = _matched(chain, find_wells(chain), previous)
                 except (UnresolvedError, np.linalg.LinAlgError):
                     self._wells[key] = None
-                    if sum(wells is None for wells in self._wells.values()) > 2:
-                        return
-            if (wells := self._wells[key]) is not None:
+            if (wells := self._wells[key]) is None:
+                failures += 1
+            else:
                 previous = chain, wells
                 yield chain, density, wells
 
     def _crossings_on(self, chain: Chain, density: float, wells: Wells) -> Crossings | None:
-        if len(wells) == 1:
-            return Crossings(np.zeros((1, 1)), np.full((1, 1), -np.inf), np.zeros((1, 1)), 1)
-        rounds = sum(crossing_rounds(chain, wells, density))
+        rounds = sum(crossing_rounds(chain, wells, density)) if len(wells) > 1 else 0
         if rounds * len(wells) * chain.size * chain.outcomes > MAX_CROSSING_WORK:
             return None
         if density not in self._crossings:

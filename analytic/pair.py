@@ -66,9 +66,7 @@ class Pair:
             return estimate
         # Two grids can both round a rare transition to nothing, and then agree on a wrong vector.
         unsure = np.ptp(np.log(growths[-2:])) > 0.1
-        return _checked(
-            estimate.value, math.inf if unsure else estimate.error + 1e-14 * growths[-1]
-        )
+        return _checked(estimate, math.inf if unsure else estimate.error + 1e-14 * growths[-1])
 
     def variance(self, span: Span, order: int = 1) -> tuple[Floats, Floats]:
         """The variance of one run's frequencies, and the error of each."""
@@ -95,7 +93,7 @@ class Pair:
         """Any probabilities that a model can give about this span."""
         estimate = self._estimate(answer, span, aim)
         remembered = 0 if self._is_positive(span) else min(self._remembered(span), DIRECT)
-        return _checked(estimate.value, estimate.error + ROUNDING[0] + ROUNDING[1] * remembered)
+        return _checked(estimate, estimate.error + ROUNDING[0] + ROUNDING[1] * remembered)
 
     def models(self, span: Span | None) -> Iterator[Direct]:
         """Ever finer models for questions about this span. An exact one comes alone."""
@@ -165,7 +163,8 @@ class Pair:
             self._is_positive(span) or self._remembered(span) <= DIRECT
         ):
             return refine(self.models(span), answer, aim)
-        return Estimate(answer(next(self.models(span))), 0)
+        model = next(self.models(span))
+        return Estimate(answer(model), 0, model.chain.size)
 
 
 def _check_order(model: Direct, order: int, cost_of_each: float) -> None:
@@ -182,9 +181,10 @@ def _lengthened(span: Span | None, order: int) -> Span | None:
     return None if span is None else Span(span.rounds + order - 1, span.burn_in, span.discount)
 
 
-def _checked(value: Floats, error: float) -> Estimate:
-    clipped = value.clip(0, 1)
-    if not (error <= LOOSEST and np.abs(clipped - value).max() <= error):
+def _checked(estimate: Estimate, error: float) -> Estimate:
+    """The estimate with this error, if that is small enough and covers any negative entry."""
+    clipped = estimate.value.clip(0, 1)
+    if not (error <= LOOSEST and np.abs(clipped - estimate.value).max() <= error):
         reached = f" (the finest grid that fits gives {error:.0e})" if LOOSEST < error < 0.5 else ""
         raise UnresolvedError(f"the frequencies cannot be computed to within {LOOSEST:g}{reached}.")
-    return Estimate(clipped, error)
+    return Estimate(clipped, error, estimate.size)

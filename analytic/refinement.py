@@ -8,7 +8,6 @@ import numpy as np
 
 from analytic.arrays import Floats
 from analytic.errors import UnresolvedError
-from analytic.markov.chain import Chain, cost
 from analytic.markov.models import Direct
 
 BEST_AIM = 9e-11  # with the allowance for rounding, 1e-10
@@ -21,11 +20,12 @@ LOOSEST = 1e-3  # an answer less accurate than this is refused
 class Estimate:
     value: Floats
     error: float  # absolute, for every entry
+    size: int = 0  # the number of states of the chain that gave it
 
 
-def aim_on(chain: Chain) -> float:
-    """The error that is good enough on this rung. It depends on no clock, so answers repeat."""
-    return min(BEST_AIM * max(1, cost(chain) / CHEAP) ** 3, MODEST_AIM)
+def aim_at(cost: float) -> float:
+    """The error that is good enough at this cost. It depends on no clock, so answers repeat."""
+    return min(BEST_AIM * max(1, cost / CHEAP) ** 3, MODEST_AIM)
 
 
 def refine(
@@ -40,9 +40,9 @@ def refine(
         except (UnresolvedError, np.linalg.LinAlgError):
             values.append(np.array(math.nan))
         error = float(np.max(error_of(values[-3:], together=True))) + model.doubt
-        best = Estimate(values[-1], error)
+        best = Estimate(values[-1], error, model.chain.size)
         hopeless = len(values) > 4 and error > 300 * max(aim, LOOSEST)
-        if error <= max(aim, aim_on(model.chain)) or hopeless:
+        if error <= max(aim, aim_at(model.cost)) or hopeless:
             break
     return best
 

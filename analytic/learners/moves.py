@@ -25,10 +25,9 @@ class Banded:
 
     def __init__(self, matrices: Floats) -> None:
         self.outcomes, self.count, _ = matrices.shape
-        self.blocks: list[tuple[int | slice, slice, slice, Floats]] = []
+        self.blocks: list[tuple[int, slice, slice, Floats]] = []
         if self.count <= WIDEST_WHOLE or matrices.all():
-            whole = slice(None)
-            self.blocks.append((whole, whole, whole, matrices.transpose(0, 2, 1).copy()))
+            self.whole: Floats = matrices.transpose(0, 2, 1).copy()
             return
         for outcome, matrix in enumerate(matrices):
             for first in range(0, self.count, BLOCK):
@@ -39,12 +38,12 @@ class Banded:
 
     def __call__(self, stack: Floats) -> Floats:
         layers = stack.transpose(0, 2, 1)
-        if len(self.blocks) == 1:
-            return layers @ self.blocks[0][3]
+        if not self.blocks:
+            return layers @ self.whole
         moved = np.empty((self.outcomes, layers.shape[1], self.count))
-        layers = np.broadcast_to(layers, moved.shape)
         for outcome, rows, band, block in self.blocks:
-            np.matmul(layers[outcome, :, band], block, out=moved[outcome, :, rows])
+            layer = layers[outcome % len(layers)]
+            np.matmul(layer[:, band], block, out=moved[outcome, :, rows])
         return moved
 
 

@@ -107,6 +107,8 @@ def crossing_rounds(chain: Chain, wells: Wells, digits: float) -> tuple[int, int
 
 
 def find_crossings(chain: Chain, wells: Wells, digits: float) -> Crossings:
+    if len(wells) == 1:
+        return Crossings(np.zeros((1, 1)), np.full((1, 1), -np.inf), np.zeros((1, 1)), 1)
     first_pass, rounds, interval = crossing_rounds(chain, wells, digits)
     log_chances = chain.log_chances
     # Lower than any way across can be, where -inf could not be interpolated.

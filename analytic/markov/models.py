@@ -9,7 +9,7 @@ import numpy as np
 
 from analytic.arrays import Floats
 from analytic.markov import averages
-from analytic.markov.chain import Chain, Span, Walk
+from analytic.markov.chain import Chain, Span, Walk, cost
 from analytic.markov.crossings import Crossings
 from analytic.markov.orbit import Orbit, repeat
 from analytic.markov.sequences import watching
@@ -23,6 +23,7 @@ class Direct:
     def __init__(self, chain: Chain, doubt: float = 0) -> None:
         self.chain = chain
         self.doubt = doubt  # an error of its frequencies that a finer model would not reveal
+        self.cost = cost(chain)
 
     def occupation(self, span: Span | None, start: Floats | None = None) -> Floats:
         """The distribution of the state, averaged over the span or else over the long run."""
@@ -57,6 +58,7 @@ class Locked(Direct):
     def __init__(self, chain: Chain, wells: Wells, crossings: Crossings, doubt: float = 0) -> None:
         super().__init__(chain, doubt)
         self.wells, self.crossings = wells, crossings
+        self.cost *= 2 * len(wells) + 1  # the orbits that found the wells
         self.moves = np.eye(len(wells)) + crossings.generator
 
     @cached_property

@@ -82,7 +82,7 @@ def _slow_functions(lazy: "_Lazy", rounds: int) -> tuple[Floats, Indices]:
     features, corners = np.ones((1, lazy.size)), np.zeros(1, np.intp)
 
     def lasting(stride: int) -> Floats:
-        orbit = backward_orbit(lazy, lazy.chain.probe(generator), stride, residual=1e-13)
+        orbit = backward_orbit(lazy, lazy.chain.probe(generator), stride, residual=1e-11)
         return orbit.at(-(-rounds // stride)) @ orbit.basis
 
     while len(features) <= MAX_WELLS:

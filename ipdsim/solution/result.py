@@ -61,6 +61,7 @@ class Solution(Result):
     ``relaxation_time`` is the number of rounds in which the slowest trace of the past falls by a
     factor e. It is infinite if the opening is never forgotten, and None if it is not known.
     ``lock_in`` lists the states that learners lock into, the likeliest first, if there are several.
+    ``chain_size`` is the number of states, or of grid points, on which the answer was found.
     """
 
     match: Match
@@ -70,6 +71,7 @@ class Solution(Result):
     error: float
     relaxation_time: float | None = None
     lock_in: tuple[LockedState, ...] = ()
+    chain_size: int | None = None
     k: float | None = None
     roots: tuple[Root, ...] = ()
 
@@ -102,6 +104,7 @@ class Solution(Result):
             "payoffs": list(self.payoffs),
             "error": self.error,
             "relaxation_time": self.relaxation_time,
+            "chain_size": self.chain_size,
         }
         if self.relaxation_time in (None, math.inf):
             data["relaxation_time_reason"] = self._relaxation_note()

@@ -60,9 +60,16 @@ def _exact(match: Match, pair: Pair, horizon: Horizon) -> Solution:
         estimate = pair.frequencies(span_of(horizon), horizon.order)
     except UnresolvedError as refusal:
         raise UnsolvableError(_explained(refusal, horizon, _states(match, pair))) from None
-    frequencies = _labelled(labels, estimate.value)
-    relaxation, states = pair.relaxation_time, _states(match, pair)
-    return Solution(match, "exact", horizon, frequencies, estimate.error, relaxation, states)
+    return Solution(
+        match,
+        "exact",
+        horizon,
+        _labelled(labels, estimate.value),
+        estimate.error,
+        relaxation_time=pair.relaxation_time,
+        lock_in=_states(match, pair),
+        chain_size=estimate.size,
+    )
 
 
 def _explained(refusal: UnresolvedError, horizon: Horizon, states: Sequence[LockedState]) -> str:
@@ -80,7 +87,7 @@ def _states(match: Match, pair: Pair) -> tuple[LockedState, ...]:
     for index in np.argsort(-found.first_reached.round(6), kind="stable"):
         log_dwell = found.log_dwell_times[index]
         least = log_dwell - found.log_dwell_errors[index]
-        bounded = least > math.log(LONGEST_DWELL) or found.log_dwell_errors[index] > 0.2
+        bounded = least > math.log(LONGEST_DWELL) or found.log_dwell_errors[index] > 0.3
         log_dwell = min(least, 300 * math.log(10)) if bounded and least < math.inf else log_dwell
         states.append(
             LockedState(
@@ -101,7 +108,15 @@ def _shift(match: Match, pair: Pair, k: float | str) -> Solution:
     except UnresolvedError as refusal:
         raise UnsolvableError(f"for the k-shift, {refusal} Use the exact method.") from None
     frequencies = _labelled(match.game.outcomes, estimate.value)
-    return Solution(match, "shift", Horizon(), frequencies, estimate.error, k=steps or math.inf)
+    return Solution(
+        match,
+        "shift",
+        Horizon(),
+        frequencies,
+        estimate.error,
+        chain_size=estimate.size,
+        k=steps or math.inf,
+    )
 
 
 def _closure(match: Match, pair: Pair) -> Solution:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
+from threading import get_ident
 
 from threadpoolctl import ThreadpoolController
 
@@ -32,7 +33,7 @@ def solving(match: Match) -> Iterator[Pair]:
     if not any(isinstance(player, Learner) for player in match.seated):
         yield _pair(match)  # a tournament has thousands, each quicker than what follows
         return
-    pair = _latest_pair(match)
+    pair = _latest_pair(match, get_ident())
     try:
         with _thread_pools().limit(limits=1, user_api="blas"):
             yield pair
@@ -50,7 +51,10 @@ def _pair(match: Match) -> Pair:
     return Pair(_player(match, 0), _player(match, 1))
 
 
-_latest_pair = lru_cache(maxsize=1)(_pair)  # validate and the plots ask several things of one match
+@lru_cache(maxsize=1)
+def _latest_pair(match: Match, thread: int) -> Pair:
+    """Kept, as validate and the plots ask several things of one match. No two threads share it."""
+    return _pair(match)
 
 
 def _player(match: Match, seat: int) -> Rule | Machine:

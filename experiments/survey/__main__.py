@@ -1,0 +1,85 @@
+"""How much of the alpha-beta plane ``solve`` covers, and whether its error estimates hold.
+
+python -m experiments.survey --seed 1 [--draws 300] [--records FILE]
+
+Each draw is appended to the records as it finishes, so the same command resumes a broken run.
+"""
+
+import argparse
+import json
+import time
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import ipdsim
+from experiments.benchmarks.timing import print_table
+from experiments.survey.checks import examine
+from experiments.survey.draws import draw
+
+MOST_SECONDS, MOST_MEGABYTES = 60, 2000
+
+
+def simulation_seconds():
+    """The processor time of 1e8 rounds on one thread."""
+    match, times = ipdsim.Match("learner:alpha=0.8,beta=1"), []
+    for _ in range(4):
+        begun = time.process_time()
+        ipdsim.simulate(match, rounds=1_562_500, replicates=64, seed=1, threads=1)
+        times.append(time.process_time() - begun)
+    return min(times)
+
+
+def report(records):
+    def tally(check):
+        results = [record[check] for record in records if record[check] is not None]
+        return f"{sum(results)} of {len(results)}"
+
+    errors = np.array(
+        [
+            np.inf
+            if r["refusal"] or r["seconds"] > MOST_SECONDS or r["megabytes"] > MOST_MEGABYTES
+            else r["error"]
+            for r in records
+        ]
+    )
+    costs = np.array([record["seconds"] for record in records]) / simulation_seconds()
+    rows = [
+        ["draws", len(records)],
+        ["with several states to lock into", sum(bool(record["states"]) for record in records)],
+        *(
+            [f"answered to {bound:.0e}", f"{np.mean(errors <= bound):.1%}"]
+            for bound in (1e-9, 1e-6, 1e-3)
+        ),
+        ["refused", int(np.sum(errors == np.inf))],
+        ["within their estimate of a finer grid", tally("finer")],
+        ["within the bounds of the positive scheme", tally("positive")],
+        ["those bounds narrower than 0.2", tally("decisive")],
+        ["finite horizons that agree with simulation", tally("simulated")],
+        ["median cost, in simulations of 1e8 rounds", f"{np.median(costs):.2f}"],
+        ["greatest cost, in the same", f"{costs.max():.0f}"],
+    ]
+    print_table(["measure", "result"], rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seed", type=int, required=True)
+    parser.add_argument("--draws", type=int, default=300)
+    parser.add_argument("--records", type=Path, default=Path("survey.jsonl"))
+    given = parser.parse_args()
+    given.records.touch()
+    earlier = map(json.loads, given.records.read_text().splitlines())
+    records = {record["index"]: record for record in earlier if record["seed"] == given.seed}
+    for index in sorted(set(range(given.draws)) - records.keys()):
+        with threadpool_limits(1):
+            found = examine(draw(given.seed, index), seed=given.seed * 10**6 + index)
+        records[index] = {"seed": given.seed, "index": index, **found}
+        with given.records.open("a") as file:
+            print(json.dumps(records[index]), file=file)
+    report([records[index] for index in range(given.draws)])
+
+
+if __name__ == "__main__":
+    main()

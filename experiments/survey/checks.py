@@ -1,0 +1,70 @@
+"""One draw of the survey: what ``solve`` answers, at what cost, and three checks of the answer."""
+
+import contextlib
+import time
+from pathlib import Path
+
+import numpy as np
+
+import ipdsim
+from analytic.learners.rule import Rule
+from analytic.learners.transfer import Transfer
+from analytic.markov.crossings import find_crossings
+from analytic.markov.models import Direct, Locked
+from analytic.markov.wells import find_wells
+from analytic.pair import DIRECT
+from experiments.survey import positive
+
+ROUNDS, REPLICATES = 2000, 4096
+LEVEL = 1e-4  # so that 300 draws raise a false alarm 3 times in 100
+
+
+def examine(match, seed):
+    """Each check is True if it passed, False if it failed, and None if it does not apply."""
+    record = dict.fromkeys(["error", "refusal", "states", "finer", "positive", "decisive"])
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak of resident memory (Linux)
+    begun = time.process_time()
+    try:
+        solution = ipdsim.solve(match)
+    except ipdsim.UnsolvableError as refusal:
+        solution, record["refusal"] = None, str(refusal)
+    record["seconds"] = time.process_time() - begun
+    peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
+    record["megabytes"] = int(peak) / 1024
+    record["simulated"] = agrees_with_simulation(match, seed)
+    if solution is not None:
+        frequencies = np.array(list(solution.frequencies.values()))
+        record |= {"error": solution.error, "states": len(solution.lock_in)}
+        record["frequencies"] = frequencies.tolist()
+        with contextlib.suppress(ipdsim.UnsolvableError):
+            record["gap"] = gap_to_finer(solution, frequencies)
+            record["finer"] = record["gap"] <= solution.error
+        if (bounds := positive.bounds(match)) is not None:
+            record["positive"] = bool(
+                np.all((bounds[0] <= frequencies) & (frequencies <= bounds[1]))
+            )
+            record["decisive"] = bool(np.max(bounds[1] - bounds[0]) < 0.2)
+    return record
+
+
+def agrees_with_simulation(match, seed):
+    with contextlib.suppress(ipdsim.UnsolvableError):
+        keywords = {"rounds": ROUNDS, "replicates": REPLICATES, "seed": seed, "level": LEVEL}
+        return ipdsim.validate(match, threads=1, **keywords).verdict == "agree"
+    return None
+
+
+def gap_to_finer(solution, frequencies):
+    """The distance to the answer on a grid with twice the points, which is on no rung."""
+    match = solution.match
+    rules = [
+        Rule.of(match.game.own_payoffs(seat), seat, player.alpha, player.beta, noise=match.noise)
+        for seat, player in enumerate(match.seated)
+    ]
+    chains = (Transfer(*rules, density) for density in np.geomspace(7, 300, 200))
+    chain = next(chain for chain in chains if chain.size >= 2 * solution.chain_size)
+    model = Direct(chain)
+    if solution.relaxation_time is None or solution.relaxation_time > DIRECT:
+        wells = find_wells(chain)
+        model = Locked(chain, wells, find_crossings(chain, wells, chain.density))
+    return float(np.abs(chain.chances @ model.occupation(None) - frequencies).max())

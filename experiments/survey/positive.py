@@ -1,0 +1,143 @@
+"""The long run of two learners in a 2x2 game, by a scheme that shares nothing with the solver.
+
+Each lead is rounded at random to the two nearest nodes, which makes a true Markov chain. Wells are
+the attractors of the mean dynamics. Mass is run forward from each, in logarithms, and what reaches
+another well is counted and put back. The rounding adds spread, so the rates converge only in
+proportion to the spacing: the scheme tells which wells share the long run, not its sixth digit.
+"""
+
+import numba
+import numpy as np
+from scipy.special import expit, log_expit, logsumexp, softmax
+
+SPACINGS = 0.5, 0.25  # at a lead of 0, unless that would leave fewer than LEAST_NODES
+LEAST_NODES = 50
+
+
+def bounds(match):
+    """The least and greatest long-run frequencies that the scheme allows, or None for one well."""
+    wells = _attractors(match)
+    if len(wells) < 2:
+        return None
+    (coarse, _), (fine, frequencies) = (_solve(match, wells, spacing) for spacing in SPACINGS)
+    shares, doubt = 2 * fine - coarse, 2 * np.abs(fine - coarse) + 0.05
+    favours = 2 * np.eye(len(wells)) - 1
+    extremes = softmax(shares + np.vstack([favours, -favours]) * doubt, axis=1) @ frequencies
+    # The frequencies inside a well have a first-order error of their own.
+    return extremes.min(axis=0) - 0.02, extremes.max(axis=0) + 0.02
+
+
+def _pushes(match):
+    """[seat, outcome]: what each outcome adds to beta * (score C - score D)."""
+    signs = np.array([[1, 1, -1, -1], [1, -1, 1, -1]])
+    betas = np.array([[match.row.beta], [match.column.beta]])
+    return betas * signs * match.game.payoffs.reshape(2, 4)
+
+
+def _alphas(match):
+    return np.array([match.row.alpha, match.column.alpha])
+
+
+def _attractors(match):
+    alphas, pushes = _alphas(match), _pushes(match)
+    reach = alphas / (1 - alphas)
+    axes = [np.linspace(r * u.min(), r * u.max(), 6) for r, u in zip(reach, pushes, strict=True)]
+    leads = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2) + [0.01, -0.02]
+    for _ in range(int(300 / (1 - alphas.max()))):
+        row, column = (match.noise + (1 - 2 * match.noise) * expit(leads)).T
+        chances = np.stack([p * q for p in (row, 1 - row) for q in (column, 1 - column)], axis=1)
+        drift = alphas * (leads + chances @ pushes.T) - leads
+        leads += 0.15 * drift
+    resting = leads[np.abs(drift).max(axis=1) < 1e-6]
+    return resting[np.unique(resting.round(1), axis=0, return_index=True)[1]]
+
+
+def _solve(match, wells, spacing):
+    """Each well's log share of the long run, and its outcome frequencies."""
+    grids = [_nodes(*seat, spacing) for seat in zip(_alphas(match), _pushes(match), strict=True)]
+    log_chances, matrix = _chain(match, grids)
+    labels = np.full([len(grid) for grid in grids], -1)
+    for label, well in enumerate(wells):
+        row, column = (np.abs(grid - lead).argmin() for grid, lead in zip(grids, well, strict=True))
+        labels[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2] = label
+    rounds = int(12 / (1 - _alphas(match).max())) + 60
+    rates, frequencies = [], []
+    for label in range(len(wells)):
+        mass, flows = _follow(*matrix, labels.ravel(), label, len(wells), rounds)
+        rates.append(flows)
+        frequencies.append(np.exp(logsumexp(log_chances + mass, axis=1) - logsumexp(mass)))
+    return _log_shares(np.array(rates)), np.array(frequencies)
+
+
+def _nodes(alpha, pushes, spacing):
+    ends = alpha / (1 - alpha) * np.array([min(pushes.min(), 0), max(pushes.max(), 0)])
+    low, high = 8 * np.arcsinh(ends / 8)
+    count = int(max(high - low, LEAST_NODES * SPACINGS[0]) / spacing)
+    return 8 * np.sinh(np.linspace(low, high, count) / 8)
+
+
+def _chain(match, grids):
+    """Log chances [outcome, state], and for each state its sources with their log weights."""
+    policies, moves = [], []
+    for grid, alpha, pushes in zip(grids, _alphas(match), _pushes(match), strict=True):
+        chosen = log_expit([grid, -grid])
+        policies.append(
+            logsumexp([chosen, chosen[::-1]], 0, [[[1 - match.noise]], [[match.noise]]])
+        )
+        place = np.interp(alpha * (grid + pushes[:, None]), grid, np.arange(len(grid)))
+        below = np.minimum(place.astype(int), len(grid) - 2)
+        moves.append([(below, 1 - place + below), (below + 1, place - below)])
+    log_chances = (policies[0][:, None, :, None] + policies[1][:, None, :]).reshape(4, -1)
+    targets, logs = [], []
+    for row, row_weight in moves[0]:
+        for column, column_weight in moves[1]:
+            targets.append((row[:, :, None] * len(grids[1]) + column[:, None]).ravel())
+            weights = (row_weight[:, :, None] * column_weight[:, None]).reshape(4, -1)
+            with np.errstate(divide="ignore"):
+                logs.append((log_chances + np.log(weights)).ravel())
+    targets, size = np.concatenate(targets), log_chances.shape[1]
+    order = np.argsort(targets, kind="stable")
+    starts = np.searchsorted(targets[order], np.arange(size + 1))
+    return log_chances, (starts, order % size, np.concatenate(logs)[order])
+
+
+@numba.njit
+def _follow(starts, sources, logs, labels, own, count, rounds):
+    """The log mass that was last in well ``own``, and the log rate at which it reaches each."""
+    home = labels == own
+    mass = np.where(home, -np.log(home.sum()), -np.inf)
+    flows = np.full(count, -np.inf)
+    for _ in range(rounds):
+        following = np.full(len(mass), -np.inf)
+        flows[:] = -np.inf
+        for state in range(len(mass)):
+            top, total = -np.inf, 0.0
+            for entry in range(starts[state], starts[state + 1]):
+                top = max(top, logs[entry] + mass[sources[entry]])
+            for entry in range(starts[state], starts[state + 1]):
+                term = logs[entry] + mass[sources[entry]]
+                if term > top - 20:
+                    total += np.exp(term - top)
+            if total and labels[state] in (own, -1):
+                following[state] = top + np.log(total)
+            elif total:
+                flows[labels[state]] = np.logaddexp(flows[labels[state]], top + np.log(total))
+        for flow in flows:
+            following[home] = np.logaddexp(following[home], flow - np.log(home.sum()))
+        mass = following
+    return mass, flows
+
+
+def _log_shares(rates):
+    """By the tree theorem, on a few wells. A rate that no path gave is put far below the rest."""
+    rates = np.maximum(rates, len(rates) * rates[rates > -np.inf].min(initial=0) - 100)
+    shares = np.full(len(rates), -np.inf)
+    wells = np.arange(len(rates))
+    for parents in np.ndindex(*[len(rates)] * len(rates)):
+        ends = wells
+        for _ in wells:
+            ends = np.take(parents, ends)
+        root = ends[0]
+        if (ends == root).all() and parents[root] == root:
+            shares[root] = np.logaddexp(shares[root], np.delete(rates[wells, parents], root).sum())
+    return shares - logsumexp(shares)
