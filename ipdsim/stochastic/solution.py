@@ -1,0 +1,68 @@
+"""``solve``: the value of a zero-sum stochastic game, or a verified equilibrium of any other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from analytic.stochastic import nash_iteration, shapley_iteration
+from ipdsim.games.stochastic import StochasticGameLike, load
+from ipdsim.results import Table, show
+from ipdsim.stochastic.evaluation import Play, model_of
+from ipdsim.stochastic.options import DEFAULT_SELECTION, SELECTION, WEIGHTS
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class StochasticSolution(Play):
+    """A stationary equilibrium.
+
+    With the method ``shapley``, ``error`` bounds the distance of every value, and of what each
+    policy guarantees, from the true value. With ``nash`` it is the most that a best reply gains.
+    """
+
+    method: str
+    selection: str | None
+    error: float
+    sweeps: int
+
+    def show(self, value: float) -> str:
+        return show(value, self.error) if self.error > 1e-6 else super().show(value)
+
+    def report(self) -> Sequence[str | Table]:
+        sweeps = f"{self.sweeps:,} sweep{'s' * (self.sweeps > 1)}"
+        if self.method == "shapley":
+            how = (
+                f"Shapley iteration, {sweeps}. Every value is within {self.error:.1e} of the truth."
+            )
+        else:
+            how = (
+                f"Nash value iteration with selection {self.selection}, {sweeps}.\nVerified: no "
+                f"best reply gains more than {self.error:.1e} in any state. There may be other "
+                "equilibria."
+            )
+        start = "Values from the start: row {}, column {}.".format(
+            *map(self.show, self.start_values)
+        )
+        return [f"{self.game}\n{how}", start, *self.state_table()]
+
+    def to_dict(self) -> dict[str, Any]:
+        names = "method", "selection", "error", "sweeps"
+        return {name: getattr(self, name) for name in names} | super().to_dict()
+
+
+def solve(
+    game: StochasticGameLike, *, discount: float | None = None, selection: str = DEFAULT_SELECTION
+) -> StochasticSolution:
+    """Shapley's iteration if the rewards have a constant sum, and else Nash value iteration.
+
+    The latter takes the equilibrium of each stage game that ``selection`` names. It raises
+    CycleError, an UnsolvableError, if it cycles.
+    """
+    game, selection = load(game, discount=discount), SELECTION(selection)
+    if game.constant_sum is None:
+        values, policies, error, sweeps = nash_iteration(model_of(game), WEIGHTS[selection])
+        return StochasticSolution(game, policies, values, "nash", selection, error, sweeps)
+    values, policies, error, sweeps = shapley_iteration(model_of(game))
+    values = values + np.array([[0], [game.constant_sum / (1 - game.discount)]])
+    return StochasticSolution(game, policies, values, "shapley", None, error, sweeps)
