@@ -12,7 +12,7 @@ import numpy as np
 from analytic.arrays import Floats, Indices
 
 BLOCK = 24  # rows in one product: enough to keep BLAS busy, few enough to stay near the band
-WIDEST_WHOLE = 72  # up to here one product with the whole matrix beats several with its blocks
+WIDEST_WHOLE = 60  # up to here one product with the whole matrix beats several with its blocks
 
 
 class Move(Protocol):

@@ -42,7 +42,8 @@ def _attractors(match):
     alphas, pushes = _alphas(match), _pushes(match)
     reach = alphas / (1 - alphas)
     axes = [np.linspace(r * u.min(), r * u.max(), 6) for r, u in zip(reach, pushes, strict=True)]
-    leads = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2) + [0.01, -0.02]
+    leads = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+    leads += np.array([0.01, -0.02])  # off any line of symmetry, where a saddle would attract
     for _ in range(int(300 / (1 - alphas.max()))):
         row, column = (match.noise + (1 - 2 * match.noise) * expit(leads)).T
         chances = np.stack([p * q for p in (row, 1 - row) for q in (column, 1 - column)], axis=1)
