@@ -1,6 +1,7 @@
 """What every player owes, whatever its family. A newly registered name joins by itself."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import ipdsim
@@ -29,10 +30,11 @@ VARIANTS = [
         },
     },
 ]
-PLAYERS = [
-    parse_player(given)
-    for given in (*(f"{name}:{SETTINGS.get(name, '')}" for name in READERS), *VARIANTS)
-]
+# Axelrod's players need an extra. They take their seat as Mesa agents, for which CUSTOM stands.
+NAMED = [f"{name}:{SETTINGS.get(name, '')}" for name in READERS if name != "axelrod"]
+BUILT_IN = [parse_player(given) for given in NAMED + VARIANTS]
+CUSTOM = ipdsim.Custom(ipdsim.LearnerAgent, alpha=0.6, beta=0.3)
+PLAYERS = [*BUILT_IN, CUSTOM]
 
 
 def has_exact_answer(player):
@@ -51,7 +53,7 @@ both_seats = pytest.mark.parametrize("seat", [0, 1], ids=["row", "column"])
 solvable = each(list(filter(has_exact_answer, PLAYERS)))
 
 
-@each(PLAYERS)
+@each(BUILT_IN)
 @both_seats
 def test_both_engines_make_the_same_moves(player, seat):
     mesa, compiled = (
@@ -88,7 +90,7 @@ def test_validate_refuses_a_player_without_an_exact_answer(player):
 
 
 @each(PLAYERS)
-@pytest.mark.parametrize("engine", ["mesa", "compiled"])
+@pytest.mark.parametrize("engine", ["mesa", "auto"])
 def test_no_state_survives_a_match(player, engine):
     def counts(match, seed):
         return ipdsim.simulate(match, rounds=30, replicates=8, seed=seed, engine=engine).counts
@@ -105,7 +107,7 @@ def test_no_state_survives_a_match(player, engine):
 
 
 @each(PLAYERS)
-@pytest.mark.parametrize("engine", ["mesa", "compiled"])
+@pytest.mark.parametrize("engine", ["mesa", "auto"])
 def test_at_noise_one_half_every_player_tosses_the_same_coin(player, engine):
     played, tossed = (
         ipdsim.simulate(seated(one, 0, 0.5), rounds=30, replicates=8, seed=1, engine=engine)
@@ -130,7 +132,14 @@ class TestNoiseActsThroughEveryEntryPoint:
     CHANCE = 4 * 1.4 / np.sqrt(4000)  # four standard errors of the more variable payoff
 
     @pytest.mark.parametrize(
-        "command", ["solve", "solve --rounds 1", "solve --continuation 0.9", "solve --order 2"]
+        "command",
+        [
+            "solve",
+            "solve --rounds 1",
+            "solve --continuation 0.9",
+            "solve --order 2",
+            "equilibrium --continuation 0.9",
+        ],
     )
     def test_exact(self, cli, command):
         assert cli(f"{command} {self.MATCH} --json").data["payoffs"] == pytest.approx(self.PAYOFFS)
@@ -139,3 +148,23 @@ class TestNoiseActsThroughEveryEntryPoint:
     def test_simulated(self, cli, command):
         payoffs = cli(f"{command} {self.MATCH} {self.RUN} --json").data["payoffs"]
         assert payoffs == pytest.approx(self.PAYOFFS, abs=self.CHANCE)
+
+    @pytest.mark.parametrize("how", ["--rounds 500", f"--simulate {RUN}"])
+    def test_tournament(self, cli, how):
+        payoffs = cli(f"tournament {self.MATCH} {how} --json").data["payoffs"]
+        assert (payoffs[0][1], payoffs[1][0]) == pytest.approx(self.PAYOFFS, abs=self.CHANCE)
+
+    def test_population(self, cli):
+        kinds = cli(f"population {self.MATCH} {self.RUN} --network pairs:2 --json").data["kinds"]
+        assert [kind["payoff"] for kind in kinds] == pytest.approx(self.PAYOFFS, abs=self.CHANCE)
+
+    def test_sweep(self, cli, tmp_path):
+        study = tmp_path / "study.toml"
+        study.write_text(
+            'players = ["allc", "alld"]\ngame = "R=3,S=0,T=5,P=1"\nnoise = 0.1\nseed = 1\n'
+            'methods = ["simulate", "exact"]\nreplicates = 8\n[axes]\nrounds = [500]\n'
+        )
+        assert cli("sweep --workers 1 --out", tmp_path / "out", study).status == 0
+        table = pd.read_parquet(tmp_path / "out" / "results.parquet")
+        payoffs = table[["row_payoff", "column_payoff"]].to_numpy()
+        assert payoffs == pytest.approx(np.array([self.PAYOFFS] * 2), abs=self.CHANCE)

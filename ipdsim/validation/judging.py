@@ -99,7 +99,8 @@ def _answers_for(match: Match, horizon: Horizon, k: float | None) -> _Answers:
         if isinstance(player, Custom):
             raise UnsolvableError(
                 f"{player} is a Mesa agent, so there is no exact answer to test it "
-                "against. If it should equal a built-in player, use judge(simulation, match)."
+                "against. Use simulate. If it should equal a built-in player, then use "
+                "judge(simulation, match)."
             )
     k = options.DEFAULT_K if k is None else k
     return _solve_all(match, horizon, np.inf if options.is_unbounded(k) else options.K(k))
