@@ -69,7 +69,7 @@ class PopulationModel(mesa.Model):  # type: ignore[misc]
         setting = Replicate(population, seed, replicate)
         super().__init__(rng=int(setting.words[SPARE]))
         self.population, self.game, self.noise = population, population.game, population.noise
-        self.seed, self.kinds = seed, setting.kinds
+        self.seed, self.setting, self.kinds = seed, setting, setting.kinds
         self.draws = generator(setting.words)
         self.grid = self._space(setting)
         self.seats: list[Resident] = []

@@ -27,6 +27,7 @@ COMMANDS = {
     "tournament": "Rank players in a round robin.",
     "population": "Play many agents on a lattice or another network.",
     "sweep": "Run a study over a grid of parameters, and draw it.",
+    "explore": "Watch a match or a lattice in the browser.",
 }
 
 DONE = 0

@@ -1,6 +1,5 @@
 """A panel of a population's agents where they live, coloured by their latest action."""
 
-from collections.abc import Callable
 from typing import Any
 
 import networkx as nx
@@ -16,6 +15,7 @@ from scipy.sparse.csgraph import breadth_first_order
 from ipdsim.plots.style import PALETTE, literal
 from ipdsim.population import Complete, Lattice, Pairs, Population, RandomPairing, Ring
 from ipdsim.population.networks import Links
+from ipdsim.population.replicate import Replicate
 from ipdsim.population.specification import is_unconditional
 
 MOST_NODES = 400  # more would not be told apart, and their layout would take long
@@ -26,14 +26,9 @@ DARKER = 0.45
 Colours = NDArray[np.float64]
 
 
-def draw_agents(
-    axes: Axes,
-    population: Population,
-    kinds: NDArray[np.integer],
-    actions: NDArray[np.integer],
-    links: Callable[[], Links],
-) -> None:
-    """Unconditional agents are darker. ``links`` is called only if lines are to be drawn."""
+def draw_agents(axes: Axes, setting: Replicate, actions: NDArray[np.integer]) -> None:
+    """Unconditional agents are darker, unless all are unconditional."""
+    population, kinds = setting.population, setting.kinds
     fixed = np.array([is_unconditional(player) for player in population.seated])[kinds]
     names = population.game.actions[0]
     shades = actions + len(names) * fixed * (not fixed.all())
@@ -44,7 +39,7 @@ def draw_agents(
         picture = (255 * palette).astype(np.uint8)[shades.reshape(network.side, network.side)]
         axes.imshow(picture)
     else:
-        _draw_graph(axes, population, palette, shades, links)
+        _draw_graph(axes, setting, palette[shades])
     axes.set(xticks=[], yticks=[], aspect="equal", frame_on=False)
     labels = [*map(literal, names), *(f"{literal(name)},\nunconditional" for name in names)]
     shown = np.flatnonzero(np.bincount(shades))[: len(PALETTE)]
@@ -59,29 +54,23 @@ def action_colours(population: Population) -> Colours:
     return np.asarray(np.roll(colours, population.game.cooperative[0], axis=0))
 
 
-def _draw_graph(
-    axes: Axes,
-    population: Population,
-    palette: Colours,
-    shades: NDArray[np.integer],
-    links: Callable[[], Links],
-) -> None:
-    network = population.network
+def _draw_graph(axes: Axes, setting: Replicate, colours: Colours) -> None:
+    network = setting.population.network
     if isinstance(network, Complete | Pairs):
         nodes = np.arange(min(network.agents, MOST_NODES))
         few = network.is_paired or network.link_count <= MOST_LINES
         lined = few and not isinstance(network, RandomPairing)
-        graph = _subgraph(nodes, links() if lined else np.zeros((0, 2), np.int32))
+        graph = _subgraph(nodes, setting.links if lined else np.zeros((0, 2), np.int32))
         places = _in_rows(nodes) if network.is_paired or not lined else nx.circular_layout(graph)
     else:
-        graph = _subgraph(_nearest(links(), network.agents), links())
+        graph = _subgraph(_nearest(setting.links, network.agents), setting.links)
         circle = isinstance(network, Ring) and network.agents <= MOST_ROUND_THE_CIRCLE
         places = nx.circular_layout(graph) if circle else nx.spring_layout(graph, seed=0)
     ends = [(places[first], places[second]) for first, second in graph.edges]
     axes.add_collection(LineCollection(ends, colors="0.6", linewidths=0.5, zorder=1))
     x, y = np.transpose([places[node] for node in graph])
     size = min(5000 / len(graph), 120)
-    axes.scatter(x, y, s=size, c=palette[shades[list(graph)]], linewidths=0, zorder=2)
+    axes.scatter(x, y, s=size, c=colours[list(graph)], linewidths=0, zorder=2)
     axes.set_box_aspect(1)
     axes.set_adjustable("datalim")
     if len(graph) < network.agents:

@@ -20,8 +20,7 @@ KIND_COLOURS = [PALETTE[place] for place in (2, 4, 9, 5, 8, 3)]  # not those of 
 
 def plot_population(simulation: "PopulationSimulation") -> Figure:
     """Cooperation over time (by kind, if runs end at random), and the first replicate's end."""
-    population, snapshot = simulation.population, simulation.snapshot
-    setting = Replicate(population, simulation.seed, 0)
+    setting = Replicate(simulation.population, simulation.seed, 0)
     with panels(simulation.heading, 2) as (figure, axes):
         if simulation.horizon.rounds is None:
             _draw_kinds(axes[0], simulation)
@@ -29,7 +28,7 @@ def plot_population(simulation: "PopulationSimulation") -> Figure:
             _draw_time(axes[0], simulation)
         errors = " and two standard errors" * (simulation.stderr is not None)
         axes[0].set_title(f"Cooperation{errors}")
-        draw_agents(axes[1], population, snapshot.kinds, snapshot.actions, lambda: setting.links)
+        draw_agents(axes[1], setting, simulation.snapshot.actions)
         axes[1].set_title("Last round of the first replicate")
     return figure
 

@@ -1,0 +1,111 @@
+"""The page's inputs. Each changes one field of the entries, and shows that field's message."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import solara
+
+from ipdsim.explorer.entries import COPY, PLAYERS, Entries, PlayerEntry
+from ipdsim.players import Learner
+from ipdsim.players.strategies import RECIPES
+
+PAYOFF_GRID = (
+    "display: grid; grid-template-columns: auto 1fr 1fr; gap: 0 12px; align-items: baseline"
+)
+LEARNER_HINT = "Such as memory=10,initial=2,foregone=0.5"
+
+
+@dataclass(frozen=True)
+class Form:
+    """Lays out controls inside the component that is being rendered."""
+
+    entries: solara.Reactive[Entries]
+    messages: Mapping[str, str]
+
+    def game(self) -> None:
+        solara.Text("What a player gets", classes=["subtitle-2"])
+        with solara.Div(style=PAYOFF_GRID):
+            for heading in "", "against C", "against D":
+                solara.Text(heading, classes=["caption"])
+            for action, keys in ("for C", "RS"), ("for D", "TP"):
+                solara.Text(action, classes=["caption"])
+                for key in keys:
+                    self._text(key)
+        self.slider("noise", "noise", 0, 0.5, 0.01)
+        self._text("seed")
+
+    def player(self, entry: str, label: str, *, may_copy: bool = False) -> None:
+        current: PlayerEntry = getattr(self.entries.value, entry)
+
+        def change(**changes: Any) -> None:
+            self._set(entry, replace(getattr(self.entries.value, entry), **changes))
+
+        names = [COPY] * may_copy + list(PLAYERS)
+        solara.Select(
+            label,
+            values=names,
+            value=current.name,
+            on_value=lambda name: change(name=name, more=""),
+        )
+        if current.name == COPY:
+            return
+        hint = LEARNER_HINT
+        if current.name == Learner.keyword:
+            _slider("alpha", current.alpha, lambda alpha: change(alpha=alpha), 0, 1, 0.01)
+            _slider("beta", current.beta, lambda beta: change(beta=beta), 0, 5, 0.05)
+        else:
+            recipe = RECIPES[current.name]
+            hint = f"{recipe.summary} Parameters: {', '.join(recipe.settings) or 'none'}."
+        solara.InputText(
+            "further parameters",
+            current.more,
+            lambda more: change(more=more),
+            error=self.messages.get(entry, False),
+            message=hint,
+            dense=True,
+            classes=["mt-3", "mb-3"],
+        ).key(entry)
+
+    def slider(self, entry: str, label: str, low: float, high: float, step: float) -> None:
+        _slider(
+            label, getattr(self.entries.value, entry), partial(self._set, entry), low, high, step
+        )
+
+    def choice(self, entry: str, values: Sequence[Any]) -> None:
+        value = getattr(self.entries.value, entry)
+        solara.Select(entry, values=list(values), value=value, on_value=partial(self._set, entry))
+
+    def _text(self, entry: str) -> None:
+        solara.InputText(
+            entry,
+            getattr(self.entries.value, entry),
+            partial(self._set, entry),
+            error=self.messages.get(entry, False),
+            hide_details="auto",
+        )
+
+    def _set(self, entry: str, value: Any) -> None:
+        self.entries.set(replace(self.entries.value, **{entry: value}))
+
+
+def _slider(
+    label: str,
+    value: float,
+    on_value: Callable[[float], None],
+    low: float,
+    high: float,
+    step: float,
+) -> None:
+    with solara.Div(style="display: flex; align-items: center"):
+        solara.Text(f"{label} {value:g}", style="min-width: 5.5em; white-space: nowrap")
+        solara.v.Slider(
+            v_model=value,
+            on_v_model=lambda moved: on_value(round(moved, 9)),  # the browser adds steps in floats
+            min=low,
+            max=high,
+            step=step,
+            hide_details=True,
+            class_=f"slider-{label}",
+        )
