@@ -1,7 +1,9 @@
 """Cooperation and its standard error, from what the replicates of a population counted.
 
 Neighbours sway each other and rounds are correlated, so only replicates count as independent.
-They also draw their own placement and random graph, so the error covers those.
+They also draw their own placement and random graph, so the error covers those. Where play settles,
+it also allows for one fate that no replicate showed: that of a pair of agents, or of a whole
+replicate if the population can tip.
 """
 
 from collections.abc import Sequence
@@ -16,8 +18,12 @@ from ipdsim.players import Automaton, Player
 from ipdsim.population.specification import Population, is_unconditional
 from ipdsim.uncertainty import standard_errors
 
-# Runs that are ever this far apart, as a share of the agents, can tip as a whole.
+# A population can tip as a whole if its runs are ever this far apart, as a share of the agents,
 TIPPING_GAP = 1 / 3
+# or if it amplifies chance: its runs then differ by this many times the standard deviation of as
+# many coin tosses (which independent pairs can exceed 1.4-fold), and by a share that matters.
+AMPLIFICATION = 2
+LEAST_DEVIATION = 0.03
 
 
 @dataclass(frozen=True)
@@ -49,16 +55,17 @@ class Tallies:
 
     def counted(self, kinds: Sequence[int]) -> Estimate:
         """Cooperation among these kinds over the counted rounds."""
-        return self._estimate(self.counts, self.late, kinds)
+        return self._estimate(self.counts, self.late, kinds, len(self.points))
 
     def between(self, first: int, last: int, kinds: Sequence[int]) -> Estimate:
         """Cooperation among these kinds over the spans from ``first`` up to, not with, ``last``."""
         counts = self.spans[:, first:last].sum(axis=1)
-        return self._estimate(counts, counts, kinds)
+        return self._estimate(counts, counts, kinds, last)
 
     def _estimate(
-        self, counts: NDArray[np.int64], late: NDArray[np.int64], kinds: Sequence[int]
+        self, counts: NDArray[np.int64], late: NDArray[np.int64], kinds: Sequence[int], spans: int
     ) -> Estimate:
+        """``spans`` is how many had been played by the end of ``counts``."""
         action, sizes = self.population.game.cooperative[0], self.population.sizes
         totals = counts[:, kinds].sum(axis=(0, 1), dtype=float)
         if not totals.any():
@@ -69,11 +76,13 @@ class Tallies:
         if not moving:
             return Estimate(cooperation, 0.0)
         agents = sum(sizes[kind] for kind in moving)
+        amplified = self._amplified[:spans].any()
         errors, notes = standard_errors(
             _cooperative_or_not(counts[:, moving], action),
-            _cooperative_or_not(late[:, moving], action),
+            # Runs that amplify chance count as settled, though noise may hide that they are.
+            _cooperative_or_not(late[:, moving], action) * (not amplified),
             certain=np.zeros(2, bool),
-            reach=1.0 if self._can_tip else min(2 / agents, 1.0),
+            reach=1.0 if amplified or self._far_apart else min(2 / agents, 1.0),
         )
         error = float(errors[0]) * agents / sum(sizes[kind] for kind in kinds)
         return Estimate(cooperation, None if np.isnan(error) else error, notes)
@@ -92,13 +101,22 @@ class Tallies:
         return bool(steady and (policy.max(axis=1) == 1).all())
 
     @cached_property
-    def _can_tip(self) -> bool:
-        """Whether a rare fate could take a whole replicate, rather than a pair of its agents."""
-        if not len(self.points):
-            return True
+    def _shares(self) -> NDArray[np.float64]:
+        """[replicate, point, action], among the agents that chance can move."""
         plays = self.spans[:, :, ~np.array(self._certain)].sum(axis=2)
-        shares = plays / plays.sum(axis=2, keepdims=True)
-        return bool(np.ptp(shares, axis=0).max() >= TIPPING_GAP)
+        return np.asarray(plays / plays.sum(axis=2, keepdims=True))
+
+    @cached_property
+    def _far_apart(self) -> bool:
+        """Taken to hold of runs that end at random, which cannot be compared round by round."""
+        return not len(self.points) or bool(np.ptp(self._shares, axis=0).max() >= TIPPING_GAP)
+
+    @cached_property
+    def _amplified(self) -> NDArray[np.bool_]:
+        """[point]: whether the runs differ by more than independent agents or pairs would."""
+        agents = np.dot(self.population.sizes, ~np.array(self._certain))
+        bound = max(AMPLIFICATION * 0.5 / np.sqrt(agents), LEAST_DEVIATION)
+        return np.asarray((self._shares.std(axis=0) > bound).any(axis=1))
 
 
 def _cooperative_or_not(counts: NDArray[np.int64], action: int) -> NDArray[np.int64]:

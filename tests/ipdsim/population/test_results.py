@@ -61,11 +61,17 @@ def test_the_error_is_the_spread_between_seeds():
 
 def test_the_error_allows_for_a_population_that_tips_as_a_whole():
     # Nearly all of these runs settle on cooperating, and about one in thirty on defecting.
-    player = "learner:alpha=0.9,beta=1,foregone=1,initial=0.5"
-    population = Population(player, network="complete:40", game="R=1,S=0,T=0,P=1")
-    truth = simulate_population(population, rounds=200, replicates=1000, seed=100)
-    runs = [simulate_population(population, rounds=200, replicates=8, seed=s) for s in range(12)]
+    player = "learner:alpha=0.9,beta=1,foregone=1,initial=0.1"
+    population = Population(player, network="random-pairing:400", game="R=1,S=0,T=0,P=1")
+    truth = simulate_population(population, rounds=100, replicates=500, seed=100)
+    runs = [simulate_population(population, rounds=100, replicates=16, seed=s) for s in range(12)]
     assert all(abs(run.cooperation - truth.cooperation) < 3 * run.stderr for run in runs)
+
+
+def test_the_error_of_many_agents_that_settle_alike_stays_small():
+    population = Population("learner:alpha=0.95,beta=3,foregone=1")
+    result = simulate_population(population, rounds=100, replicates=16, seed=1)
+    assert result.stderr < 0.001
 
 
 def test_one_replicate_has_no_error_and_says_why(cli):
