@@ -5,8 +5,10 @@ Agents follow the nodes in sorted order, numbers first, so the order of the line
 
 import csv
 import re
+import unicodedata
 from array import array
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import chain, islice
 
 import numpy as np
@@ -19,7 +21,6 @@ from ipdsim.population.graph import Graph
 MAX_BYTES = 200 * MEGABYTE
 HEAD = 50  # lines among which the separator and the header are sought
 SEPARATORS = "\t;,|"
-COMMENTS = ("#", "%")
 HEADERS = [
     ("source", "target"),
     ("from", "to"),
@@ -30,7 +31,11 @@ HEADERS = [
 ]
 ADD_HEADER = "Put the line source,target above the links, with the file's own separator."
 
-WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,100})([.,]0*)?")
+MISSING = ("na", "n/a", "nan", "null", "none", "inf", "infinity")
+STRAY_SHARE = 0.25  # words that name no more of the nodes than this stand among numbered ones
+
+COMMENT = re.compile(r"\s*(%|#(?![A-Z/0]+[!?]|N/A))")  # but not a spreadsheet's #REF! or #N/A
+NUMBER = re.compile(r"[+-]?[0-9]{1,100}(\.[0-9]*)?([eE][+-]?[0-9]{1,2})?")  # R writes 1e+05
 SEVERAL_NUMBERS = re.compile(r"[0-9]+([\s;|]+[0-9.,]+)+")
 ATTRIBUTES = re.compile(r"\{.*\}\s*$")  # as networkx writes them after a link
 
@@ -39,7 +44,7 @@ Node = int | str
 
 
 def read_edge_list(path: PathLike) -> Graph:
-    text = read_text(path, MAX_BYTES)
+    text = unicodedata.normalize("NFKC", read_text(path, MAX_BYTES))
     with naming(path):
         rows, columns = _below_header(_rows(text))
         places: dict[str, int] = {}
@@ -51,7 +56,9 @@ def read_edge_list(path: PathLike) -> Graph:
         nodes = _nodes(list(places))
         links = np.reshape(ends, (-1, 2))
         if columns is None:
-            links = links[_headings(links, nodes, lines) :]
+            skipped = _headings(links, nodes, lines)
+            links, lines = links[skipped:], lines[skipped:]
+        _check_strays(links, nodes, lines)
         used = sorted({nodes[place] for place in np.unique(links).tolist()}, key=_order)
         numbers = {node: number for number, node in enumerate(used)}
         renumbered = np.array([numbers.get(node, -1) for node in nodes], np.int32)[links]
@@ -62,7 +69,7 @@ def read_edge_list(path: PathLike) -> Graph:
 def _lines(text: str) -> Iterator[tuple[int, str]]:
     for number, found in enumerate(re.finditer(r"(?m)^.*$", text), 1):
         line = ATTRIBUTES.sub("", found[0]).partition(" # ")[0]
-        if line.strip(SEPARATORS + ' "') and not line.lstrip().startswith(COMMENTS):
+        if line.strip(SEPARATORS + ' "') and not COMMENT.match(line):
             yield number, line
 
 
@@ -79,7 +86,7 @@ def _rows(text: str) -> Iterator[Row]:
                 raise InputError(f"line {number} cannot be read: {error}.") from None
         else:
             fields = line.split(separator if separator != " " and separator in line else None)
-        yield number, [field.strip() for field in fields]
+        yield number, [" ".join(field.split()) for field in fields]
 
 
 def _below_header(rows: Iterator[Row]) -> tuple[Iterator[Row], list[int] | None]:
@@ -92,14 +99,16 @@ def _below_header(rows: Iterator[Row]) -> tuple[Iterator[Row], list[int] | None]
                 columns = [names.index(name) for name in (*header, "weight") if name in names]
                 below = chain(head[place + 1 :], rows)
                 return (row for row in below if row[1] != fields), columns
-    while len(head) > 1 and _is_title(head[0][1]):
+    while len(head) > 1 and _is_title(head):
         del head[0]
     return chain(head, rows), None
 
 
-def _is_title(fields: list[str]) -> bool:
-    """Whether a leading row is one word or a sentence, where a link has two ends and a weight."""
-    words = list(filter(None, fields))
+def _is_title(rows: list[Row]) -> bool:
+    """Whether the first row is one word or a sentence, and names no node of the rows below."""
+    words = list(filter(None, rows[0][1]))
+    if any(set(words) & set(fields) for _, fields in rows[1:] if len(fields) <= 3):
+        return False
     if len(words) == 1:
         return not words[0][0].isdigit()
     return len(words) > 2 and not any(map(_is_number, words))
@@ -139,15 +148,15 @@ def _links(rows: Iterator[Row], columns: list[int] | None) -> Iterator[Row]:
 
 
 def _nodes(labels: list[str]) -> list[Node]:
-    """The node that each label names: 7, 07 and 7.0 are one."""
+    """The node that each label names: 7, 07, 7.0 and 7e0 are one."""
     nodes: list[Node] = []
     spellings: dict[str, str] = {}
     for label in labels:
-        if whole := WHOLE_NUMBER.fullmatch(label):
-            nodes.append(int(whole[1]))
+        if NUMBER.fullmatch(label) and (number := Decimal(label)) == int(number):
+            nodes.append(int(number))
             continue
-        if label.startswith(COMMENTS):
-            raise InputError(f"node {label!r} would begin a comment at a line's start. Rename it.")
+        if label.startswith(("#", "%")):
+            raise InputError(f"node {label!r} reads as a comment or an error cell. Rename it.")
         if SEVERAL_NUMBERS.fullmatch(label):
             raise InputError(f"{label!r} holds several numbers. Use one separator throughout.")
         if (other := spellings.setdefault(label.casefold(), label)) != label:
@@ -174,6 +183,19 @@ def _headings(links: NDArray[np.integer], nodes: list[Node], lines: "array[int]"
         f"line {lines[0]} may be a header or a link, as {first!r} and {second!r} occur nowhere "
         f"else. {ADD_HEADER}"
     )
+
+
+def _check_strays(links: NDArray[np.integer], nodes: list[Node], lines: "array[int]") -> None:
+    """Among numbered nodes, a word that occurs once or means "missing" is a damaged cell."""
+    uses = np.bincount(links.ravel(), minlength=len(nodes))
+    words = [place for place, node in enumerate(nodes) if isinstance(node, str) and uses[place]]
+    for place in words if len(words) <= STRAY_SHARE * np.count_nonzero(uses) else ():
+        if uses[place] == 1 or str(nodes[place]).lower() in MISSING:
+            line = lines[(links == place).any(axis=1).argmax()]
+            raise InputError(
+                f"line {line} has {nodes[place]!r}, where other nodes are whole numbers. "
+                "Give it a number, or remove the line."
+            )
 
 
 def _number(text: str) -> float:

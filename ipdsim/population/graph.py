@@ -32,7 +32,7 @@ class Graph(Network):
             raise InputError(f"links must join places 0 to {len(nodes) - 1} of the nodes.")
         kept, numbered = np.unique(simple_links(given), return_inverse=True)
         if not len(kept):
-            raise InputError(f"network {name or 'graph'} has no link between two nodes.")
+            raise InputError("the network has no link between two nodes.")
         counts = {
             "Nodes left out, as they have no neighbour to play": len(nodes) - len(kept),
             "Links left out, as they join a node to itself": np.sum(given[:, 0] == given[:, 1]),
