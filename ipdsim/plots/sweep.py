@@ -135,6 +135,10 @@ def write_picture(sweep: "Sweep", file: BinaryIO) -> None:
         plt.close(figure)
 
 
+def _named(method: str) -> str:
+    return f"{method} (approximate)" if method in ("shift", "closure") else method
+
+
 def _needs_map(longer: Dimension, shorter: Dimension) -> bool:
     return len(shorter) > MOST_LINES or (len(shorter) > 2 and len(longer) < 2 * len(shorter))
 
@@ -144,7 +148,7 @@ def _facets(title: str, dimensions: Sequence[Dimension]) -> tuple[str, dict[tupl
     indices = islice(product(*(range(len(each)) for each in dimensions)), MOST_PANELS)
     facets = {
         index: ", ".join(
-            each.text(i) if each.name == "method" else f"{each.name} = {each.text(i)}"
+            _named(each.labels[i]) if each.name == "method" else f"{each.name} = {each.text(i)}"
             for each, i in zip(dimensions, index, strict=True)
         )
         for index in indices
@@ -202,7 +206,7 @@ def _lines(
             for line in range(len(hue) if len(hue) > 1 else 0)
         ]
         for number, method in enumerate(methods.labels):
-            label = method + ", with two standard errors" * (bars and method == "simulate")
+            label = _named(method) + ", with two standard errors" * (bars and method == "simulate")
             colour = "0.3" if len(hue) > 1 else PALETTE[number]
             look = _look(methods, number, across, np.zeros(len(across)))
             keys.append(Line2D([], [], color=colour, label=label, **look))

@@ -1,10 +1,12 @@
 """Tasks on a Dask cluster. The workers return rows, so they need no shared disk."""
 
+import pickle
 import sys
 import threading
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
+from functools import partial
 from typing import Any
 
 from ipdsim.errors import InputError
@@ -28,6 +30,7 @@ class Cluster:
         self._dask, self._work, self._address = distributed, work, address
         self._out: dict[Any, Batch] = {}
         self._news = threading.Event()
+        self._waiting = False
         try:
             self._client = distributed.Client(
                 address, timeout=CONNECT_SECONDS, set_as_default=False
@@ -37,20 +40,28 @@ class Cluster:
                 f"scheduler {address!r} cannot be reached ({error}). Give the address that "
                 "`dask scheduler` prints, such as tcp://127.0.0.1:8786."
             ) from None
-        if not self._client.nthreads():
-            print(f"Waiting for workers to join {address}.", file=sys.stderr)
 
     def size(self) -> int:
         self._check_connection()
         try:
-            return IN_FLIGHT * max(int(sum(self._client.nthreads().values())), 1)
-        except OSError:
+            threads = int(sum(self._client.nthreads().values()))
+        except (OSError, CancelledError):
             raise self._lost() from None
+        if not threads and not self._waiting:
+            print(f"Waiting for workers to join {self._address}.", file=sys.stderr)
+        self._waiting = not threads
+        return IN_FLIGHT * max(threads, 1)
 
     def send(self, batch: Batch) -> None:
+        import cloudpickle
+
         self._check_connection()
-        order = _Order(self._work, batch, version_of("ipdsim"))
-        future = self._client.submit(order, key=f"ipdsim-{uuid.uuid4()}")
+        # Sealed, and opened by a function that travels by value. So the scheduler needs no ipdsim,
+        # and a worker without it reports an error, where Dask's own unpacking would kill it.
+        order = cloudpickle.dumps(partial(_do, self._work, batch, version_of("ipdsim")))
+        future = self._client.submit(
+            lambda sealed: pickle.loads(sealed)(), order, key=f"ipdsim-{uuid.uuid4()}"
+        )
         future.add_done_callback(lambda _: self._news.set())
         self._out[future] = batch
 
@@ -69,7 +80,7 @@ class Cluster:
                 raise self._lost() from None
             except Exception as error:  # a cell's own errors are rows, so this is the cluster's
                 raise InputError(
-                    f"the cluster cannot run the study ({error}). Its scheduler and workers "
+                    f"the cluster cannot run the study ({error}). Its workers "
                     f"need this version of ipdsim. {KEPT}"
                 ) from None
             yield self._out.pop(future), rows
@@ -85,13 +96,7 @@ class Cluster:
         return InputError(f"scheduler {self._address!r} has gone. {KEPT}")
 
 
-class _Order:
-    """A batch as one opaque callable, since Dask reads tuples among arguments as graphs."""
-
-    def __init__(self, work: Work, batch: Batch, version: str) -> None:
-        self.work, self.batch, self.version = work, batch, version
-
-    def __call__(self) -> Rows:
-        if (installed := version_of("ipdsim")) != self.version:
-            raise RuntimeError(f"a worker has ipdsim {installed}, not {self.version}")
-        return self.work(self.batch)
+def _do(work: Work, batch: Batch, version: str) -> Rows:
+    if (installed := version_of("ipdsim")) != version:
+        raise RuntimeError(f"a worker has ipdsim {installed}, not {version}")
+    return work(batch)

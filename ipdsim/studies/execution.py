@@ -1,5 +1,6 @@
 """``sweep``: run what is left of a study, wherever its workers are."""
 
+import multiprocessing
 import sys
 import time
 from collections import Counter, deque
@@ -118,7 +119,8 @@ def _hire(study: Study, seed: int, tasks: int, cores: int, scheduler: str | None
         from ipdsim.studies.cluster import Cluster
 
         return Cluster(Work(study, seed), scheduler)
-    count = min(cores, tasks)
+    # A worker of the user's own pool may not start processes, so it has threads instead.
+    count = 1 if multiprocessing.current_process().daemon else min(cores, tasks)
     work = Work(study, seed, threads=cores // count)
     return ThisProcess(work) if count == 1 else Processes(work, count)
 
