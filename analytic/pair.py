@@ -21,7 +21,7 @@ from analytic.refinement import LOOSEST, Estimate, error_of, refine
 
 LOCKED = 1e3  # rounds of relaxation from which a match is searched for states that it locks into
 DIRECT = 2e5  # rounds of play or of relaxation up to which the chain is followed directly
-MAX_SEQUENCE_COST = 3e8
+MAX_SEQUENCE_COST = 2e8  # about half a minute
 ROUNDING = 1e-12, 4e-15  # the error of any answer, and of each round that is remembered
 
 
@@ -74,13 +74,14 @@ class Pair:
         values, doubts = [], []
 
         def answer(model: Direct) -> Floats:
-            _check_order(model, order, order * max(cost(model.chain), 1e5))
+            overhead = 3e3 if is_dense(model.chain) else 1e5
+            _check_order(model, order, order * (cost(model.chain) + overhead))
             values.append(np.maximum(model.variance(span, order), 0))
             doubts.append(model.variance_doubt(span) + 1e-6)
             # Past 1e-10 the rounding of a rare fate's chance decides, and no finer grid helps.
             return np.log(values[-1] + least + 1e-10 * (span.weight > DIRECT))
 
-        if not self._estimate(answer, _lengthened(span, order), aim=0.01).error < 1:
+        if not self._estimate(answer, _lengthened(span, order), aim=0.1).error < 1:
             remedy = "Lower the order" if order > 1 else "Ask for fewer rounds"
             raise UnresolvedError(f"the variance of such a run cannot be computed. {remedy}.")
         exact = not self.ladder.unbounded and len(values) == 1

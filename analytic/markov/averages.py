@@ -31,7 +31,7 @@ def is_short(chain: Walk, rounds: int) -> bool:
 
 def is_eliminated(chain: Walk) -> bool:
     """Whether the chain's long run is found by elimination, which is right however slow it is."""
-    return isinstance(chain, FiniteChain) and chain.size <= ELIMINATED_STATES
+    return is_dense(chain) or (isinstance(chain, FiniteChain) and chain.size <= ELIMINATED_STATES)
 
 
 def advance(chain: Walk, distribution: Floats, rounds: int) -> Floats:

@@ -61,7 +61,7 @@ class Chain(Walk, Protocol):
 
 
 def cost(chain: Walk) -> float:
-    """A measure of the work in one question. One orbit takes about 20 ns for each unit."""
+    """A measure of the work in one question. One orbit takes about 100 ns for each unit."""
     return chain.size * chain.outcomes * chain.memory
 
 

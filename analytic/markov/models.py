@@ -58,7 +58,7 @@ class Locked(Direct):
     def __init__(self, chain: Chain, wells: Wells, crossings: Crossings, doubt: float = 0) -> None:
         super().__init__(chain, doubt)
         self.wells, self.crossings = wells, crossings
-        self.cost *= 2 * len(wells) + 1  # the orbits that found the wells
+        self.cost *= 3 * len(wells) + 1  # the orbits that found the wells, and the crossings
         self.moves = np.eye(len(wells)) + crossings.generator
 
     @cached_property

@@ -27,6 +27,7 @@ from analytic.markov.finite import FiniteChain
 T = TypeVar("T")
 
 DENSE_STATES = 128  # up to here a finite chain's own matrix is the small matrix
+LONGEST_CYCLE = 1200
 MAX_VECTORS = 60
 BASIS_BYTES = 850e6
 RESIDUAL = 1e-14  # of a step: the size of its own rounding errors
@@ -88,7 +89,10 @@ def propagate(
 
 
 def is_dense(chain: Walk) -> bool:
-    return isinstance(chain, FiniteChain) and chain.size <= DENSE_STATES
+    """Whether the chain's own matrix is used. No few vectors could hold a long cycle's orbit."""
+    if not isinstance(chain, FiniteChain):
+        return False
+    return chain.size <= DENSE_STATES or chain.size <= min(10 * chain.memory, LONGEST_CYCLE)
 
 
 def first_stride(chain: Walk) -> int:

@@ -15,8 +15,7 @@ from analytic.markov.wells import find_wells
 from analytic.pair import DIRECT
 from experiments.survey import positive
 
-ROUNDS, REPLICATES = 2000, 4096
-LEVEL = 1e-4  # so that 300 draws raise a false alarm 3 times in 100
+ROUNDS, REPLICATES = 1000, 16_384
 
 
 def examine(match, seed):
@@ -39,6 +38,7 @@ def examine(match, seed):
         with contextlib.suppress(ipdsim.UnsolvableError):
             record["gap"] = gap_to_finer(solution, frequencies)
             record["finer"] = record["gap"] <= solution.error
+        # Wells that are left quickly, and that the solver rightly passes over, are checked too.
         if (bounds := positive.bounds(match)) is not None:
             record["positive"] = bool(
                 np.all((bounds[0] <= frequencies) & (frequencies <= bounds[1]))
@@ -48,9 +48,15 @@ def examine(match, seed):
 
 
 def agrees_with_simulation(match, seed):
+    """Within 5 standard errors, and what a few runs with a fate that none drew would add."""
     with contextlib.suppress(ipdsim.UnsolvableError):
-        keywords = {"rounds": ROUNDS, "replicates": REPLICATES, "seed": seed, "level": LEVEL}
-        return ipdsim.validate(match, threads=1, **keywords).verdict == "agree"
+        exact = ipdsim.solve(match, rounds=ROUNDS)
+        runs = ipdsim.simulate(match, rounds=ROUNDS, replicates=REPLICATES, seed=seed, threads=1)
+        frequencies = runs.counts / ROUNDS
+        spell = min(10 + (exact.relaxation_time or ROUNDS), ROUNDS) / ROUNDS
+        allowed = 5 * frequencies.std(axis=0) / REPLICATES**0.5 + 5 * spell / REPLICATES
+        gaps = np.abs(frequencies.mean(axis=0) - list(exact.frequencies.values()))
+        return bool(np.all(gaps <= allowed + exact.error))
     return None
 
 

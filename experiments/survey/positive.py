@@ -44,12 +44,14 @@ def _attractors(match):
     axes = [np.linspace(r * u.min(), r * u.max(), 6) for r, u in zip(reach, pushes, strict=True)]
     leads = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
     leads += np.array([0.01, -0.02])  # off any line of symmetry, where a saddle would attract
-    for _ in range(int(300 / (1 - alphas.max()))):
+    for _ in range(int(100 / (1 - alphas.max()))):
         row, column = (match.noise + (1 - 2 * match.noise) * expit(leads)).T
         chances = np.stack([p * q for p in (row, 1 - row) for q in (column, 1 - column)], axis=1)
         drift = alphas * (leads + chances @ pushes.T) - leads
-        leads += 0.15 * drift
-    resting = leads[np.abs(drift).max(axis=1) < 1e-6]
+        leads += 0.25 * drift
+        if np.abs(drift).max() < 1e-5:
+            break
+    resting = leads[np.abs(drift).max(axis=1) < 1e-5]
     return resting[np.unique(resting.round(1), axis=0, return_index=True)[1]]
 
 

@@ -82,7 +82,10 @@ class Solution(Result):
 
     def report(self) -> Sequence[str | Table]:
         shown = 10 * max(self.error, 1e-9)
-        rows = [[label, show(value, shown)] for label, value in self.frequencies.items()]
+        rows = [
+            [label, show(value if value > self.error else 0, shown)]
+            for label, value in self.frequencies.items()
+        ]
         row, column = self.payoffs
         parts: list[str | Table] = [
             f"{self.match}\n{self._title()}",
@@ -143,7 +146,8 @@ class Solution(Result):
             return "The relaxation time could not be resolved."
         if self.relaxation_time == math.inf:
             return "Play remembers its opening for ever, or for too long to put in a number."
-        return f"Relaxation time: {_rounds(self.relaxation_time)}."
+        rough = any(self.relaxation_time > 1e15 and s.dwell_is_lower_bound for s in self.lock_in)
+        return f"Relaxation time: {'very roughly ' * rough}{_rounds(self.relaxation_time)}."
 
     def _lock_in_report(self) -> list[str | Table]:
         if not self.lock_in:
