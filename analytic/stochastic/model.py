@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from analytic.arrays import Floats
+from analytic.errors import UnsolvableError
 
 Mask = NDArray[np.bool_]
 Policies = tuple[Floats, Floats]
 
 EPSILON = float(np.finfo(float).eps)
+MAX_DISCOUNT = 0.999999  # rounding is amplified by 1 / (1 - discount), and this leaves 8 digits
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,13 @@ class Model:
     transitions: csr_array  # [cell, next state]
     legal: tuple[Mask, Mask]  # for each seat, [s, action]
     discount: float
+
+    def __post_init__(self) -> None:
+        if self.discount > MAX_DISCOUNT:
+            raise UnsolvableError(
+                f"exact values need a discount of at most {MAX_DISCOUNT}, got "
+                f"{self.discount:.15g}: rounding would leave too few digits. Lower the discount."
+            )
 
     @property
     def states(self) -> int:

@@ -8,6 +8,8 @@ between sweeps save most of them:
   fast near v*, and can wander elsewhere.
 - Hoffman and Karp's goes to what the row's policy guarantees against a best reply. From below v*
   it rises at least as fast as T does, so taking it every few sweeps ensures convergence.
+
+A discount near 1 is approached through lower ones, whose policies start Newton's steps near v*.
 """
 
 from dataclasses import replace
@@ -24,7 +26,8 @@ from analytic.stochastic.model import Model, Policies
 AIM = 1e-11  # for the error, relative to the size of the values
 WORST = 1e-6  # that is accepted where rounding stops the iteration short of the aim
 NEWTON_STEPS = 8  # in a row; enough to go from one digit to all
-MAX_SWEEPS = 20_000
+RUNG, LOWEST_RUNG = 4, 0.8
+MAX_SWEEPS = 3000  # the hardest games tried took a few hundred
 
 
 class Solved(NamedTuple):
@@ -50,8 +53,32 @@ def shapley_iteration(model: Model) -> Solved:
     value.
     """
     model = replace(model, rewards=np.array([model.rewards[0], -model.rewards[0]]))
-    best = safe = _sweep(model, np.zeros(model.states))
-    floor, sweeps = np.full(model.states, -np.inf), 1
+    best, sweeps = _sweep(model, np.zeros(model.states)), 1
+    for discount in _ladder(model.discount):
+        rung = replace(model, discount=discount)
+        best, sweeps = _converge(rung, seat_values(rung, 0, best.policies), sweeps + 1)
+        if not best.error <= WORST * best.scale and (
+            discount == model.discount or sweeps >= MAX_SWEEPS
+        ):
+            raise UnsolvableError(
+                f"at discount {discount:.15g} the values are known only to {best.error:.1e} "
+                f"after {sweeps:,} sweeps. Lower the discount."
+            )
+    return Solved(np.array([best.values, -best.values]) + 0.0, best.policies, best.error, sweeps)
+
+
+def _ladder(discount: float) -> list[float]:
+    """Discounts up to this one, each with RUNG times the horizon of the one before."""
+    ladder = [discount]
+    while (lower := 1 - RUNG * (1 - ladder[0])) >= LOWEST_RUNG:
+        ladder.insert(0, lower)
+    return ladder
+
+
+def _converge(model: Model, values: Floats, sweeps: int) -> tuple[_Sweep, int]:
+    """The best sweep from these values on, and the count of sweeps carried forward."""
+    best = safe = _sweep(model, values)
+    floor = np.full(model.states, -np.inf)
     while best.error > AIM * best.scale and sweeps < MAX_SWEEPS:
         trials = _newton(model, safe)
         sweeps += len(trials)
@@ -63,12 +90,7 @@ def shapley_iteration(model: Model) -> Solved:
             break
         floor, safe, sweeps = raised, _sweep(model, raised), sweeps + 1
         best = min(best, safe, key=lambda sweep: sweep.error)
-    if not best.error <= WORST * best.scale:
-        raise UnsolvableError(
-            f"at discount {model.discount:.15g} the values are known only to {best.error:.1e} "
-            f"after {sweeps:,} sweeps. Lower the discount."
-        )
-    return Solved(np.array([best.values, -best.values]) + 0.0, best.policies, best.error, sweeps)
+    return best, sweeps
 
 
 def _sweep(model: Model, values: Floats) -> _Sweep:
