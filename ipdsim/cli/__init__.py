@@ -28,6 +28,7 @@ COMMANDS = {
     "population": "Play many agents on a lattice or another network.",
     "sweep": "Run a study over a grid of parameters, and draw it.",
     "explore": "Watch a match or a lattice in the browser.",
+    "stochastic": "Solve a stochastic game, or let Q-learners learn it.",
 }
 
 DONE = 0
