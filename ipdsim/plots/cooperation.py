@@ -1,6 +1,6 @@
 """Panels of the joint distribution of the two players' probabilities of cooperating."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -11,8 +11,10 @@ from matplotlib.colors import LogNorm
 from numpy.typing import NDArray
 
 from ipdsim.errors import UnsolvableError
+from ipdsim.games import Game
 from ipdsim.match import Horizon, Match
 from ipdsim.players import Automaton
+from ipdsim.plots.style import literal
 from ipdsim.solution import cooperation_distribution
 
 if TYPE_CHECKING:
@@ -49,17 +51,16 @@ def exact_distributions(match: Match, horizon: Horizon) -> Distributions:
     return found
 
 
-def draw_distributions(
-    panels: Sequence[Axes], distributions: Mapping[str, NDArray[np.float64]]
-) -> None:
+def draw_distributions(panels: Sequence[Axes], distributions: Distributions, game: Game) -> None:
     """Heat maps on one logarithmic scale, since a well holds nearly all of the mass."""
     colours, scale = sns.color_palette("mako_r", as_cmap=True), LogNorm(FAINTEST, 1)
+    row, column = (literal(game.actions[seat][game.cooperative[seat]]) for seat in (0, 1))
     edges = np.linspace(0, 1, BINS + 1)
     for axes, (title, shares) in zip(panels, distributions.items(), strict=True):
         visible = np.ma.masked_less(shares.T, FAINTEST)
         mesh = axes.pcolormesh(edges, edges, visible, cmap=colours, norm=scale, rasterized=True)
         axes.set(title=title, aspect="equal", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-        axes.set(xlabel="P(row cooperates)", ylabel="P(column cooperates)")
+        axes.set(xlabel=f"P(row plays {row})", ylabel=f"P(column plays {column})")
         axes.grid(False)
         if axes is panels[-1]:
             bar = axes.inset_axes((1.04, 0, 0.05, 1))

@@ -51,7 +51,7 @@ def draw_bars(axes: Axes, sources: Sequence[Bars]) -> None:
     axes.set_ylim(0, axes.get_ylim()[1] * (1.1 + 0.1 * -(-len(sources) // 2)))  # the legend's room
     axes.set_yticks([tick for tick in axes.get_yticks()[:-1] if tick < 1.01])
     axes.grid(False, axis="x")
-    axes.legend(loc="upper center", ncols=2, frameon=False)
+    axes.legend(loc="upper center", ncols=2, frameon=False, fontsize="small")
 
 
 def draw_paths(

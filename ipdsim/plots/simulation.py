@@ -24,7 +24,7 @@ def plot_simulation(simulation: "Simulation") -> Figure:
     distributions = simulated_distribution(simulation)
     count = 2 if trajectory else 1
     with panels(simulation.heading, count, below=len(distributions)) as (figure, axes):
-        draw_distributions(axes[count:], distributions)
+        draw_distributions(axes[count:], distributions, simulation.match.game)
         draw_bars(axes[0], [Bars(name, simulation.frequencies, SIMULATED, interval)])
         axes[0].set_title("Outcomes")
         if trajectory:

@@ -38,7 +38,7 @@ def plot_solution(solution: Solution) -> Figure:
     distributions = exact_distributions(solution.match, solution.horizon) if exact else {}
     count = 2 if path else 1
     with panels(str(solution.match), count, below=len(distributions)) as (figure, axes):
-        draw_distributions(axes[count:], distributions)
+        draw_distributions(axes[count:], distributions, solution.match.game)
         sources = _own_bars(solution)
         if long_run:
             sources.insert(0, Bars("exact, long run", long_run.frequencies, LONG_RUN))

@@ -26,7 +26,7 @@ def plot_validation(validation: "Validation") -> Figure:
     if distributions:
         distributions |= exact_distributions(validation.match, validation.simulation.horizon)
     with panels(title, 2 if trajectory else 1, below=len(distributions)) as (figure, axes):
-        draw_distributions(axes[2:], distributions)
+        draw_distributions(axes[2:], distributions, validation.match.game)
         _draw_answers(axes[0], validation)
         if trajectory:
             _draw_convergence(axes[1], validation, trajectory)
