@@ -64,10 +64,7 @@ class Simulation(Result):
 
     @property
     def heading(self) -> str:
-        return (
-            f"{self.match}\n{self.replicates:,} replicate{'s' * (self.replicates > 1)} of "
-            f"{self.horizon}, seed {self.seed}, {self.engine} engine"
-        )
+        return run_heading(self.match, self.replicates, self.horizon, self.seed, self.engine)
 
     def report(self) -> Sequence[str | Table]:
         finest = min(filter(None, self.stderr.values()), default=None)
@@ -191,6 +188,12 @@ def simulate_all(
         _summarise(plan, job, name, next(records[name]))
         for plan, job, name in zip(plans, jobs, engines, strict=True)
     ]
+
+
+def run_heading(subject: object, replicates: int, horizon: Horizon, seed: int, engine: str) -> str:
+    """Two lines that say what was run, and how."""
+    runs = f"{replicates:,} replicate{'s' * (replicates > 1)}"
+    return f"{subject}\n{runs} of {horizon}, seed {seed}, {engine} engine"
 
 
 def available_cores() -> int:
