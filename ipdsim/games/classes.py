@@ -48,13 +48,12 @@ def _two_by_two(game: Game) -> GameClass | None:
     one, other = _symmetric(**first_view), _symmetric(**second_view)
     if first_view == second_view:
         return one
+    if one == other and one.name not in ("borderline", "anti-coordination"):
+        return GameClass(f"asymmetric {one.name}", f"for each player, {one.conditions}")
     row, column = game.payoffs
     strict = (row > row[::-1]) & (column > column[:, ::-1])
     if strict.sum() == 2 and np.diff(row[strict]) * np.diff(column[strict]) < 0:
         return GameClass("battle of the sexes", "two strict equilibria, and each prefers another")
-    agreed = (first_view["R"] > first_view["P"]) == (second_view["R"] > second_view["P"])
-    if one == other and agreed and one.name != "borderline":
-        return GameClass(f"asymmetric {one.name}", f"for each player, {one.conditions}")
     if strict.sum() == 2:
         return GameClass("coordination", "two strict equilibria")
     return None

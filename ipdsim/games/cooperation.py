@@ -43,15 +43,17 @@ def by_payoffs(game: Game) -> Outcome | None:
     """The outcome that the payoffs single out as mutual cooperation, if they do.
 
     In order: the action that is best for both when both take it; the outcome that is best for
-    both; the actions that do most for the other player, whatever that player does.
+    both; the actions that do most for the other player whatever that player does, if together
+    they pay both more than the actions that do least.
     """
+    kindest, harshest = _kindest(game.payoffs), _kindest(-game.payoffs)
     everything = [(i, j) for i in range(game.shape[0]) for j in range(game.shape[1])]
-    verdicts = _best_for_both(game, _diagonal(game)), _best_for_both(game, everything), _kind(game)
-    found = [outcome for outcome in verdicts if outcome is not None]
-    # The tests disagree in Deadlock, whose "cooperation" helps the other but is worse for both.
-    if not found or (game.shape == (2, 2) and len(set(found)) > 1):
-        return None
-    return found[0]
+    if best := _best_for_both(game, _diagonal(game)) or _best_for_both(game, everything):
+        # They disagree in Deadlock, whose "cooperation" helps the other but is worse for both.
+        return None if game.shape == (2, 2) and kindest not in (None, best) else best
+    if kindest and harshest and all(own[kindest] > own[harshest] for own in game.payoffs):
+        return kindest
+    return None
 
 
 def _by_name(names: Sequence[str]) -> int | None:
@@ -80,8 +82,8 @@ def _best_for_both(game: Game, outcomes: Sequence[Outcome]) -> Outcome | None:
     return None if index is None else outcomes[index]
 
 
-def _kind(game: Game) -> Outcome | None:
-    i, j = _dominant(game.payoffs[1]), _dominant(game.payoffs[0].T)
+def _kindest(payoffs: NDArray[np.float64]) -> Outcome | None:
+    i, j = _dominant(payoffs[1]), _dominant(payoffs[0].T)
     return None if i is None or j is None else (i, j)
 
 

@@ -15,6 +15,7 @@ from ipdsim.text import read_settings
 GameLike = Game | PathLike | Mapping[str, Any]
 
 FILE_SETTINGS = ("cooperative", "sheet", "cells")
+PAYOFFS = re.compile(r"[RSTP] *=.*, *[RSTP] *=", re.IGNORECASE)
 FILE = re.compile(r"(?P<path>.*?\.[a-z]\w*)(:(?P<settings>[^\\/=]*=.*))?", re.IGNORECASE)
 
 
@@ -49,7 +50,7 @@ def _from_text(text: str, folder: PathLike | None) -> Game:
     path = locate(text, folder)
     if text and os.path.exists(path):
         return Game.from_file(path)
-    if parts := FILE.fullmatch(text):
+    if not PAYOFFS.match(text) and (parts := FILE.fullmatch(text)):
         given = read_settings(parts["settings"] or "", "game file", FILE_SETTINGS)
         cooperative = _cooperative(given.pop("cooperative", None))
         return Game.from_file(locate(parts["path"], folder), cooperative=cooperative, **given)

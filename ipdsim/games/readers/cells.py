@@ -180,7 +180,8 @@ def _holds_pairs(body: Cells, cells: Sequence[Cell], separator: str) -> bool:
         if not numbers:
             return True
     elif commas and separator == ",":
-        if not numbers and not any(GROUPED.fullmatch(cell.text) for cell in cells):
+        quarters = {cell.several[1] for cell in open_cells} <= {0, 25, 5, 75}
+        if not (numbers or quarters or any(GROUPED.fullmatch(cell.text) for cell in cells)):
             return True
     elif _plainly_numbers(open_cells, numbers, commas, separator):
         return False

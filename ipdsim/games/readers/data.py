@@ -108,7 +108,12 @@ def _matrices(given: dict[str, Any], actions: list[list[str]] | None) -> tuple[A
     if present not in (["payoffs"], ["row"]):
         raise InputError(f"a game needs {FORMS}, got {', '.join(present) or 'none of them'}.")
     values = _nested(given[present[0]], present[0], depth=3)
-    return (values, None) if np.ndim(values) < 3 else _unstacked(np.array(values), actions)
+    if np.ndim(values) < 3:
+        return values, None
+    stacked = np.array(values)
+    if stacked.shape[2] == 2 and isinstance(given[present[0]][0][0], str):  # pairs, as text
+        return stacked[..., 0], stacked[..., 1]
+    return _unstacked(stacked, actions)
 
 
 def _nested(value: Any, place: str, depth: int) -> Any:
@@ -141,11 +146,12 @@ def _number(value: Any, place: str) -> float:
 def _unstacked(values: Any, actions: list[list[str]] | None) -> tuple[Any, Any]:
     """Two matrices from a matrix of pairs or a pair of matrices, which 2x2x2 could both be."""
     readings = [both for both in (np.moveaxis(values, 2, 0), values) if len(both) == 2]
-    if not readings:
-        raise InputError(
-            f"payoffs has the shape {values.shape}, as for three or more players. A game has two."
-        )
     sizes = tuple(map(len, actions or ()))
+    if not readings or (values.shape == (2, 2, 3) and sizes != (2, 3)):
+        raise InputError(
+            f"payoffs has the shape {values.shape}, as for three or more players. A game has two: "
+            "give their matrices as row and column."
+        )
     readings = [both for both in readings if both.shape[1:] == sizes] or readings
     readings = [both for both in readings if np.array_equal(both[0], both[1].T)] or readings
     if not np.array_equal(readings[0], readings[-1]):

@@ -6,6 +6,7 @@ column if the names are numbers. All other text is a title or a note, unless it 
 row or column of payoffs is missing.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from ipdsim.games.readers.cells import Cell, paired
 from ipdsim.games.readers.labels import TOTAL, Table, key, keys, positions, seat_named
 from ipdsim.games.readers.sheets import Sheet
 
+MEAN = re.compile(r"mean|average|avg", re.IGNORECASE)
 NOTES = re.compile(r"notes?|comments?|remarks?", re.IGNORECASE)
 
 Grid = list[list[Cell]]
@@ -63,7 +65,7 @@ def _joined(lines: Grid, pieces: list[list[int]], span: Sequence[int]) -> list[l
         return all(len(found) == 1 and found[0].only_number for found in map(payoffs, piece))
 
     notes = [piece for piece in pieces if is_note(piece)]
-    parts = [piece for piece in pieces if piece not in notes]
+    parts = [piece for piece in pieces if not is_note(piece)]
     if len(parts) > 1 and len({len(piece) for piece in parts}) == 1 and len(parts[0]) > 1:
         names = [{key(c.text) for i in p for c in lines[i] if not c.is_payoff} for p in parts]
         first, second = (found - {""} for found in names[:2])
@@ -80,7 +82,8 @@ def _joined(lines: Grid, pieces: list[list[int]], span: Sequence[int]) -> list[l
 def matrices(sheet: Sheet) -> list[Table]:
     grid = sheet.cells
     found = blocks(grid)
-    tables = [_table(sheet, *block) for block in found if min(map(len, block)) > 1]
+    large = [block for block in found if min(map(len, block)) > 1]
+    tables = [_table(sheet, *block) for block in large[:3]]  # the third is already one too many
     for rows, columns in found:
         cells = [grid[i][j] for i in rows for j in columns]
         stray = next((cell for cell in cells if cell.only_several), None)
@@ -102,9 +105,9 @@ def _table(sheet: Sheet, rows: list[int], columns: list[int]) -> Table:
         top, *rows = rows
     if named_left:
         left, *columns = columns
-    if left is not None and TOTAL.fullmatch(grid[rows[-1]][left].text):
+    if left is not None and _sums_up(grid[rows[-1]][left], [grid[i][columns[0]] for i in rows]):
         rows = rows[:-1]
-    if top is not None and TOTAL.fullmatch(grid[top][columns[-1]].text):
+    if top is not None and _sums_up(grid[top][columns[-1]], [grid[rows[0]][j] for j in columns]):
         columns = columns[:-1]
     if top and _names_players([grid[top][j].text for j in columns]):
         top -= 1
@@ -152,6 +155,14 @@ def _numeric_names(
         square = len(columns) == len(rows) + 1
         return False, plain or (square and (counting or not grid[top][columns[0]]))
     return False, False
+
+
+def _sums_up(name: Cell, cells: Sequence[Cell]) -> bool:
+    """Whether the last of these cells is a total or a mean. An action may be called Mean too."""
+    *values, last = (math.nan if cell.number is None else cell.number for cell in cells)
+    if MEAN.fullmatch(name.text) and len(values) > 1:
+        return math.isclose(last, sum(values) / len(values), abs_tol=0.005)  # two decimals shown
+    return bool(TOTAL.fullmatch(name.text))
 
 
 def _names_players(names: list[str]) -> bool:
@@ -202,7 +213,7 @@ def _header(
         return []  # a title, or the column player's name
     for name, j in zip(above, columns, strict=True):
         if not name:
-            cell = next(grid[i][j] for i in rows if grid[i][j])
+            cell = max((grid[i][j] for i in rows), key=bool)
             raise InputError(
                 f"{cell}, an extra payoff with no action's name above it. "
                 'Remove it or name its column; put quotes around a pair such as "3, 0".'

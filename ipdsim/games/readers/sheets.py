@@ -16,7 +16,9 @@ from ipdsim.errors import InputError, unknown
 from ipdsim.games.game import MAX_ACTIONS
 from ipdsim.games.readers.cells import DATE_PROBLEM, Cell
 
-MAX_CELLS = 200_000  # a long table of the largest game has 40,000
+# The largest game as a list of outcomes has 10,000 lines and 40,000 cells.
+MAX_LINES = 25_000
+MAX_CELLS = 100_000
 MAX_UNPACKED_BYTES = 30 * 10**6
 SAMPLED_LINES, SAMPLED_CELLS = 60, 20  # enough to tell the separator
 SEPARATORS = ("\t", ";", "|", ",", " ")  # a tie goes to the one that is least likely to be content
@@ -44,6 +46,12 @@ def text_sheet(text: str) -> Sheet:
         raise InputError("this is not UTF-8 text. Save the table as CSV in UTF-8.")
     if text.lstrip().startswith("NFG "):
         raise InputError("this is a Gambit file. Rename it to end in .nfg.")
+    text = text.rstrip("\n\t ,;")  # a spreadsheet may save a million empty rows
+    if text.count("\n") > MAX_LINES:
+        raise InputError(
+            f"the file has more than {MAX_LINES:,} lines, and a game at most {MAX_ACTIONS} actions "
+            "a side. Give a file with the payoffs alone."
+        )
     separator = max(SEPARATORS, key=lambda candidate: _fit(text, candidate))
     lines = _limited(_lines(text, separator))
     width = max((len(fields) for _, fields in lines), default=0)
@@ -117,7 +125,7 @@ def _limited(lines: Iterable[tuple[int, Sequence[Any]]]) -> list[tuple[int, list
         if len(kept) * width > MAX_CELLS:
             raise InputError(
                 f"the table has more than {MAX_CELLS:,} cells, and a game at most {MAX_ACTIONS} "
-                "actions a side. Give a file with the payoffs alone."
+                "actions a side. Give a file, or a :sheet=NAME, with the payoffs alone."
             )
     return kept
 

@@ -11,7 +11,7 @@ from ipdsim.errors import InputError
 from ipdsim.games.cooperation import with_cooperation
 from ipdsim.games.game import Cooperative, Game
 from ipdsim.games.readers.cells import read_payoffs
-from ipdsim.games.readers.labels import Table, likely_positions, positions, seat_named, words
+from ipdsim.games.readers.labels import Table, keys, likely_positions, positions, seat_named, words
 from ipdsim.games.readers.layout import matrices
 from ipdsim.games.readers.long import dilemma_table, long_table
 from ipdsim.games.readers.sheets import Sheet
@@ -50,7 +50,7 @@ def game_from_sheets(
     apart = found[0][0] is not found[-1][0]
     if len(read) > 2 or (len(read) == 2 and any(each.values.shape[2] > 1 for each in read)):
         raise InputError(
-            f"there are {len(read)} tables, at {' and '.join(t.place for t in tables[:3])}. A game "
+            f"there are several tables, at {' and '.join(t.place for t in tables[:3])}. A game "
             "has two players: keep one table of pairs, or one matrix for each"
             + (", or add :sheet=NAME to the path." if apart else ".")
         )
@@ -124,7 +124,9 @@ def _symmetric(table: Table, read: Payoffs) -> Payoffs:
         matched = [j for j in order if j is not None]
         if len(set(matched)) == n:
             matrix, columns = matrix[:, matched], read.rows
-        elif any(j not in (None, i) for i, j in enumerate(order)):
+        elif {*keys(read.rows)} & {*keys(columns)} or any(
+            j not in (None, i) for i, j in enumerate(order)
+        ):
             raise InputError(
                 f"one matrix means a symmetric game, but the rows at {table.place} are "
                 f"{read.rows} and the columns {columns}. Use the same names for both."

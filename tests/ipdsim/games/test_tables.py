@@ -1,0 +1,231 @@
+"""Tables of text as people type them. In these samples a slash between spaces ends a line."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from ipdsim import Game, InputError
+from ipdsim.games import parse_game
+
+DILEMMA = [[3, 0], [5, 1]], [[3, 5], [0, 1]]
+UNEQUAL = [[3, 0], [5, 1]], [[2, 7], [-1, 4]]
+HALVES = [[3, -0.5], [5.5, 1]], [[3, 5.5], [-0.5, 1]]
+WIDE = [[1, 2, 3], [4, 5, 6]], [[7, 8, 9], [0, 1, 2]]
+PAIRS = ',C,D / C,"3, 2","0, 7" / D,"5, -1","1, 4"'
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, settings="", ending="\n"):
+        path = tmp_path / "game.csv"
+        path.write_bytes((text.replace(" / ", ending) + ending).encode())
+        return parse_game(f"{path}{settings}")
+
+    return read
+
+
+READABLE = [
+    ("3,0 / 5,1", DILEMMA),
+    ("3 0 / 5 1", DILEMMA),
+    ("My game / 3  0 / 5  1 / Source: a lecture in 2019", DILEMMA),
+    ("C,D / 3,0 / 5,1", DILEMMA),
+    ("C,3,0 / D,5,1", DILEMMA),
+    ("C,D / C,3,0 / D,5,1", DILEMMA),
+    (",C,D / 0,3,0 / 1,5,1", DILEMMA),
+    (",,C,D / 0,C,3,0 / 1,D,5,1", DILEMMA),
+    ("D,C,action / 0,3,C / 1,5,D", DILEMMA),
+    (",d,c / C,0,3 / D,1,5", DILEMMA),
+    (",Other defects,Other cooperates / I cooperate,0,3 / I defect,1,5", DILEMMA),
+    (",D,C / Cooperate,0,3 / Defect,1,5", DILEMMA),
+    (",Left,Right / Up,3,0 / Down,5,1", DILEMMA),
+    (",0,1 / 0,3,0 / 1,5,1", DILEMMA),
+    ("price,20,10 / 10,0,3 / 20,1,5", DILEMMA),
+    (",1,2 / C,3,0 / D,5,1", DILEMMA),
+    (",C,D,Total / C,3,0,3 / D,5,1,6 / Total,8,1,9", DILEMMA),
+    (",C,D,Mean / C,3,0,1.5 / D,5,1,3 / Mean,4,0.5,2.25", DILEMMA),
+    (",Nice,Mean / Nice,3,0 / Mean,5,1", DILEMMA),
+    (",C,D,notes / C,3,0,kind / D,5,1,", DILEMMA),
+    ("Year,2024 /  / ,C,D / C,3,0 / D,5,1 /  / rounds,100 / noise,0.1", DILEMMA),
+    (",C,D,,R,3 / C,3,0,,S,0 / D,5,1,,T,5 / ,,,,P,1", DILEMMA),
+    (",C,D /  / C,3,0 /  / D,5,1", DILEMMA),
+    (",,C,,D / C,,3,,0 / D,,5,,1", DILEMMA),
+    (",C,D / C,3,0 / # the second row / D,5,1", DILEMMA),
+    (",C,D / C,$3,$0 / D,$5,+1.00", DILEMMA),
+    ("T,5 / R,3 / P,1 / S,0", DILEMMA),
+    ("R,S,T,P / 3,0,5,1", DILEMMA),
+    ("\ufeffTitle;; / ;; / ;C;D / C;3,0;0 / D;5;1,0 / ;;", DILEMMA),
+    ("3,0;0,0 / 5,0;1,0", DILEMMA),
+    (";C;D / C;3,3;0,5 / D;5,0;1,1", DILEMMA),
+    ("\tC\tD / C\t3/3\t0/5 / D\t5/0\t1/1", DILEMMA),
+    ("C D / C 3,3 0,5 / D 5,0 1,1", DILEMMA),
+    ("Race, Hold, Build / Hold, 3 3, 0 5 / Build, 5 0, 1 1", DILEMMA),
+    (',C,D / C,"3,3","0,5" / D,"5,0","1,1"', DILEMMA),
+    ("me,other,payoff / C,C,3 / C,D,0 / D,C,5 / D,D,1", DILEMMA),
+    ("3;\u22120,5 / 5,5;1", HALVES),
+    ("3,-1/2 / 11/2,1", HALVES),
+    ("3,\u2212\u00bd / \uff15.\uff15,100%", HALVES),
+    (";C;D / C;(3; 3);(-0,5; 5,5) / D;(5,5; -0,5);(1; 1)", HALVES),
+    (',C,D / C,"3, 3","-1/2, 11/2" / D,"11/2,-1/2","1, 1"', HALVES),
+    (PAIRS, UNEQUAL),
+    (PAIRS + " / Note: the row player's payoff is first, then the column player's.", UNEQUAL),
+    (PAIRS + " / In each cell: (row, column)", UNEQUAL),
+    (PAIRS + " / Rows are Ann and columns are Bob / Version 2, 2024", UNEQUAL),
+    (",C,D / C,(3,2),(0,7) / D,(5,-1),(1,4)", UNEQUAL),
+    ("(3, 2) (0, 7) / (5, - 1) (1, 4)", UNEQUAL),
+    (",C,D / C,3;2,0;7 / D,5;-1,1;4", UNEQUAL),
+    (",C,D / C,3|2,0|7 / D,5|-1,1|4", UNEQUAL),
+    (",C,D / C,3,2,0,7 / D,5,-1,1,4", UNEQUAL),
+    (",C,,D, / C,3,2,0,7 / D,5,-1,1,4", UNEQUAL),
+    (",C,,D, / ,Ann,Bob,Ann,Bob / C,3,2,0,7 / D,5,-1,1,4", UNEQUAL),
+    ("| | C | D | / |---|:-:|--| / | C | 3, 2 | 0, 7 | / | D | 5, -1 | 1, 4 |", UNEQUAL),
+    (",d,c / C,0 7,3 2 / D,1 4,5 -1", UNEQUAL),
+    (",10,20 / 1,3 2,0 7 / 2,5 -1,1 4", UNEQUAL),
+    (",,Player 2, / ,,C,D / Player 1,C,3 2,0 7 / ,D,5 -1,1 4", UNEQUAL),
+    (",,Bob,Bob / ,,1,2 / Ann,1,3 2,0 7 / Ann,2,5 -1,1 4", UNEQUAL),
+    ("3,0 / 5,1 /  / 2,7 / -1,4", UNEQUAL),
+    ("3,0,,2,7 / 5,1,,-1,4", UNEQUAL),
+    (",C,D / C,3,0 / D,5,1 / ,D,C / D,4,-1 / C,7,2", UNEQUAL),
+    (",1,2 / 1,3,0 / 2,5,1 /  / ,1,2 / 1,2,7 / 2,-1,4", UNEQUAL),
+    ("Column player / 2,7 / -1,4 / Row player / 3,0 / 5,1", UNEQUAL),
+    ("Ann's payoffs / 3,0 / 5,1 /  / Bob's payoffs / 2,7 / -1,4", UNEQUAL),
+    ("Player 1,C,D,,Player 2,C,D / C,3,0,,C,2,7 / D,5,1,,D,-1,4", UNEQUAL),
+    ("Player 2,,,,Player 1,, / ,C,D,,,C,D / C,2,7,,C,3,0 / D,-1,4,,D,5,1", UNEQUAL),
+    (",L,R / U,3,0 / D,5,1 /  / ,U,D / L,2,-1 / R,7,4", UNEQUAL),
+    ("Ann\\Bob,C,D / C,3,0 / D,5,1 /  / Bob\\Ann,C,D / C,2,-1 / D,7,4", UNEQUAL),
+    ("C,C,3,2 / D,D,1,4 / c,D,0,7 / D,C,5,-1", UNEQUAL),
+    ("row,column,u1,u2 / 0,0,3,2 / 0,1,0,7 / 1,0,5,-1 / 1,1,1,4", UNEQUAL),
+    ("Ann,Bob,Bob gets,Ann gets / C,C,2,3 / C,D,7,0 / D,C,-1,5 / D,D,4,1", UNEQUAL),
+    ("u2,u1,column,row / 2,3,C,C / 7,0,D,C / -1,5,C,D / 4,1,D,D", UNEQUAL),
+    ("p1,u1,p2,u2 / C,3,C,2 / C,0,D,7 / D,5,C,-1 / D,1,D,4", UNEQUAL),
+    (",a,b,pay / 0,C,C,3 2 / 1,C,D,0 7 / 2,D,C,5 -1 / 3,D,D,1 4", UNEQUAL),
+    (",L,M,R / U,1 7,2 8,3 9 / D,4 0,5 1,6 2", WIDE),
+    (",L,M,R / U,1 7,2 8,3 9 / D,4 0,5 1,6 2 /  / Notes / Made up", WIDE),
+    ("1,2,3 / 4,5,6 /  / 7,8,9 / 0,1,2", WIDE),
+]
+
+
+@pytest.mark.parametrize(("text", "payoffs"), READABLE)
+def test_an_ordinary_table_gives_the_clean_game(read, text, payoffs):
+    assert read(text).payoffs.tolist() == list(payoffs)
+    assert read(" / " + text + " /  / ", ending="\r\n") == read(text)
+
+
+REFUSED = [
+    (",C,D / C,3, / D,5,1", "missing: line 2, column 3"),
+    (",C,D / C,3,0 / D,5", "missing: line 3, column 3"),
+    (",C,D / C,3,0,7 / D,5,1", "line 2, column 4 holds '7', an extra"),
+    (",C,D / C,3,0 / D,5,1 / ,7,", "line 4, column 1"),
+    ("3,0,7 / 5,1", "missing: line 2, column 3"),
+    ("3,0,7 / 5,1,2", "2 rows of 3 numbers"),
+    (",0,1 / 5,1,2 / 3,4,7", "missing: line 1, column 1"),
+    (',C,D / C,"3, 3","0, 5" / D,"5, 0",1', "missing: line 3, column 3"),
+    (',C,D / C,"3,3","0,5" / D,"5,0",1', "line 3, column 3"),
+    (";C;D / C;3,3;0,5 / D;5,0;1", "line 3, column 3"),
+    ("3/3\t0/5 / 5/0\t1", "missing: line 2, column 2"),
+    (',C,D / C,3,"0, 5" / D,5,1', "line 2, column 3 holds '0, 5', an extra"),
+    (',C,D / C,"3,3,3","0,5,5" / D,"5,0,0","1,1,1"', "line 2, column 2 .* 3 payoffs"),
+    (',C,D / C,"3, 3","0, 5, 2" / D,"5, 0","1, 1"', "line 2, column 3 .* 3 payoffs"),
+    (",A,B,C / A,1 1,2 2,3 3 / B,4 4,5 5,6 6 / C,,,", "missing: line 4, column 2"),
+    (",A,B,C / A,,, / B,4 4,5 5,6 6 / C,1 1,2 2,3 3", "missing: line 2, column 2"),
+    (",A,B,C / A,1 1,2 2, / B,4 4,5 5, / C,7 7,8 8,", "missing: line 2, column 4"),
+    (",A,B,C / A,,1 1,2 2 / B,,4 4,5 5 / C,,7 7,8 8", "missing: line 2, column 2"),
+    (",L,M,R / U,,1 1,2 2 / D,,4 4,5 5", "missing: line 2, column 2"),
+    (",L,M,R / U,1 1,,2 2 / D,4 4,,5 5", "line 2, column 3"),
+    (",L,R / U,1 1,2 2 / M,4 4,5 5 / D,?,?", "line 4, column 2"),
+    (",L,R / U,1 1,2 2 / M,4 4,5 5 / Down,,", "missing: line 4, column 2"),
+    (",L,R / U,1 1,2 2 / M,, / D,4 4,5 5", "line 3, column 2"),
+    (",A,B,C / A,1,2,3 / B,4,5,6 / C,7,8,nan", "line 4, column 4 holds 'nan'"),
+    (",C,D / C,3,=1+1 / D,5,1", r"line 2, column 3 holds '=1\+1'"),
+    (",C,D / C,3,10\u00b2 / D,5,1", "line 2, column 3"),
+    (",C,D / C,3,1e400 / D,5,1", "line 2, column 3"),
+    (",C,D / C,03-Mar,0/5 / D,5/0,01-Jan", "line 2, column 2 .* date"),
+    ("3,5;0,5 / 5,5;1,5", "line 1, column 1 .* ambiguous.*cells=pairs"),
+    ("3/2\t1/7 / 5/3\t1/4", "line 1, column 1 .* ambiguous.*fraction"),
+    ('"1,200",0 / "2,500",1', "line 1, column 1 .* ambiguous"),
+    ("1.200;0 / 2.500;1", "line 1, column 1 .* thousands"),
+    ("1.200;0,5 / 2.500;1", "line 1, column 1 .* thousands"),
+    (",C,C / C,3,0 / D,5,1", "line 1, column 3 .* another action"),
+    ('"3,5","0,5" / "5,0","1,25"', "line 1, column 1 .* ambiguous"),
+    (",C,D,min / C,3,0,0 / D,5,1,1 / max,5,1,1", "same names"),
+    (",C,D,Total / C,3,0,3 / D,5,1,6 / Total,8,,1,9", "column 5"),
+    (",D,X / C,3,0 / D,5,1", "same names"),
+    ("3,0 / 5,1 /  / 3,0 / 5,1", "equal, which is ambiguous"),
+    ("Dilemma / 3,0 / 5,1 /  / Stag hunt / 4,0 / 3,3", "two players, or two games"),
+    ("3,0 / 5,1 /  / 2,7 / 1,4 /  / 1,1 / 2,2", "several tables"),
+    ("1,2,3,4 / 5,6,7,8 /  / 4,3,2,1 / 8,7,6,5", "ambiguous"),
+    (PAIRS + " /  / " + PAIRS, "several tables"),
+    (PAIRS + " / The column player's payoff is listed first", "line 4, column 1 .* row player's"),
+    ("Payoffs to player 2 / 3,5 / 0,1", "only matrix"),
+    (",,Player 1, / ,,C,D / Player 2,C,3 2,0 7 / ,D,5 -1,1 4", "line 3, column 1 .* ambiguous"),
+    ("a,b,u,v / C,C,3,3 / C,D,0,5 / D,C,5,0", "no line lists D/D"),
+    ("a,b,u,v / C,C,3,3 / C,D,0,5 / D,C,5,0 / D,D,1,1 / C,D,0,4", "again at line 6"),
+    ("a,b,u,v / C,C,3,3 / C,D,0,5 / D,C,5,0 / D,D,1,", "missing: line 5, column 4"),
+    ("a,b,u,v / 0,0,3,3 / 0,1,0,5 / 1,0,5,0 / 1,0,1,1", "again at line 5"),
+    ("a,b,u,v,w / C,C,3,3,1 / C,D,0,5,1 / D,C,5,0,1 / D,D,1,1,1", "three players"),
+    ("C,C,C,1,1,1 / C,D,C,2,2,2 / D,C,D,3,3,3 / D,D,D,4,4,4", "three players"),
+    ("0,0,3,3 / 0,1,0,5 / 1,0,5,0 / 1,1,1,1", "a matrix, or a list"),
+    ("who,action,C,D / Ann,C,3,0 / Ann,D,5,1 / Bob,C,3,5 / Bob,D,0,1", "two columns of names"),
+    ("just words", "no payoff table"),
+    ("3", "no payoff table"),
+    (" / ", "empty"),
+]
+
+
+@pytest.mark.parametrize(("text", "message"), REFUSED)
+def test_a_wrong_or_ambiguous_table_is_refused_with_its_place(read, text, message):
+    with pytest.raises(InputError, match=f"game.csv: .*{message}"):
+        read(text)
+
+
+def test_the_user_can_settle_what_cells_hold(read):
+    text = "3,5;0,5 / 5,5;1,5"
+    assert read(text, ":cells=numbers").row == ((3.5, 0.5), (5.5, 1.5))
+    assert read(text, ":cells=pairs").column == ((5, 5), (5, 5))
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (2, 3), (4, 2), (4, 4)])
+def test_every_layout_of_a_random_game_reads_back(read, shape):
+    generator = np.random.default_rng(shape)
+    for separator, pair, numbered in itertools.product(
+        ",;\t", ('"{}, {}"', "({},{})", "{} {}", "{}|{}"), (False, True)
+    ):
+        payoffs = generator.integers(-40, 40, (2, *shape)) / generator.choice([1, 4])
+        rows, columns = (
+            [str(10 * seat + i) if numbered else "ab"[seat] + str(i) for i in range(size)]
+            for seat, size in enumerate(shape)
+        )
+        lines = [["", *columns]] + [
+            [name, *(pair.format(f"{a:g}", f"{b:g}") for a, b in payoffs[:, i].T)]
+            for i, name in enumerate(rows)
+        ]
+        text = " / ".join(["A title", *map(separator.join, lines), "A note"])
+        assert read(text, ":cooperative=" + f"{rows[0]};{columns[0]}") == Game(
+            *payoffs, actions=(rows, columns)
+        ), text
+
+
+@pytest.mark.parametrize("text", [PAIRS, ",a,b,c / a,1,2,3 / b,4,5,6 / c,7,8,9", "3,0 / 5,1"])
+def test_no_payoff_can_be_lost_unnoticed(read, text):
+    lines = [line.split(",") for line in text.replace(", ", " ").replace('"', "").split(" / ")]
+    for i, j in np.ndindex(len(lines), len(lines[0])):
+        for spoilt in ("", "oops", "1 2 3") if lines[i][j][-1:].isdigit() else ():
+            changed = [list(line) for line in lines]
+            changed[i][j] = spoilt
+            with pytest.raises(InputError, match=f"line {i + 1}, column {j + 1}"):
+                read(" / ".join(map(",".join, changed)))
+
+
+def test_size_limits(read):
+    payoffs = np.random.default_rng(1).normal(size=(101, 101))
+    text = " / ".join(",".join(map(repr, line)) for line in payoffs[:100, :100].tolist())
+    assert np.array_equal(read(text).row, payoffs[:100, :100])
+    with pytest.raises(InputError, match="between 2 and 100 actions"):
+        read(" / ".join(",".join(map(repr, line)) for line in payoffs.tolist()))
+    with pytest.raises(InputError, match="more than 100,000 cells"):
+        read("1,2,3,4,5,6,7,8 / " * 20_000)
+    with pytest.raises(InputError, match="more than 25,000 lines"):
+        read("1,2 / " * 30_000)
+    assert read("3;0 / 5;1" + " / ;;" * 10**6).shape == (2, 2)
+    with pytest.raises(InputError, match="limit of 5 MB"):
+        read("1" * 5_000_001)
