@@ -126,6 +126,7 @@ def paired(first: Cell, second: Cell) -> Cell:
 
 def _tidy(text: str) -> str:
     text = FRACTION_SIGN.sub(lambda sign: unicodedata.normalize("NFKC", sign[0]), text)
+    text = re.sub(r"(?<=\d)\*(?!\d)", "", text)  # teachers star the best replies
     text = " ".join(re.sub(CURRENCY, "", text.translate(PLAIN_FORMS)).removeprefix("'").split())
     return re.sub(r"(?<![\d.] )(?<![\d.])- ", "-", text)
 
@@ -151,6 +152,10 @@ def read_payoffs(body: Cells, separator: str, told: str | None) -> list[list[tup
                 "write one payoff for each, with points for decimals."
             )
     pairs = told == "pairs" if told else _holds_pairs(body, cells, separator)
+    if pairs and any(cell.number is not None and "/" in cell.text for cell in cells):
+        for cell in cells:
+            if "/" in cell.text and re.search(r"[;|]|, |\d \d", cell.text):
+                raise InputError(f"{cell}, an extra payoff where '/' parts the pairs. Give two.")
     if not pairs and not told:
         _check_grouping(cells, separator)
     return [[_payoffs(cell, pairs) for cell in line] for line in body]

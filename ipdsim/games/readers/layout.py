@@ -82,14 +82,29 @@ def _joined(lines: Grid, pieces: list[list[int]], span: Sequence[int]) -> list[l
 def matrices(sheet: Sheet) -> list[Table]:
     grid = sheet.cells
     found = blocks(grid)
-    large = [block for block in found if min(map(len, block)) > 1]
+    large = []
+    for rows, columns in found:
+        if min(len(rows), len(columns)) > 1:
+            half = len(columns) // 2
+            touching = _players_level(grid, rows, columns) == 2
+            parts = (columns[:half], columns[half:]) if touching else (columns,)
+            large += [(rows, part) for part in parts]
     tables = [_table(sheet, *block) for block in large[:3]]  # the third is already one too many
     for rows, columns in found:
-        cells = [grid[i][j] for i in rows for j in columns]
-        stray = next((cell for cell in cells if cell.only_several), None)
-        if tables and stray and min(len(rows), len(columns)) == 1 and len(cells) > 1:
-            raise InputError(f"{stray}, outside the table at {tables[0].place}. Join or remove it.")
+        if tables and min(len(rows), len(columns)) == 1 < max(len(rows), len(columns)):
+            _check_stray(grid, rows, columns, tables[0])
     return tables
+
+
+def _check_stray(grid: Grid, rows: list[int], columns: list[int], table: Table) -> None:
+    """A lone line of numbers is a note, unless it has pairs or bears an action's name."""
+    cells = [grid[i][j] for i in rows for j in columns]
+    name = grid[rows[0]][columns[0] - 1].text if columns[0] and len(rows) == 1 else ""
+    if key(name) in keys(table.rows) or any(cell.only_several for cell in cells):
+        raise InputError(
+            f"{max(cells, key=bool)}, in a line of payoffs outside the table at {table.place}. "
+            "Join them, add what is missing, or remove the line."
+        )
 
 
 def _table(sheet: Sheet, rows: list[int], columns: list[int]) -> Table:
@@ -109,7 +124,7 @@ def _table(sheet: Sheet, rows: list[int], columns: list[int]) -> Table:
         rows = rows[:-1]
     if top is not None and _sums_up(grid[top][columns[-1]], [grid[rows[0]][j] for j in columns]):
         columns = columns[:-1]
-    if top and _names_players([grid[top][j].text for j in columns]):
+    if top and _players_level(grid, rows, columns) == 1:
         top -= 1
     body = [[grid[i][j] for j in columns] for i in rows]
     row_names = [] if left is None else _names([grid[i][left] for i in rows])
@@ -158,18 +173,32 @@ def _numeric_names(
 
 
 def _sums_up(name: Cell, cells: Sequence[Cell]) -> bool:
-    """Whether the last of these cells is a total or a mean. An action may be called Mean too."""
+    """Whether the last of these cells is a total. One that could be their mean is refused."""
     *values, last = (math.nan if cell.number is None else cell.number for cell in cells)
-    if MEAN.fullmatch(name.text) and len(values) > 1:
-        return math.isclose(last, sum(values) / len(values), abs_tol=0.005)  # two decimals shown
+    could_be_mean = MEAN.fullmatch(name.text) and len(values) > 1
+    if could_be_mean and abs(last - sum(values) / len(values)) <= 0.005:  # shown to two decimals
+        raise InputError(
+            f"{name}, which is ambiguous: an action or a summary. Rename or remove it."
+        )
     return bool(TOTAL.fullmatch(name.text))
 
 
-def _names_players(names: list[str]) -> bool:
-    """Whether a header only says, under each action, that the two players' payoffs follow."""
-    players = names[:2]
-    repeats = len(names) > 2 and names == players * (len(names) // 2)
-    return repeats and len(set(players) - {""}) == 2 and seat_named(players[0]) != 1
+def _players_level(grid: Grid, rows: list[int], columns: list[int]) -> int | None:
+    """Where a header such as X, Y, X, Y has the players: in that line (1), or in the one above (2).
+
+    The other line then has the actions. None if there is no such header, or no telling.
+    """
+    top, left = rows[0] - 1, columns[0] - 1
+    if min(top, left) < 0 or len(columns) < 4:
+        return None
+    lower = [grid[top][j].text for j in columns]
+    upper = list(dict.fromkeys(grid[top - 1][j].text for j in columns if top and grid[top - 1][j]))
+    actions, half = [grid[i][left].text for i in rows], len(columns) // 2
+    seats = [[seat_named(name) for name in names] for names in (lower[:2], upper)]
+    if lower == lower[:half] * 2 and (positions(actions, lower[:half]) or {*seats[1]} == {0, 1}):
+        return 2
+    named = seats[0] == [0, 1] or (positions(actions, upper) and seats[0][0] != 1)
+    return 1 if top and all(lower) and lower == lower[:2] * half and named else None
 
 
 def _names(cells: Sequence[Cell]) -> list[str]:
@@ -235,7 +264,7 @@ def _check_empty_columns(
 def _check_next_column(grid: Grid, top: int, rows: list[int], j: int, names: list[str]) -> None:
     """A column with a name and no payoffs may hold notes, or begin the next table."""
     name, cells = grid[top][j], [grid[i][j] for i in rows]
-    if not name or NOTES.fullmatch(name.text) or TOTAL.fullmatch(name.text):
+    if not name or cells[0].is_payoff or NOTES.fullmatch(name.text) or TOTAL.fullmatch(name.text):
         return
     unfilled = key(name.text) in keys(names) or all(cell.is_spoilt or not cell for cell in cells)
     if unfilled and not positions(names, [cell.text for cell in cells]):
@@ -253,7 +282,7 @@ def _check_rows_around(
 ) -> None:
     """Refuse a row with a name and no payoffs, which would otherwise pass for a note."""
     missing = set(keys(column_names)) - set(keys(row_names))
-    below = rows[-1] + 1
+    below = rows[-1] + (2 if rows[1] - rows[0] == 2 else 1)  # the rows may be double-spaced
     if below < len(grid) and (name := grid[below][left]) and not TOTAL.fullmatch(name.text):
         cells = [grid[below][j] for j in columns]
         short = len(name.text.split()) <= max(len(other.split()) for other in row_names)

@@ -24,6 +24,7 @@ SAMPLED_LINES, SAMPLED_CELLS = 60, 20  # enough to tell the separator
 SEPARATORS = ("\t", ";", "|", ",", " ")  # a tie goes to the one that is least likely to be content
 SPLIT_WRONGLY = re.compile(r"\d[\t;|,]|[\t;|,][-(]?\d")
 SKIPPED = re.compile(r"# [^\t]*|[-:\t]*")  # a comment, or the rule under a header
+REMARK = re.compile(r"(sources?|notes?|nb) ?:", re.IGNORECASE)  # prose, whatever its commas
 WORD = re.compile(r'\([^()]{0,200}\)|"[^"]{0,200}"|\S+')
 FORMULA_PROBLEM = (
     "a formula with no stored value. Open the file in a spreadsheet program and save it again."
@@ -74,6 +75,8 @@ def _lines(text: str, separator: str) -> Iterator[Line]:
     try:
         for fields in reader:
             cleaned = [_clean(field) for field in _rejoined(fields, separator)]
+            if cleaned and REMARK.match(cleaned[0]):
+                cleaned = [f"{separator} ".join(filter(None, cleaned))]
             skipped = SKIPPED.fullmatch("\t".join(filter(None, cleaned)))
             yield reader.line_num, [] if skipped else cleaned
     except csv.Error as error:

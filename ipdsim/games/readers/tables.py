@@ -10,13 +10,16 @@ from numpy.typing import NDArray
 from ipdsim.errors import InputError
 from ipdsim.games.cooperation import with_cooperation
 from ipdsim.games.game import Cooperative, Game
-from ipdsim.games.readers.cells import read_payoffs
-from ipdsim.games.readers.labels import Table, keys, likely_positions, positions, seat_named, words
+from ipdsim.games.readers.cells import Cell, read_payoffs
+from ipdsim.games.readers.labels import Table, keys, likely_positions, positions, seat_named
 from ipdsim.games.readers.layout import matrices
 from ipdsim.games.readers.long import dilemma_table, long_table
 from ipdsim.games.readers.sheets import Sheet
 
 A_PLAYER = re.compile(r"\w['\u2019]s (payoff|profit|utilit)|\b(player|firm)\b", re.IGNORECASE)
+HEADING = re.compile(
+    r"(\S+ ){1,3}payoffs?:?|payoffs?:? ((to|of|for) )?\S+( \S+){0,2}", re.IGNORECASE
+)
 COLUMN_FIRST = re.compile(
     r"^(?!.*\b(row|player 1)\b.*\b(column|player 2)\b).*\b(column|player 2)\b[^,;.]*\bfirst\b"
     r"|\bfirst\b[^,;.]*\b(payoff|number|entry)\b((?!row|player 1)[^,;.])*\b(column|player 2)\b"
@@ -58,6 +61,7 @@ def game_from_sheets(
         payoffs = _both(tables, read, apart, certain)
     elif read[0].values.shape[2] == 1:
         payoffs = _symmetric(tables[0], read[0])
+        _check_one_matrix_is_meant(sheets)
     else:
         _check_order_of_pairs(found[0][0])
         payoffs = read[0]
@@ -107,6 +111,17 @@ def _check_order_of_pairs(sheet: Sheet) -> None:
             )
 
 
+def _check_one_matrix_is_meant(sheets: Sequence[Sheet]) -> None:
+    for sheet in sheets:
+        name = Cell(sheet.name, "a sheet's name")
+        for cell in (name, *(cell for line in sheet.cells for cell in line)):
+            if HEADING.fullmatch(cell.text) and seat_named(cell.text) == 1:
+                raise InputError(
+                    f"{cell}, but there is only one whole matrix. Give one for each player, or "
+                    "remove that heading if the game is symmetric."
+                )
+
+
 def _symmetric(table: Table, read: Payoffs) -> Payoffs:
     m, n, _ = read.values.shape
     if m != n:
@@ -115,9 +130,6 @@ def _symmetric(table: Table, read: Payoffs) -> Payoffs:
             "game, so it must be square. Look for a missing or extra payoff, or write pairs such "
             'as "(3, 0)".'
         )
-    for caption in (table.corner, *table.captions):
-        if seat_named(caption) == 1 and {"payoff", "payoffs"} & set(words(caption)):
-            raise InputError(f"the only matrix is headed {caption!r}. Add the row player's.")
     matrix, columns = read.values[..., 0], read.columns
     if read.rows and columns:
         order = positions(read.rows, columns) or likely_positions(read.rows, columns)
