@@ -15,10 +15,12 @@ TIPS = "learner:alpha=0.9,beta=1,foregone=1,initial="
 CASES = {
     "mixes, on a random graph": ("learner:alpha=0.8,beta=1", "scale-free:100", DEFAULT, 0),
     "locks in agent by agent": ("learner:alpha=0.9,beta=1", "lattice:10", CLASSIC, 0),
+    "coordinates in patches": (f"{TIPS}0", "lattice:16", COORDINATION, 0),
     "all come to defect": ("learner:alpha=0.95,beta=3,foregone=1", "lattice:20", CLASSIC, 0),
     "a few runs tip, 40 agents": (f"{TIPS}0.3", "complete:40", COORDINATION, 0),
+    "a few runs tip, 64 agents, noise": (f"{TIPS}0.25", "complete:64", COORDINATION, 0.02),
     "a few runs tip, 100 agents": (f"{TIPS}0.2", "complete:100", COORDINATION, 0),
-    "a few runs tip, with noise": (f"{TIPS}0.12", "random-pairing:400", COORDINATION, 0.05),
+    "a few runs tip, 400 agents, noise": (f"{TIPS}0.12", "random-pairing:400", COORDINATION, 0.05),
 }
 
 

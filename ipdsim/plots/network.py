@@ -19,7 +19,8 @@ from ipdsim.population.replicate import Replicate
 from ipdsim.population.specification import is_unconditional
 
 MOST_NODES = 400  # more would not be told apart, and their layout would take long
-MOST_ROUND_THE_CIRCLE = 120
+MOST_ROUND_THE_CIRCLE = 200
+DOTS_AREA, LARGEST_DOT = 5000.0, 120.0  # square points
 MOST_LINES = 3000
 DARKER = 0.45
 
@@ -56,20 +57,22 @@ def action_colours(population: Population) -> Colours:
 
 def _draw_graph(axes: Axes, setting: Replicate, colours: Colours) -> None:
     network = setting.population.network
-    if isinstance(network, Complete | Pairs):
-        nodes = np.arange(min(network.agents, MOST_NODES))
-        few = network.is_paired or network.link_count <= MOST_LINES
-        lined = few and not isinstance(network, RandomPairing)
-        graph = _subgraph(nodes, setting.links if lined else np.zeros((0, 2), np.int32))
-        places = _in_rows(nodes) if network.is_paired or not lined else nx.circular_layout(graph)
+    nodes, size = np.arange(min(network.agents, MOST_NODES)), DOTS_AREA
+    crowded = isinstance(network, Complete) and network.link_count > MOST_LINES
+    if crowded or isinstance(network, RandomPairing):
+        graph, places = nx.empty_graph(len(nodes)), _in_rows(nodes)
+    elif isinstance(network, Pairs):
+        graph, places = _subgraph(nodes, setting.links), _in_rows(nodes)
+    elif isinstance(network, Complete | Ring):
+        graph = _subgraph(nodes[:MOST_ROUND_THE_CIRCLE], setting.links)
+        places, size = nx.circular_layout(graph), DOTS_AREA * min(70 / len(graph), 1)
     else:
         graph = _subgraph(_nearest(setting.links, network.agents), setting.links)
-        circle = isinstance(network, Ring) and network.agents <= MOST_ROUND_THE_CIRCLE
-        places = nx.circular_layout(graph) if circle else nx.spring_layout(graph, seed=0)
+        places = nx.spring_layout(graph, seed=0)
     ends = [(places[first], places[second]) for first, second in graph.edges]
     axes.add_collection(LineCollection(ends, colors="0.6", linewidths=0.5, zorder=1))
     x, y = np.transpose([places[node] for node in graph])
-    size = min(5000 / len(graph), 120)
+    size = min(size / len(graph), LARGEST_DOT)
     axes.scatter(x, y, s=size, c=colours[list(graph)], linewidths=0, zorder=2)
     axes.set_box_aspect(1)
     axes.set_adjustable("datalim")

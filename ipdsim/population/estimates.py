@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ipdsim.match import Horizon
 from ipdsim.players import Automaton, Player
+from ipdsim.population.networks import RandomPairing
 from ipdsim.population.specification import Population, is_unconditional
 from ipdsim.uncertainty import standard_errors
 
@@ -24,6 +25,8 @@ TIPPING_GAP = 1 / 3
 # many coin tosses (which independent pairs can exceed 1.4-fold), and by a share that matters.
 AMPLIFICATION = 2
 LEAST_DEVIATION = 0.03
+# A game with rival conventions is known to amplify, so there undamped chance is sign enough.
+AMPLIFICATION_WITH_CONVENTIONS = 1
 
 
 @dataclass(frozen=True)
@@ -114,9 +117,18 @@ class Tallies:
     @cached_property
     def _amplified(self) -> NDArray[np.bool_]:
         """[point]: whether the runs differ by more than independent agents or pairs would."""
-        agents = np.dot(self.population.sizes, ~np.array(self._certain))
-        bound = max(AMPLIFICATION * 0.5 / np.sqrt(agents), LEAST_DEVIATION)
+        population, chance = self.population, self._shares.mean(axis=0)
+        agents = np.dot(population.sizes, ~np.array(self._certain))
+        factor = AMPLIFICATION_WITH_CONVENTIONS if _has_conventions(population) else AMPLIFICATION
+        bound = np.maximum(factor * np.sqrt(chance * (1 - chance) / agents), LEAST_DEVIATION)
         return np.asarray((self._shares.std(axis=0) > bound).any(axis=1))
+
+
+def _has_conventions(population: Population) -> bool:
+    """Whether several actions are best replies to themselves, and can spread beyond a pair."""
+    payoffs, network = population.game.payoffs[0], population.network
+    spreading = isinstance(network, RandomPairing) or not network.is_paired
+    return spreading and bool(np.sum(payoffs.diagonal() == payoffs.max(axis=0)) > 1)
 
 
 def _cooperative_or_not(counts: NDArray[np.int64], action: int) -> NDArray[np.int64]:
