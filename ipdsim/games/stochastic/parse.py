@@ -7,6 +7,7 @@ from pathlib import Path
 from ipdsim.errors import InputError, unknown
 from ipdsim.files import MEGABYTE, PathLike, locate, naming, read_data
 from ipdsim.games.game import Game
+from ipdsim.games.named import full_name
 from ipdsim.games.parse import parse_game
 from ipdsim.games.stochastic.files import from_data
 from ipdsim.games.stochastic.game import StochasticGame
@@ -53,9 +54,8 @@ def _find(source: PathLike, discount: float | None) -> StochasticGame | Game:
         if isinstance(data, Mapping) and {"states", "discount"} & set(map(str.lower, data)):
             with naming(text):
                 return from_data(data, Path(text).stem, discount)
-    try:
+    if set(name) & set(".=:") or full_name(name) or os.path.exists(locate(text)):
         return parse_game(text)
-    except InputError:
-        if Path(name).suffix or set(name) & set("=:") or os.path.exists(locate(text)):
-            raise
-    raise InputError(f"{unknown('stochastic game', text, NAMED)} Or give a file or a stage game.")
+    raise InputError(
+        f"{unknown('stochastic game', text, NAMED)} Or give a file, or a stage game to repeat."
+    )

@@ -5,9 +5,10 @@ from itertools import product
 import numpy as np
 from scipy.sparse import coo_array
 
+from ipdsim.errors import UnsolvableError
 from ipdsim.games.game import Game
 from ipdsim.games.parse import parse_game
-from ipdsim.games.stochastic.game import StochasticGame, check_size
+from ipdsim.games.stochastic.game import MAX_CELLS, StochasticGame
 from ipdsim.players.q_learner import MEMORY, count_histories
 
 
@@ -16,7 +17,11 @@ def repeated(stage: Game | str, memory: int, discount: float) -> StochasticGame:
     game, memory = parse_game(stage), MEMORY(memory)
     outcomes = len(game.outcomes)
     short, size = count_histories(outcomes, memory - 1), count_histories(outcomes, memory)
-    check_size(size, *game.shape)
+    if size * outcomes > MAX_CELLS:
+        raise UnsolvableError(
+            f"memory {memory} gives {size:,} states of {outcomes} outcomes, and the limit is "
+            f"{MAX_CELLS:,} in all. Shorten the memory."
+        )
     cells = np.arange(size * outcomes)
     full = short + (cells - short * outcomes) % (size - short)
     following = np.where(cells < short * outcomes, cells + 1, full)
