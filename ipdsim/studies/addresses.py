@@ -40,6 +40,12 @@ def find(path: str, cell: Cell, wholes: Mapping[Address, Sequence[Any]]) -> tupl
             raise InputError(f"axis {path!r} is ambiguous. Write {' or '.join(longer)}.")
         for address, known in found.items():
             return known, address
+    prefix, _, name = path.rpartition(".")
+    if prefix in _seats(cell) and any(known == f"players.{name}" for known, _ in paths):
+        player = choices(cell, "players", _seats(cell)[prefix][0], wholes)[0]
+        raise InputError(
+            f"axis {path}: {player} has no {name}. Write {name} alone for those that do."
+        )
     raise _unknown(path, [known for known, _ in paths])
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from ipdsim.errors import InputError
 from ipdsim.studies.store import version_of
 from ipdsim.studies.tasks import Rows, Work
-from ipdsim.studies.workers import Batch, Report
+from ipdsim.studies.workers import Batch, Report, sealed
 
 CONNECT_SECONDS = 10
 IN_FLIGHT = 2  # batches for each thread, so that none waits for the network
@@ -53,14 +53,12 @@ class Cluster:
         return IN_FLIGHT * max(threads, 1)
 
     def send(self, batch: Batch) -> None:
-        import cloudpickle
-
         self._check_connection()
         # Sealed, and opened by a function that travels by value. So the scheduler needs no ipdsim,
         # and a worker without it reports an error, where Dask's own unpacking would kill it.
-        order = cloudpickle.dumps(partial(_do, self._work, batch, version_of("ipdsim")))
+        order = sealed(partial(_do, self._work, batch, version_of("ipdsim")))
         future = self._client.submit(
-            lambda sealed: pickle.loads(sealed)(), order, key=f"ipdsim-{uuid.uuid4()}"
+            lambda data: pickle.loads(data)(), order, key=f"ipdsim-{uuid.uuid4()}"
         )
         future.add_done_callback(lambda _: self._news.set())
         self._out[future] = batch

@@ -6,15 +6,18 @@ died with a worker, cannot stop its workers on Ctrl-C, and leaves them running i
 
 import multiprocessing
 import os
+import pickle
 import signal
+import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from pickle import PicklingError
+from types import ModuleType
 from typing import Protocol, cast
 
+import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from ipdsim.errors import InputError
@@ -62,7 +65,7 @@ class Processes:
     """Workers of the start method in force. One that dies is replaced."""
 
     def __init__(self, work: Work, count: int) -> None:
-        self._work, self._count = work, count
+        self._work, self._count = sealed(work), count
         self._processes: dict[Connection, BaseProcess] = {}
         self._busy: dict[Connection, Batch] = {}
         self._answered = False
@@ -86,8 +89,7 @@ class Processes:
                 rows = None
                 if self._stop(pipe) == PYTHON_ERROR and not self._answered:
                     raise InputError(
-                        "the workers could not start. In a script, call sweep under "
-                        "`if __name__ == '__main__':`. Otherwise set workers to 1."
+                        "the workers could not start, for the reason above. Set workers to 1."
                     ) from None
             yield self._busy.pop(pipe), rows
 
@@ -98,13 +100,8 @@ class Processes:
     def _start(self) -> Connection:
         ours, theirs = multiprocessing.Pipe()
         process = multiprocessing.Process(target=_serve, args=(theirs, self._work), daemon=True)
-        try:
+        with _script_hidden():
             process.start()
-        except (PicklingError, AttributeError) as error:
-            raise InputError(
-                f"the study cannot be sent to workers ({error}). Define your agent's class at "
-                "the top of a module, or set workers to 1."
-            ) from None
         theirs.close()
         self._processes[ours] = process
         return ours
@@ -119,9 +116,34 @@ class Processes:
         return process.exitcode
 
 
-def _serve(pipe: Connection, work: Work) -> None:
+def sealed(work: object) -> bytes:
+    """What another process needs, with any agent class of the user's script or notebook in it."""
+    try:
+        return bytes(cloudpickle.dumps(work))
+    except (pickle.PicklingError, TypeError) as error:
+        raise InputError(
+            f"the study cannot be sent to workers ({error}). Define your agent's class in a "
+            "module that they can import, or set workers to 1."
+        ) from None
+
+
+@contextmanager
+def _script_hidden() -> Iterator[None]:
+    """Keep a spawned worker from running the user's script again, guarded or not.
+
+    Spawning is not only for macOS and Windows: importing Mesa makes it the rule everywhere.
+    """
+    script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = script
+
+
+def _serve(pipe: Connection, order: bytes) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches all, and the parent answers it
     threading.Thread(target=_die_with_parent, daemon=True).start()
+    work = pickle.loads(order)
     with threadpool_limits(1), suppress(EOFError, OSError):
         while True:
             pipe.send(work(pipe.recv()))

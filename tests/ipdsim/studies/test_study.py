@@ -121,6 +121,7 @@ def test_values(path, given, labels):
         ({"axes": {"k": [1, 2]}}, "Add shift to methods"),
         ({"axes": {"continuation": [0, 0.5]}, "rounds": 10}, "each say when the match ends"),
         ({"axes": {"burn_in": [0, 5]}, "methods": "exact"}, "needs rounds"),
+        ({"players": [LEARNER, "tft"], "axes": {"column.beta": [1]}}, "tft has no beta"),
         ({"axes": [1]}, "axes must be a table"),
         ({"methods": ["exakt"]}, "Did you mean 'exact'?"),
         ({"methods": []}, "methods is empty"),

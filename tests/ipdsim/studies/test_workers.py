@@ -34,6 +34,20 @@ from ipdsim.studies import execution
 execution.available_cores, execution.MOST_TASKS = lambda: 2, 1
 sys.exit(main(sys.argv[1:]))
 """
+SCRIPT = """import multiprocessing, ipdsim
+from ipdsim.studies import execution
+print("begun")
+class Coin(ipdsim.PlayerAgent):
+    def __init__(self, model, seat, p):
+        super().__init__(model, seat)
+        self.p = p
+    def policy(self):
+        return [self.p, 1 - self.p]
+multiprocessing.set_start_method("spawn", force=True)
+execution.available_cores = lambda: 2
+study = ipdsim.Study(ipdsim.Custom(Coin, p=0.5), axes={"p": [0, 1]}, rounds=5, replicates=1)
+print(ipdsim.sweep(study).table["CC"].to_pylist())
+"""
 posix = pytest.mark.skipif(sys.platform != "linux", reason="uses fork and signals")
 
 
@@ -77,6 +91,13 @@ def test_local_workers_give_the_same_table(method, monkeypatch):
     with start_method(method):
         assert sweep(study).table == sweep(study, workers=1).table
     assert not multiprocessing.active_children()
+
+
+def test_an_unguarded_script_with_its_own_agent_runs_once(tmp_path):
+    (script := tmp_path / "script.py").write_text(SCRIPT)
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    printed = subprocess.check_output([sys.executable, script], env=environment, text=True)
+    assert printed.splitlines() == ["begun", "[0.0, 1.0]"]
 
 
 def test_workers_and_their_threads_never_exceed_the_cores(study_file, monkeypatch):
