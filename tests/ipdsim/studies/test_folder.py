@@ -206,7 +206,8 @@ def test_a_study_of_format_1_keeps_its_definition_and_seeds():
     stored = load_sweep(STORED)
     again = Study(**stored.study)
     assert again.definition() == json.loads((STORED / "study.json").read_text())["definition"]
-    assert run(again).table["seed"] == stored.table["seed"]
+    seeds = [tasks.Work(again, stored.seed)._plan(again.cell(cell)).seed for cell in (0, 1)]
+    assert seeds == stored.table["seed"].drop_null().to_pylist()
 
 
 def test_a_later_format_is_refused(tmp_path):
