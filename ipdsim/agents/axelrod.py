@@ -1,12 +1,10 @@
 """An agent that takes its moves from a player of the Axelrod library."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
 from ipdsim.agents.player import PlayerAgent
 from ipdsim.players.axelrod import Axelrod, library
-from ipdsim.players.dilemma import Dilemma
 
 
 class AxelrodAgent(PlayerAgent):
@@ -17,10 +15,7 @@ class AxelrodAgent(PlayerAgent):
         axelrod = library()
         self.moves = axelrod.Action.C, axelrod.Action.D
         self.other_cooperative: int = model.game.cooperative[1 - seat]
-        self.player, self.opponent = strategy.prototype.clone(), axelrod.Player()
-        r, s, t, p = Dilemma(model.game, seat, strategy.name).payoffs[0]
-        game = axelrod.Game(r=r, s=s, t=t, p=p)
-        self.player.set_match_attributes(length=math.inf, game=game, noise=model.noise)
+        self.player, self.opponent = strategy.fresh(model.game, seat, model.noise), axelrod.Player()
         self.player.set_seed(int(model.rng.integers(2**32 - 1)))
         self.choice: Any = None
 

@@ -1,12 +1,15 @@
 """A strategy of the Axelrod library, as an opponent. The library is imported only when used."""
 
 import importlib
+import math
 import re
 import sys
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
 from typing import Any, Self
+
+import numpy as np
 
 from ipdsim.errors import InputError
 from ipdsim.frozen import settle
@@ -62,7 +65,19 @@ class Axelrod(Player):
         uses = library().Classifiers["makes_use_of"](self.prototype) or ()
         if next(views) != next(views) and "game" in uses:
             raise InputError(f"{self} reads the payoffs as R, S, T and P: use a symmetric game.")
+        try:
+            self.fresh(game, seat)
+        except (ValueError, ArithmeticError):
+            raise InputError(f"{self} does not accept the payoffs of {game}.") from None
         return Custom(AxelrodAgent, strategy=self)
+
+    def fresh(self, game: Game, seat: int, noise: float = 0) -> Any:
+        """A copy of the library's player, ready for a match of unknown length."""
+        r, s, t, p = Dilemma(game, seat, self.name).payoffs[0]
+        player, payoffs = self.prototype.clone(), library().Game(r=r, s=s, t=t, p=p)
+        with np.errstate(all="ignore"):  # its zero-determinant players divide by 0 in their checks
+            player.set_match_attributes(length=math.inf, game=payoffs, noise=noise)
+        return player
 
     def __str__(self) -> str:
         return f"axelrod:{self.name}"

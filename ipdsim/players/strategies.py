@@ -5,7 +5,6 @@ after CC, CD, DC and DD, the player's own move first. To add a strategy, add a l
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import MISSING, dataclass, field
 from fractions import Fraction
 from typing import Any, Self
@@ -40,16 +39,8 @@ class Recipe:
     settings: dict[str, Setting] = field(default_factory=dict)
 
 
-def _number(name: str, low: float = 0, high: float = 1) -> Callable[[Any], float]:
-    """The reader of a number that may be written as a fraction, as published vectors are."""
-
-    def read(value: Any) -> float:
-        if isinstance(value, str) and "/" in value:
-            with suppress(ValueError, ZeroDivisionError):
-                value = Fraction(value)
-        return Real(name, "", low, high)(value)
-
-    return read
+def _number(name: str, low: float = 0, high: float = 1) -> Real:
+    return Real(name, "", low, high)
 
 
 def _opening(value: Any) -> float:

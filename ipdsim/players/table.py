@@ -79,6 +79,11 @@ class StateTable(Player):
     def parameters(self) -> dict[str, Any]:
         return {"start": self.start}
 
+    def with_parameters(self, **changes: Any) -> Self:
+        for name in changes.keys() - self.parameters.keys():
+            raise unknown(f"{self.name} parameter", name, self.parameters)
+        return self.from_dict(self.to_dict() | changes)
+
     def seated(self, game: Game, seat: int) -> Automaton:
         own, other = _action_numbers(game, seat), _action_numbers(game, 1 - seat)
         numbers = {state.name: number for number, state in enumerate(self.states)}

@@ -15,7 +15,7 @@ from ipdsim.repeated.equilibrium import Equilibrium, equilibrium
 from ipdsim.repeated.folk import folk_theorem
 from ipdsim.repeated.wording import verdict
 
-CURVE = np.linspace(0, 0.99, 45)
+CURVE = np.linspace(0, 0.99, 34)
 
 
 def plot_equilibrium(result: Equilibrium) -> Figure:

@@ -10,6 +10,8 @@ import numpy as np
 from analytic.arrays import Floats
 from analytic.repeated.payoff_sets import Scale, mixed_minmax
 from analytic.repeated.polygons import distance, hull
+from analytic.repeated.profile import Profile
+from analytic.repeated.thresholds import equilibrium_continuations
 from analytic.repeated.trigger import REACHED, Punishment, automata, cycle_for, punishments
 from ipdsim import options
 from ipdsim.errors import InputError, UnsolvableError
@@ -77,7 +79,7 @@ class Trigger(Result):
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        check = self.check.to_dict()
+        check = {key: getattr(self.check, key) for key in ("payoffs", "nash", "subgame_perfect")}
         return {
             "target": self.target,
             "cycle": self.cycle,
@@ -85,10 +87,7 @@ class Trigger(Result):
             "punishments": [vars(threat) for threat in self.punishments],
             "continuation": self.continuation,
             "automata": [player.parameters for player in self.match.seated],
-            "check": {
-                key: check[key]
-                for key in ("continuation", "payoffs", "nash", "subgame_perfect", "gain")
-            },
+            "check": check | {"continuation": self.check.horizon.continuation},
         }
 
     def to_frame(self) -> "pd.DataFrame":
@@ -110,20 +109,19 @@ def trigger(
     cycle = cycle_for(game.payoffs, goal)
     threats = punishments(game.payoffs, cycle)
     states = [f"round {n + 1}" for n in range(len(cycle))] + [f"punish {seat}" for seat in SEATS]
+    rivals = automata(cycle, threats)
     row, column = (
         Automaton(rival.policy, rival.transitions, 0, f"{seat} trigger", states)
-        for seat, rival in zip(SEATS, automata(cycle, threats), strict=True)
+        for seat, rival in zip(SEATS, rivals, strict=True)
     )
     match = Match(row, column, game=game)
-    found = equilibrium(match, continuation=0).continuations
-    if found.nash is None:
-        raise UnsolvableError(f"these triggers could not be checked: {found.reason}")
-    if not found.nash or found.nash[-1][1] < 1:
+    intervals = equilibrium_continuations(Profile(game.payoffs, *rivals), perfect=False)
+    if not intervals or intervals[-1][1] < 1:
         raise UnsolvableError(
             f"target {point(goal)} leaves a player too little above its minmax "
             f"{point(mixed_minmax(game.payoffs))} for a cycle to be kept. Move it further inside."
         )
-    needed = found.nash[-1][0]
+    needed = intervals[-1][0]
     return Trigger(
         target=(float(goal[0]), float(goal[1])),
         cycle=tuple(game.outcomes[outcome] for outcome in cycle),
