@@ -14,7 +14,7 @@ Kernel = Callable[[Words, Reals, Reals, Reals, int, int, int], None]
 
 def family_of(player: Player) -> Family:
     if isinstance(player, Automaton):
-        return automaton.AUTOMATON
+        return automaton.family(player)
     if isinstance(player, QLearner):
         return q_learner.SOFTMAX if player.temperature else q_learner.GREEDY
     assert isinstance(player, Learner)
