@@ -6,7 +6,6 @@ size. This is no contraction. So a result counts only if exact best replies show
 gains by leaving it, in any state.
 """
 
-from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -23,7 +22,7 @@ SETTLED = 1e-11  # change in a sweep, relative to the values: 40 times what thos
 MAX_GAIN = 1e-8  # of a verified equilibrium, relative to the values
 RETURNED = 1e-7  # distance from an earlier sweep, relative to the change in one sweep
 MAX_SWEEPS = 20_000
-MAX_WORK = 2_000_000  # exact stage games, each counted as its cells squared: under a minute
+MAX_WORK = 5_000_000  # exact stage games, each counted as its cells squared: under a minute
 
 
 class CycleError(UnsolvableError):
@@ -45,20 +44,22 @@ def nash_iteration(model: Model, weights: tuple[float, float]) -> Solved:
     """A verified equilibrium. ``error`` is the most that a best reply gains in any state."""
     sweep_from = _Sweeper(model, weights)
     values = landmark = np.zeros((2, model.states))
-    landmark_sweep, earlier, tried = 0, b"", set()
+    landmark_sweep, supports, stable = 0, b"", 0
     for sweep in range(1, MAX_SWEEPS + 1):
         following, policies = sweep_from(values)
-        key = np.hstack(policies).round(9).tobytes()
-        settled = _close(model, policies, following, values)
-        # Policies that have stopped changing give their limit at once, however slowly it is neared.
-        if settled or (key == earlier and hash(key) not in tried):
-            tried.add(hash(key))
-            if found := _fixed_point(model, policies, sweep_from, settled):
-                return found._replace(sweeps=sweep)
+        earlier, supports = supports, _supports(policies)
+        stable = stable + 1 if supports == earlier else 0
+        settled = _gap(model, policies, following, values) <= SETTLED
+        # Supports that last suggest a limit: look for it after 1, 2, 4, ... such sweeps.
+        limit = policies if settled else None
+        if not settled and stable.bit_count() == 1:
+            limit = _limit(model, policies, sweep_from)
+        if limit and (found := _verified(model, limit, sweep)):
+            return found
         change = np.abs(following - values).max()
         if not settled and np.abs(following - landmark).max() <= RETURNED * change:
             raise CycleError(sweep - landmark_sweep)
-        values, earlier = following, key
+        values = following
         if sweep >= 2 * landmark_sweep:  # Brent's search for a cycle
             landmark, landmark_sweep = values, sweep
     raise UnsolvableError(
@@ -67,24 +68,36 @@ def nash_iteration(model: Model, weights: tuple[float, float]) -> Solved:
     )
 
 
-def _fixed_point(
-    model: Model,
-    policies: Policies,
-    sweep_from: Callable[[Floats], tuple[Floats, Policies]],
-    settled: bool,
-) -> Solved | None:
-    limit = policy_values(model, policies)
-    if not (settled or _close(model, policies, sweep_from(limit)[0], limit)):
+def _limit(model: Model, policies: Policies, sweep_from: "_Sweeper") -> Policies | None:
+    """Policies that a sweep from their own values selects again, if any are close by."""
+    supports, before = _supports(policies), np.inf
+    while True:
+        values = policy_values(model, policies)
+        following, policies = sweep_from(values)
+        gap = _gap(model, policies, following, values)
+        if _supports(policies) != supports or gap > model.discount * before:
+            return None
+        if gap <= SETTLED:
+            return policies
+        before = gap
+
+
+def _verified(model: Model, policies: Policies, sweeps: int) -> Solved | None:
+    values, best_values, _ = appraise(model, policies)
+    if _gap(model, policies, values, best_values) > MAX_GAIN:
         return None
-    gains = (appraise(model, policies).best_values - limit).max(axis=1)
-    if all(gains[seat] <= MAX_GAIN * model.scale(seat, policies, limit[seat]) for seat in (0, 1)):
-        return Solved(limit + 0.0, policies, float(gains.max()), 0)
-    return None
+    return Solved(values + 0.0, policies, float((best_values - values).max()), sweeps)
 
 
-def _close(model: Model, policies: Policies, first: Floats, second: Floats) -> bool:
-    gaps = np.abs(first - second).max(axis=1)
-    return all(gaps[seat] <= SETTLED * model.scale(seat, policies, first[seat]) for seat in (0, 1))
+def _supports(policies: Policies) -> bytes:
+    return (np.hstack(policies) > 0).tobytes()
+
+
+def _gap(model: Model, policies: Policies, first: Floats, second: Floats) -> float:
+    """The largest difference between two sets of values, relative to each seat's own scale."""
+    gaps: list[float] = np.abs(first - second).max(axis=1).tolist()
+    scales = (model.scale(seat, policies, np.append(first[seat], second[seat])) for seat in (0, 1))
+    return max(gap and gap / scale for gap, scale in zip(gaps, scales, strict=True))
 
 
 class _Sweeper:

@@ -34,9 +34,9 @@ def plot_learning(learning: "Learning") -> Figure:
             colour = PALETTE[seat]
             if course[f"{name}_estimate"].notna().any():
                 values.plot(course[f"{name}_estimate"], "o-", c=colour, label=f"{name}'s estimate")
-            values.plot(course[f"{name}_value"], ":", c=colour, label="its policy earns")
+            values.plot(course[f"{name}_value"], ":", c=colour, label=f"{name}'s policy earns")
             if exact := learning.exact_start_values:
-                values.axhline(exact[seat], c=colour, ls="--", lw=1, label="exact")
+                values.axhline(exact[seat], c=colour, ls="--", lw=1, label=f"{name}, exact")
         values.set(title="Value of the start", ylabel="discounted total")
         values.legend(ncols=2, fontsize="small")
         for kind, colour in (("largest", PALETTE[2]), ("mean", PALETTE[4])):

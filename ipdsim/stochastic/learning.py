@@ -11,15 +11,16 @@ import numpy as np
 from ipdsim.errors import UnsolvableError
 from ipdsim.games.game import SEATS
 from ipdsim.games.stochastic import StochasticGameLike, load
-from ipdsim.games.stochastic.game import Floats, StochasticGame, numbers
+from ipdsim.games.stochastic.game import Floats, numbers
 from ipdsim.options import ENGINE
 from ipdsim.progress import progress_bar
 from ipdsim.results import Result, Table
 from ipdsim.stochastic import options
 from ipdsim.stochastic.evaluation import Evaluation, Play, at_start, evaluate
-from ipdsim.stochastic.rules import NashQ, Rule
+from ipdsim.stochastic.rules import IndependentQ, NashQ, Rule, Stationary
 from ipdsim.stochastic.solution import solve
 from ipdsim.stochastic.training import Training
+from ipdsim.text import write_value
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -175,13 +176,14 @@ def learn(
     """Train one player against a copy of itself, or a pair of players against each other.
 
     At ``points`` steps, evenly spaced on a log scale, the learners are held against ``exact``:
-    a solution, an evaluation or values [seat, state]. By default that is what ``solve`` finds.
+    a solution, an evaluation or values [seat, state]. By default that is what ``solve`` finds,
+    or for a ``q-learner`` against a fixed policy, a best reply's values.
     The result never depends on the engine or the points.
     """
     training = Training(load(game, discount=discount), players, seed=seed, restart=restart)
     game, marks = training.game, _marks(options.STEPS(steps), options.POINTS(points))
     engine = "mesa" if ENGINE(engine) == "mesa" else "compiled"
-    learners = [seat for seat in (0, 1) if isinstance(training.players[seat], Rule)]
+    learners = list(training.learners)
     run, history = _start(training, engine), []
     reference, note = _reference(training, exact)
     for mark in _advance(run, marks, progress):
@@ -193,13 +195,22 @@ def learn(
         history.append(_checkpoint(mark, estimates, errors[learners], evaluation))
     if engine == "mesa":
         vars(run).clear()  # Mesa 3.3 never frees a model, so leave it an empty one
-    idle = [
-        f"The {SEATS[i]} player does not learn, so it has no estimate."
-        for i in {0, 1} - {*learners}
-    ]
-    return Learning(
-        training, engine, tuple(history), estimates, evaluation, reference, (note, *idle)
-    )
+    notes = (*_describe(training), note)
+    return Learning(training, engine, tuple(history), estimates, evaluation, reference, notes)
+
+
+def _describe(training: Training) -> Iterator[str]:
+    row, column = training.players
+    for who, player in (
+        [("Each", row)]
+        if row == column
+        else zip(("The row", "The column"), (row, column), strict=True)
+    ):
+        if isinstance(player, Rule):
+            settings = (f"{key} {write_value(value)}" for key, value in player.settings.items())
+            yield f"{who} player has {', '.join(settings)}."
+        else:
+            yield f"{who} player does not learn, so it has no estimate."
 
 
 def _marks(steps: int, points: int) -> list[int]:
@@ -232,11 +243,18 @@ def _advance(run: Run, marks: Sequence[int], progress: bool) -> Iterator[int]:
 
 def _reference(training: Training, exact: Play | Floats | None) -> tuple[Floats | None, str]:
     """The values from which distances are taken, and a sentence that says what they are."""
-    game: StochasticGame = training.game
+    game = training.game
     if exact is not None:
         values = exact.values if isinstance(exact, Play) else exact
         shape = 2, len(game.states)
         return numbers(values, "exact [seat, state]", shape), "Distances are from the given values."
+    for seat, learner in training.learners.items():
+        other = training.players[1 - seat]
+        if isinstance(learner, IndependentQ) and isinstance(other, Stationary):
+            pair = [other.policy, other.policy]
+            pair[seat] = "random"
+            pair[seat] = evaluate(game, *pair).best_replies[seat]
+            return evaluate(game, *pair).values, "Distances are from the values of a best reply."
     asked = {player.selection for player in training.players if isinstance(player, NashQ)}
     shared = len(asked) == 1 and asked <= options.WEIGHTS.keys()
     selection = asked.pop() if shared else options.DEFAULT_SELECTION
@@ -256,12 +274,11 @@ def _reference(training: Training, exact: Play | Floats | None) -> tuple[Floats 
 def _checkpoint(step: int, estimates: Floats, errors: Floats, evaluation: Evaluation) -> Checkpoint:
     game = evaluation.game
     distances = np.abs(errors[:, game.reachable & ~game.terminal])
-    mean, largest = (distances.mean(), distances.max()) if len(errors) else (math.nan, math.nan)
     return Checkpoint(
         step,
         *at_start(game, estimates),
-        float(mean),
-        float(largest),
+        float(distances.mean()),
+        float(distances.max()),
         *evaluation.start_values,
         evaluation.exploitability,
         evaluation.largest_gain,

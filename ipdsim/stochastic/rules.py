@@ -30,6 +30,11 @@ class Rule(Tabular):
     usual_rate = 1.0
     usual_rate_power = 0.6
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The parameters in force, with the usual values filled in."""
+        return self.parameters | self.schedule._asdict()
+
     def seated(self, game: Game, seat: int) -> Player:
         raise InputError(f"{self} plays stochastic games. In a match, use q-learner.")
 

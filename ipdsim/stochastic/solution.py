@@ -36,9 +36,10 @@ class StochasticSolution(Play):
                 f"Shapley iteration, {sweeps}. Every value is within {self.error:.1e} of the truth."
             )
         else:
+            gain = f"more than {self.error:.1e}" if self.error else "anything"
             how = (
                 f"Nash value iteration with selection {self.selection}, {sweeps}.\nVerified: no "
-                f"best reply gains more than {self.error:.1e} in any state. There may be other "
+                f"best reply gains {gain} in any state. There may be other "
                 "equilibria."
             )
         start = "Values from the start: row {}, column {}.".format(

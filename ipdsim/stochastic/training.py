@@ -50,6 +50,10 @@ class Training:
             raise InputError(f"players must be one or two, got {len(listed)}.")
         settle(self, game=game, players=(parse_rule(listed[0]), parse_rule(listed[-1])))
         settle(self, seed=resolve_seed(seed), restart=RESTART(restart))
+        if not self.learners:
+            raise InputError(
+                "neither player learns. Make one a learner, or give both policies to evaluate."
+            )
         if any(isinstance(player, NashQ) for player in self.players):
             counts = np.maximum(*(legal.sum(axis=1) for legal in game.legal))
             if counts.max() > MAX_NASH_ACTIONS:
@@ -57,6 +61,11 @@ class Training:
                     f"nash-q takes {MAX_NASH_ACTIONS} legal actions a player, and state "
                     f"{game.states[counts.argmax()]!r} has {counts.max()}. Use another learner."
                 )
+
+    @property
+    def learners(self) -> dict[int, Rule]:
+        """The players that learn, by seat."""
+        return {seat: one for seat, one in enumerate(self.players) if isinstance(one, Rule)}
 
     def __str__(self) -> str:
         row, column = self.players

@@ -23,6 +23,8 @@ def from_data(data: Any, name: str, discount: float | None = None) -> Stochastic
         raise InputError("states must have a table for each state, such as [states.first].")
     if discount is None and "discount" not in table:
         raise InputError("the discount is missing. Add discount = 0.9, above the first state.")
+    if len(states) > 1 and "start" not in table:
+        raise InputError("the start is missing. Add start = a state's name, above the first state.")
     zero_sum = _flag(table, "zero_sum", "zero_sum")
     moves = (
         move

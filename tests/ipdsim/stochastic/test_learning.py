@@ -64,6 +64,7 @@ def test_q_learning_finds_the_best_reply_to_a_fixed_policy():
     assert run.estimates[0] == pytest.approx(evaluate(game, "random", tit_for_tat).best_values[0])
     assert run.start_values[0] == pytest.approx(15)
     assert np.isnan(run.start_values[1])
+    assert run.distance < 1e-9
 
 
 def test_friend_q_is_deluded():
@@ -102,7 +103,7 @@ def test_nash_q_fails_on_nosde():
     run = learn("nosde", steps=100_000, seed=1)
     assert min(point.largest_gain for point in run.history) > 0.1
     assert run.exact is None
-    assert "cycled" in run.notes[0]
+    assert "cycled" in run.notes[-1]
 
 
 @pytest.mark.parametrize("rule", RULES)

@@ -33,6 +33,7 @@ def test_learn(cli, players):
         ("solve R=3,S=0,T=5,P=1 --memory 20", 3, "Shorten the memory"),
         ("learn nosde --players minimax", 2, "Did you mean 'minimax-q'"),
         ("learn nosde --players nash-q:selection=best", 2, "unknown selection 'best'"),
+        ("learn nosde --players random", 2, "neither player learns"),
         ("learn nosde --steps 0", 2, "steps must be at least 1"),
     ],
 )

@@ -72,6 +72,7 @@ def test_a_zero_sum_file_and_a_stage_game_file(tmp_path):
         ("[4, 5, 6]", "[4, 5]", r"state 'calm': row must have .* got rows of \[3, 2\]"),
         ("column = 7", "", "state 'calm' has no column"),
         ("column = 7", "colum = 7", "Did you mean 'column'"),
+        ("start =", "name =", "the start is missing"),
         ("discount = 0.5", "", "the discount is missing"),
         ("discount = 0.5", "discount = 0.5\nzero_sum = true", "'calm' has column rewards"),
         ('calm = "1/3"', 'over = "1/3"', "cannot start in the terminal state 'over'"),
