@@ -11,10 +11,10 @@ import numpy as np
 from analytic.arrays import Floats
 from analytic.errors import UnsolvableError
 from analytic.learners.transfer import LeadAxis, Transfer
-from analytic.markov.chain import Span, cost
+from analytic.markov.chain import Span
 from analytic.pair import Pair
 
-COST = 8e6  # the first rung past this is used
+COST = 1e7  # the first rung past this is used
 BLUR = 0.75  # nodes: it damps the ripples between neighbours to a sixteenth
 FINE_STATES = 2e6
 
@@ -26,7 +26,7 @@ def cooperation_histogram(
     pair.frequencies(span)  # refuses what cannot be resolved
     for model in pair.models(span):
         exact = not pair.ladder.unbounded
-        if model.doubt < 1e-3 and (exact or cost(model.chain) > COST or model.chain.size > 4e4):
+        if model.doubt < 1e-3 and (exact or model.cost > COST or model.chain.size > 4e4):
             break
     chain, mass = model.chain, model.occupation(span)
     if isinstance(chain, Transfer):

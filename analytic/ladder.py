@@ -23,6 +23,7 @@ MAX_COST = 1.6e8
 MAX_GRID_TRANSITIONS = 2e7  # a step holds four arrays of this many numbers
 MAX_NODES = 2500  # on one axis, whose moves are built as dense matrices
 MAX_PUSH = 100
+MAX_OPENING = 1e6  # it fades in 14 memories, well within the time that wells get to settle
 MAX_WINDOW_TRANSITIONS = 4**13  # a window of 12 rounds of a 2x2 game, in under 2 GB
 
 
@@ -94,6 +95,11 @@ class Ladder:
             raise UnsolvableError(
                 f"beta times a payoff reaches {push:.3g}, and past {MAX_PUSH} the choice is too "
                 "abrupt to solve with unbounded memory. Lower beta, give a memory, or use simulate."
+            )
+        if (lead := max(np.abs(rule.opening).max() for rule in self.unbounded)) > MAX_OPENING:
+            raise UnsolvableError(
+                f"beta times the initial scores reaches {lead:.3g}, and the limit for solving is "
+                f"{MAX_OPENING:g}. Lower them, or use simulate."
             )
         second = self._grids(DENSITIES[1], rounds)
         if not _fits(second, MAX_COST):

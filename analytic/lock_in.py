@@ -17,7 +17,7 @@ from analytic.errors import UnresolvedError
 from analytic.ladder import Ladder
 from analytic.markov.chain import Chain, Span, cost
 from analytic.markov.crossings import Crossings, crossing_rounds, find_crossings
-from analytic.markov.models import Direct, Locked
+from analytic.markov.models import Direct, Locked, rounding
 from analytic.markov.wells import Wells, find_wells
 from analytic.refinement import CHEAP, MODEST_AIM, aim_at, error_of
 
@@ -57,7 +57,7 @@ class LockIn:
                 yield model
             elif span is not None and len(model.wells) == 1:
                 # The wells know nothing of a cycle's phase. With one well, nothing else is slow.
-                yield Direct(model.chain, doubt=1e-15 * span.end / span.weight)
+                yield Direct(model.chain, rounding(model.wells.settling + span.end / span.weight))
 
     def _reduced(self, span: Span | None) -> Iterator[Locked]:
         """Once the crossings are good enough for the span, later rungs keep them."""

@@ -13,7 +13,7 @@ from analytic.learners.rule import Rule
 from analytic.lock_in import LockIn, States
 from analytic.markov.averages import is_eliminated, relaxation_time
 from analytic.markov.chain import Span, cost
-from analytic.markov.models import Direct
+from analytic.markov.models import Direct, rounding
 from analytic.markov.orbit import is_dense
 from analytic.markov.sequences import sequence_chances
 from analytic.markov.shift import sensitivity, shift_matrix, shift_vector
@@ -22,7 +22,6 @@ from analytic.refinement import LOOSEST, Estimate, error_of, refine
 LOCKED = 1e3  # rounds of relaxation from which a match is searched for states that it locks into
 DIRECT = 2e5  # rounds of play or of relaxation up to which the chain is followed directly
 MAX_SEQUENCE_COST = 2e8  # about half a minute
-ROUNDING = 1e-12, 4e-15  # the error of any answer, and of each round that is remembered
 
 
 class Pair:
@@ -40,33 +39,35 @@ class Pair:
             _check_order(model, order, model.chain.size / 30)
             return sequence_chances(model.chain, model.occupation(span), order)
 
-        return self._probabilities(answer, _lengthened(span, order))
+        return _checked(refine(self.models(_lengthened(span, order)), answer))
 
     def path(self, rounds: Sequence[int], burn_in: int = 0, running: bool = True) -> Estimate:
         """[time, outcome]: the distribution of counted round t, or the mean of the first t."""
-        span = Span(max(rounds), burn_in)
-        return self._probabilities(lambda model: model.path(rounds, burn_in, running), span, 1e-4)
+        last = Span(max(rounds), burn_in) if running else Span(1, burn_in + max(rounds) - 1)
+        return _checked(refine(self.models(last), lambda m: m.path(rounds, burn_in, running), 1e-4))
 
     def shift(self, k: int | None) -> Estimate:
         """The stationary vector of the k-shift matrix, or with k None of its limit."""
         if k is None and self._learners == 2:
             return self.frequencies(None)  # learners forget round 1, so all columns agree
         span = None if k is None else Span(1, burn_in=k)
-        growths = []
+        matrices = []
 
         def answer(model: Direct) -> Floats:
             matrix = shift_matrix(model, k)
             if not np.isfinite(matrix).all():
-                return np.array(math.nan)
-            growths.append(sensitivity(matrix))
+                raise UnresolvedError
+            matrices.append(matrix)
             return shift_vector(matrix, model.chain.chances @ model.chain.start())
 
-        estimate = self._probabilities(answer, span)
-        if self._is_positive(span):
+        estimate = _checked(refine(self.models(span), answer))
+        underflows = self._learners and matrices[-1].min() < 1e-290
+        if self._is_positive(span) and not underflows:
             return estimate
         # Two grids can both round a rare transition to nothing, and then agree on a wrong vector.
-        unsure = np.ptp(np.log(growths[-2:])) > 0.1
-        return _checked(estimate, math.inf if unsure else estimate.error + 1e-14 * growths[-1])
+        growths = [sensitivity(matrix) for matrix in matrices[-2:]]
+        steady = max(growths) < 1.1 * min(growths)
+        return _checked(estimate, 1e-14 * growths[-1] if steady else math.inf)
 
     def variance(self, span: Span, order: int = 1) -> tuple[Floats, Floats]:
         """The variance of one run's frequencies, and the error of each."""
@@ -78,33 +79,29 @@ class Pair:
             _check_order(model, order, order * (cost(model.chain) + overhead))
             values.append(np.maximum(model.variance(span, order), 0))
             doubts.append(model.variance_doubt(span) + 1e-6)
-            # Past 1e-10 the rounding of a rare fate's chance decides, and no finer grid helps.
+            # Below 1e-10 the rounding of a rare fate's chance decides, and no finer grid helps.
             return np.log(values[-1] + least + 1e-10 * (span.weight > DIRECT))
 
-        if not self._estimate(answer, _lengthened(span, order), aim=0.1).error < 1:
-            remedy = "Lower the order" if order > 1 else "Ask for fewer rounds"
-            raise UnresolvedError(f"the variance of such a run cannot be computed. {remedy}.")
-        exact = not self.ladder.unbounded and len(values) == 1
-        error = 0 if exact else error_of([v / least for v in values]) * least
-        return values[-1], error + doubts[-1] * values[-1] + least * 1e-6
-
-    def _probabilities(
-        self, answer: Callable[[Direct], Floats], span: Span | None, aim: float = 0
-    ) -> Estimate:
-        """Any probabilities that a model can give about this span."""
-        estimate = self._estimate(answer, span, aim)
-        remembered = 0 if self._is_positive(span) else min(self._remembered(span), DIRECT)
-        return _checked(estimate, estimate.error + ROUNDING[0] + ROUNDING[1] * remembered)
+        if not refine(self.models(_lengthened(span, order)), answer, aim=0.1).error < 1:
+            raise UnresolvedError("the variance of such a run does not converge. Try fewer rounds.")
+        error = error_of([value / least for value in values]) * least if len(values) > 1 else 0
+        return values[-1], error + doubts[-1] * values[-1] + 1e-6 * least
 
     def models(self, span: Span | None) -> Iterator[Direct]:
         """Ever finer models for questions about this span. An exact one comes alone."""
-        if not self._is_positive(span) and self._remembered(span) > DIRECT:
-            yield from self._lock_in.models(span)
-        elif self.ladder.unbounded:
-            rungs = self.ladder.rungs(math.inf if span is None else span.end)
-            yield from (Direct(chain) for _, chain in rungs)
-        else:
-            yield Direct(self.ladder.exact(long_run=span is None))
+        remembered = 0 if self._is_positive(span) else self._remembered(span)
+        if remembered > DIRECT:
+            reduced = None
+            for reduced in self._lock_in.models(span):
+                yield reduced
+            # A chain too large to search for wells can still be followed, with fewer digits.
+            if reduced is not None or rounding(remembered) > LOOSEST / 10:
+                return
+        if not self.ladder.unbounded:
+            yield Direct(self.ladder.exact(span is None), rounding(remembered), exact=True)
+            return
+        for _, chain in self.ladder.rungs(math.inf if span is None else span.end):
+            yield Direct(chain, rounding(remembered))
 
     @cached_property
     def relaxation_time(self) -> float | None:
@@ -114,7 +111,7 @@ class Pair:
             return time
         if self.states is not None:
             return self.states.relaxation_time
-        return None if self._learners else time
+        return None if self._learners and time == math.inf else time
 
     @cached_property
     def states(self) -> States | None:
@@ -130,11 +127,11 @@ class Pair:
     @cached_property
     def _direct_relaxation(self) -> float | None:
         """On grids, any time far past what is followed directly is given as infinite."""
+        cap = 10 * DIRECT
         try:
             if not self.ladder.unbounded:
                 return relaxation_time(self.ladder.exact(long_run=True))
             models = (Direct(chain) for _, chain in self.ladder.rungs())
-            cap = 10 * DIRECT
             logs = refine(models, lambda m: np.log1p([min(relaxation_time(m.chain), cap)]), aim=0.3)
         except UnsolvableError:
             return None
@@ -144,11 +141,10 @@ class Pair:
 
     def _remembered(self, span: Span | None) -> float:
         """For how many rounds an error of one round can pile up."""
-        rounds = math.inf if span is None else span.end
-        if rounds <= 1e4:
+        rounds = math.inf if span is None else span.burn_in + span.weight
+        if rounds <= 1e4 or self._direct_relaxation is None:
             return rounds
-        time = self._direct_relaxation
-        return rounds if time is None else min(rounds, time)
+        return min(rounds, self._direct_relaxation)
 
     def _is_positive(self, span: Span | None) -> bool:
         """Whether the answer is found without subtracting, and so is right however slow play is."""
@@ -156,16 +152,6 @@ class Pair:
             return False
         chain = self.ladder.exact(long_run=span is None)
         return is_eliminated(chain) if span is None else is_dense(chain)
-
-    def _estimate(
-        self, answer: Callable[[Direct], Floats], span: Span | None, aim: float
-    ) -> Estimate:
-        if self.ladder.unbounded or not (
-            self._is_positive(span) or self._remembered(span) <= DIRECT
-        ):
-            return refine(self.models(span), answer, aim)
-        model = next(self.models(span))
-        return Estimate(answer(model), 0, model.chain.size)
 
 
 def _check_order(model: Direct, order: int, cost_of_each: float) -> None:
@@ -182,9 +168,9 @@ def _lengthened(span: Span | None, order: int) -> Span | None:
     return None if span is None else Span(span.rounds + order - 1, span.burn_in, span.discount)
 
 
-def _checked(estimate: Estimate, error: float) -> Estimate:
-    """The estimate with this error, if that is small enough and covers any negative entry."""
-    clipped = estimate.value.clip(0, 1)
+def _checked(estimate: Estimate, further_error: float = 0) -> Estimate:
+    """Probabilities whose error is small enough to report, and covers any negative entry."""
+    error, clipped = estimate.error + further_error, estimate.value.clip(0, 1)
     if not (error <= LOOSEST and np.abs(clipped - estimate.value).max() <= error):
         reached = f" (the finest grid that fits gives {error:.0e})" if LOOSEST < error < 0.5 else ""
         raise UnresolvedError(f"the frequencies cannot be computed to within {LOOSEST:g}{reached}.")

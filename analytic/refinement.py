@@ -39,10 +39,12 @@ def refine(
             values.append(answer(model))
         except (UnresolvedError, np.linalg.LinAlgError):
             values.append(np.array(math.nan))
-        error = float(np.max(error_of(values[-3:], together=True))) + model.doubt
+        change = 0 if model.exact and values[-1].ndim else error_of(values, together=True)
+        error = float(change) + model.doubt
         best = Estimate(values[-1], error, model.chain.size)
         hopeless = len(values) > 4 and error > 300 * max(aim, LOOSEST)
-        if error <= max(aim, aim_at(model.cost)) or hopeless:
+        # Finer grids do nothing for rounding, so that much doubt is not held against the aim.
+        if error - min(model.doubt, 1e-9) <= max(aim, aim_at(model.cost)) or hopeless:
             break
     return best
 
@@ -59,11 +61,11 @@ def error_of(values: Sequence[Floats], *, together: bool = False) -> Floats:
     if not changes:
         return np.array(math.inf)
     last = changes[-1]
-    error = 30 * last
-    if len(changes) > 1:
-        error = np.where(np.isfinite(changes[0]), np.maximum(3 * last, changes[0] / 5), error)
-    # So close an agreement is no accident.
-    return np.where(3 * last <= BEST_AIM, np.minimum(30 * last, BEST_AIM), error)
+    # With no change before, only an agreement far below the aim is taken as no accident.
+    alone = np.where(3 * last <= BEST_AIM, np.minimum(30 * last, BEST_AIM), 30 * last)
+    if len(changes) == 1:
+        return alone
+    return np.where(np.isfinite(changes[0]), np.maximum(3 * last, changes[0] / 5), alone)
 
 
 def _change(coarse: Floats, fine: Floats) -> Floats:

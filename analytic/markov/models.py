@@ -17,11 +17,17 @@ from analytic.markov.variance import run_variance, second_moment
 from analytic.markov.wells import PACE, Wells
 
 
+def rounding(rounds: float) -> float:
+    """The error of an answer in which rounding and the orbits' residuals pile up for so long."""
+    return 1e-12 + 4e-15 * rounds
+
+
 class Direct:
     """Follows the chain itself. Rounding and interpolation blur its rates below about 1e-13."""
 
-    def __init__(self, chain: Chain, doubt: float = 0) -> None:
+    def __init__(self, chain: Chain, doubt: float = 0, *, exact: bool = False) -> None:
         self.chain = chain
+        self.exact = exact  # whether no finer model exists
         self.doubt = doubt  # an error of its frequencies that a finer model would not reveal
         self.cost = cost(chain)
 
@@ -56,7 +62,7 @@ class Locked(Direct):
     """Follows the chain while the fast modes die, and from then on the chain of its wells."""
 
     def __init__(self, chain: Chain, wells: Wells, crossings: Crossings, doubt: float = 0) -> None:
-        super().__init__(chain, doubt)
+        super().__init__(chain, doubt + rounding(wells.settling))
         self.wells, self.crossings = wells, crossings
         self.cost *= 3 * len(wells) + 1  # the orbits that found the wells, and the crossings
         self.moves = np.eye(len(wells)) + crossings.generator
@@ -132,6 +138,12 @@ class Locked(Direct):
         if head.rounds:
             counts += head.weight**2 * run_variance(walk, head, outcomes)
             counts -= [self._count_variance(head, *moments) for moments in inside]
+            if span.discount < 1:
+                # What the opening adds to the mean is charged for every round of a random length.
+                added = walk.chances @ averages.occupation(walk, head)
+                shares = self.shares(head, self.first_reached)
+                offsets = added[list(outcomes)] - [shares @ means for means, _ in inside]
+                counts += (head.weight * offsets) ** 2
         return np.asarray(counts / span.weight**2)
 
     def _count_variance(self, span: Span, means: Floats, variances: Floats) -> float:

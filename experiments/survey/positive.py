@@ -10,8 +10,8 @@ import numba
 import numpy as np
 from scipy.special import expit, log_expit, logsumexp, softmax
 
-SPACINGS = 0.5, 0.25  # at a lead of 0, unless that would leave fewer than LEAST_NODES
-LEAST_NODES = 50
+SPACINGS = 1.0, 0.5  # at a lead of 0, unless that would leave fewer than LEAST_NODES
+LEAST_NODES = 40
 
 
 def bounds(match):
@@ -63,7 +63,7 @@ def _solve(match, wells, spacing):
     for label, well in enumerate(wells):
         row, column = (np.abs(grid - lead).argmin() for grid, lead in zip(grids, well, strict=True))
         labels[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2] = label
-    rounds = int(12 / (1 - _alphas(match).max())) + 60
+    rounds = int(8 / (1 - _alphas(match).max())) + 60
     rates, frequencies = [], []
     for label in range(len(wells)):
         mass, flows = _follow(*matrix, labels.ravel(), label, len(wells), rounds)
@@ -119,7 +119,7 @@ def _follow(starts, sources, logs, labels, own, count, rounds):
                 top = max(top, logs[entry] + mass[sources[entry]])
             for entry in range(starts[state], starts[state + 1]):
                 term = logs[entry] + mass[sources[entry]]
-                if term > top - 20:
+                if term > top - 12:
                     total += np.exp(term - top)
             if total and labels[state] in (own, -1):
                 following[state] = top + np.log(total)

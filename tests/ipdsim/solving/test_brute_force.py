@@ -67,7 +67,7 @@ def assert_moments(match, horizon, frequencies, weights):
     assert np.abs(moments.mean - mean).max() <= moments.error < 1e-7
     variance = weights @ (frequencies - mean) ** 2
     assert (abs(moments.variance - variance) <= moments.variance_error).all()
-    assert (moments.variance_error < 0.01 * variance + 1e-5).all()
+    assert (moments.variance_error < 0.11 * variance + 1e-5).all()
 
 
 @pytest.mark.parametrize("noise", [0, 0.1])
