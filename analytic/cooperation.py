@@ -47,7 +47,7 @@ def cooperation_histogram(
 
 def _blurred(chain: Transfer, mass: Floats) -> tuple[Transfer, Floats]:
     factor = min(8, math.floor((FINE_STATES / chain.size) ** (1 / len(chain.leads))))
-    fine = Transfer(*chain.players, chain.density * max(factor, 1), chain.rounds)
+    fine = Transfer(*chain.players, chain.density * max(factor, 1), chain.rounds, chain.bound)
     for axis, finer in zip(chain.axes, fine.axes, strict=True):
         mass = mass.reshape(axis.count, -1).T
         if isinstance(axis, LeadAxis) and axis.count > 1:

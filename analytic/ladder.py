@@ -67,21 +67,21 @@ class Ladder:
         first = next((i for i, size in sizes if size <= TINY), 0)
         for density in DENSITIES[first:]:
             chain = self._grids(density, rounds)
-            if not _fits(chain, most):
+            if not fits(chain, most):
                 return
             yield density, chain
 
     @cached_property
     def _finite(self) -> FiniteChain:
-        row, column = (player for player in self._parts if isinstance(player, Machine))
+        row, column = (player for player in self.parts if isinstance(player, Machine))
         return FiniteChain.of(row, column)
 
     @cached_property
-    def _parts(self) -> list[Player]:
-        return [_machine_if_finite(player) for player in self.players]
+    def parts(self) -> tuple[Player, Player]:
+        return _machine_if_finite(self.players[0]), _machine_if_finite(self.players[1])
 
     def _grids(self, density: float, rounds: float) -> Transfer:
-        row, column = self._parts
+        row, column = self.parts
         return Transfer(row, column, density, rounds)
 
     def _check_grids(self, rounds: float) -> None:
@@ -102,7 +102,7 @@ class Ladder:
                 f"{MAX_OPENING:g}. Lower them, or use simulate."
             )
         second = self._grids(DENSITIES[1], rounds)
-        if not _fits(second, MAX_COST):
+        if not fits(second, MAX_COST):
             digits = sum(map(math.log10, second.shape))
             raise UnsolvableError(
                 f"this match needs about 1e{digits:.0f} states in {len(second.shape)} dimensions, "
@@ -111,7 +111,7 @@ class Ladder:
             )
 
 
-def _fits(chain: Transfer, most: float) -> bool:
+def fits(chain: Transfer, most: float) -> bool:
     nodes = max(axis.count for axis in chain.leads)
     transitions = chain.size * chain.outcomes
     return transitions <= MAX_GRID_TRANSITIONS and nodes <= MAX_NODES and cost(chain) <= most

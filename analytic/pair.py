@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -39,12 +40,12 @@ class Pair:
             _check_order(model, order, model.chain.size / 30)
             return sequence_chances(model.chain, model.occupation(span), order)
 
-        return _checked(refine(self.models(_lengthened(span, order)), answer))
+        return checked(self._estimate(answer, _lengthened(span, order)))
 
     def path(self, rounds: Sequence[int], burn_in: int = 0, running: bool = True) -> Estimate:
         """[time, outcome]: the distribution of counted round t, or the mean of the first t."""
         last = Span(max(rounds), burn_in) if running else Span(1, burn_in + max(rounds) - 1)
-        return _checked(refine(self.models(last), lambda m: m.path(rounds, burn_in, running), 1e-4))
+        return checked(self._estimate(lambda m: m.path(rounds, burn_in, running), last, 1e-4))
 
     def shift(self, k: int | None) -> Estimate:
         """The stationary vector of the k-shift matrix, or with k None of its limit."""
@@ -60,14 +61,15 @@ class Pair:
             matrices.append(matrix)
             return shift_vector(matrix, model.chain.chances @ model.chain.start())
 
-        estimate = _checked(refine(self.models(span), answer))
+        estimate = checked(self._estimate(answer, span))
         underflows = self._learners and matrices[-1].min() < 1e-290
         if self._is_positive(span) and not underflows:
             return estimate
         # Two grids can both round a rare transition to nothing, and then agree on a wrong vector.
         growths = [sensitivity(matrix) for matrix in matrices[-2:]]
         steady = max(growths) < 1.1 * min(growths)
-        return _checked(estimate, 1e-14 * growths[-1] if steady else math.inf)
+        blur = 1e-14 if estimate.dropped is None else estimate.error
+        return checked(estimate, blur * growths[-1] if steady else math.inf)
 
     def variance(self, span: Span, order: int = 1) -> tuple[Floats, Floats]:
         """The variance of one run's frequencies, and the error of each."""
@@ -82,7 +84,7 @@ class Pair:
             # Below 1e-10 the rounding of a rare fate's chance decides, and no finer grid helps.
             return np.log(values[-1] + least + 1e-10 * (span.weight > DIRECT))
 
-        if not refine(self.models(_lengthened(span, order)), answer, aim=0.1).error < 1:
+        if not self._estimate(answer, _lengthened(span, order), aim=0.1).error < 1:
             raise UnresolvedError("the variance of such a run does not converge. Try fewer rounds.")
         error = error_of([value / least for value in values]) * least if len(values) > 1 else 0
         return values[-1], error + doubts[-1] * values[-1] + 1e-6 * least
@@ -139,6 +141,11 @@ class Pair:
             return None
         return float(np.expm1(logs.value[0])) if logs.value[0] < math.log(cap) else math.inf
 
+    def _estimate(
+        self, answer: Callable[[Direct], Floats], span: Span | None, aim: float = 0
+    ) -> Estimate:
+        return refine(self.models(span), answer, aim)
+
     def _remembered(self, span: Span | None) -> float:
         """For how many rounds an error of one round can pile up."""
         rounds = math.inf if span is None else span.burn_in + span.weight
@@ -168,10 +175,10 @@ def _lengthened(span: Span | None, order: int) -> Span | None:
     return None if span is None else Span(span.rounds + order - 1, span.burn_in, span.discount)
 
 
-def _checked(estimate: Estimate, further_error: float = 0) -> Estimate:
+def checked(estimate: Estimate, further_error: float = 0) -> Estimate:
     """Probabilities whose error is small enough to report, and covers any negative entry."""
     error, clipped = estimate.error + further_error, estimate.value.clip(0, 1)
     if not (error <= LOOSEST and np.abs(clipped - estimate.value).max() <= error):
         reached = f" (the finest grid that fits gives {error:.0e})" if LOOSEST < error < 0.5 else ""
         raise UnresolvedError(f"the frequencies cannot be computed to within {LOOSEST:g}{reached}.")
-    return Estimate(clipped, error, estimate.size)
+    return replace(estimate, value=clipped, error=error)

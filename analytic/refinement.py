@@ -21,6 +21,7 @@ class Estimate:
     value: Floats
     error: float  # absolute, for every entry
     size: int = 0  # the number of states of the chain that gave it
+    dropped: float | None = None  # the part of the error that is mass left out, at alpha 1
 
 
 def aim_at(cost: float) -> float:

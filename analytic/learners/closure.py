@@ -8,11 +8,8 @@ The closure applies it to the *mean* distribution, and so ignores that w is itse
 import numpy as np
 
 from analytic.arrays import Floats
-from analytic.errors import UnsolvableError
 from analytic.learners.rule import Rule
 from analytic.markov.closure import Closure, LogMap, closure, log_sum
-
-MAX_OUTCOMES = 25  # the search costs the cube of this, and takes some seconds here
 
 
 def learners_map(row: Rule, column: Rule) -> LogMap:
@@ -27,12 +24,10 @@ def learners_map(row: Rule, column: Rule) -> LogMap:
     return log_map
 
 
+def search_radius(row: Rule, column: Rule) -> float:
+    """The largest log-ratio that the scores allow."""
+    return float((np.abs(row.pushes).max() + np.abs(column.pushes).max()) * row.memory(1000))
+
+
 def learners_closure(row: Rule, column: Rule) -> Closure:
-    outcomes = len(row.credits)
-    if outcomes > MAX_OUTCOMES:
-        raise UnsolvableError(
-            f"the closure is solved for up to {MAX_OUTCOMES} outcomes, got {outcomes}. "
-            "Use simulate."
-        )
-    push = np.abs(row.pushes).max() + np.abs(column.pushes).max()
-    return closure(learners_map(row, column), outcomes, radius=float(push * row.memory(1000)))
+    return closure(learners_map(row, column), len(row.credits), search_radius(row, column))

@@ -25,6 +25,7 @@ from analytic.markov.finite import Machine
 # A grid that stops short of the whole interval misplaces the nodes that leave it. Play does not get
 # there, but stencils do, and this much room lets their tails die.
 MARGIN = 1.3, 6.0  # a factor and a distance
+UNDAMPED_STENCIL = 30  # at alpha 1 nothing fades the errors of past rounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +99,8 @@ class MachineAxis:
 Axis = LeadAxis | MachineAxis
 
 
-def axes_of(player: Rule | Machine, density: float, rounds: float = math.inf) -> list[Axis]:
-    """A player's axes, with grids that cover what this many rounds can reach."""
+def axes_of(player: Rule | Machine, density: float, rounds: float, bound: float) -> list[Axis]:
+    """A player's axes, with grids that cover what this many rounds can reach, up to +-bound."""
     if isinstance(player, Machine):
         return [MachineAxis(player)]
     axes: list[Axis] = []
@@ -110,10 +111,12 @@ def axes_of(player: Rule | Machine, density: float, rounds: float = math.inf) ->
             low, high = _interval(player, pushes.tolist(), opening, math.inf)
         cut = player.alpha == 1 or near_high - near_low < (high - low) / 2
         grid = (
-            Grid.covering(near_low, near_high, density, local=True)
+            Grid.covering(max(near_low, -bound), min(near_high, bound), density, local=True)
             if cut
             else Grid.covering(low, high, density)
         )
+        if player.alpha == 1 and grid.count > 2 * UNDAMPED_STENCIL:
+            grid = replace(grid, stencil=UNDAMPED_STENCIL)
         axes.append(LeadAxis(grid, player.alpha, pushes, opening))
     return axes
 
@@ -131,10 +134,15 @@ class Transfer:
     """The chain of two players on the tensor of their axes. Its tables are built on first use."""
 
     def __init__(
-        self, row: Rule | Machine, column: Rule | Machine, density: float, rounds: float = math.inf
+        self,
+        row: Rule | Machine,
+        column: Rule | Machine,
+        density: float,
+        rounds: float = math.inf,
+        bound: float = math.inf,
     ) -> None:
-        self.players, self.density, self.rounds = (row, column), density, rounds
-        self.seats = axes_of(row, density, rounds), axes_of(column, density, rounds)
+        self.players, self.density, self.rounds, self.bound = (row, column), density, rounds, bound
+        self.seats = axes_of(row, density, rounds, bound), axes_of(column, density, rounds, bound)
         self.axes = [*self.seats[0], *self.seats[1]]
         self.leads = [axis for axis in self.axes if isinstance(axis, LeadAxis)]
         self.shape = tuple(axis.count for axis in self.axes)

@@ -16,6 +16,7 @@ from analytic.errors import UnsolvableError
 
 LogMap = Callable[[Floats], Floats]
 
+MAX_OUTCOMES = 25  # the search costs the cube of this, and takes some seconds here
 STARTS = 300
 NEWTON_STEPS = 60
 MAX_ITERATIONS = 2**14
@@ -37,6 +38,11 @@ class Closure:
 
 def closure(log_map: LogMap, outcomes: int, radius: float = 30) -> Closure:
     """Solve w = f(w) w, searching from points whose log-ratios are up to about ``radius``."""
+    if outcomes > MAX_OUTCOMES:
+        raise UnsolvableError(
+            f"the closure is solved for up to {MAX_OUTCOMES} outcomes, got {outcomes}. "
+            "Use simulate."
+        )
     reached, error = _iterate(log_map, outcomes)
     directions = np.random.default_rng(0).uniform(-1, 1, (STARTS, outcomes))
     starts = _ratios(directions * np.geomspace(0.5, max(radius, 1), STARTS)[:, None])

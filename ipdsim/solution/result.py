@@ -62,6 +62,7 @@ class Solution(Result):
     factor e. It is infinite if the opening is never forgotten, and None if it is not known.
     ``lock_in`` lists the states that learners lock into, the likeliest first, if there are several.
     ``chain_size`` is the number of states, or of grid points, on which the answer was found.
+    ``dropped_mass`` is the chance of the histories left out at alpha 1, and is part of ``error``.
     """
 
     match: Match
@@ -72,6 +73,7 @@ class Solution(Result):
     relaxation_time: float | None = None
     lock_in: tuple[LockedState, ...] = ()
     chain_size: int | None = None
+    dropped_mass: float | None = None
     k: float | None = None
     roots: tuple[Root, ...] = ()
 
@@ -93,6 +95,8 @@ class Solution(Result):
             f"Payoffs per round: row {show(row)}, column {show(column)}.\n"
             f"Each frequency is computed to within {self.error:.1e}.",
         ]
+        if self.dropped_mass is not None:
+            parts.append(f"That includes a dropped mass of {self.dropped_mass:.1e}.")
         if self.method == "exact":
             parts.extend([self._relaxation_note(), *self._lock_in_report()])
         if self.method == "closure":
@@ -111,6 +115,8 @@ class Solution(Result):
         }
         if self.relaxation_time in (None, math.inf):
             data["relaxation_time_reason"] = self._relaxation_note()
+        if self.dropped_mass is not None:
+            data["dropped_mass"] = self.dropped_mass
         if self.method == "exact":
             data["lock_in"] = [asdict(state) | {"dwell": state.dwell} for state in self.lock_in]
         if self.method == "shift":

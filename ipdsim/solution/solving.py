@@ -69,6 +69,7 @@ def _exact(match: Match, pair: Pair, horizon: Horizon) -> Solution:
         relaxation_time=pair.relaxation_time,
         lock_in=_states(match, pair),
         chain_size=estimate.size,
+        dropped_mass=estimate.dropped,
     )
 
 
@@ -115,6 +116,7 @@ def _shift(match: Match, pair: Pair, k: float | str) -> Solution:
         frequencies,
         estimate.error,
         chain_size=estimate.size,
+        dropped_mass=estimate.dropped,
         k=steps or math.inf,
     )
 

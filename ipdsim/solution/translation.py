@@ -7,6 +7,7 @@ from threading import get_ident
 
 from threadpoolctl import ThreadpoolController
 
+from analytic.exchangeable import ExchangeablePair, is_exchangeable
 from analytic.learners.rule import Rule
 from analytic.markov.chain import Span
 from analytic.markov.finite import Machine
@@ -48,7 +49,8 @@ def span_of(horizon: Horizon) -> Span | None:
 
 
 def _pair(match: Match) -> Pair:
-    return Pair(_player(match, 0), _player(match, 1))
+    players = _player(match, 0), _player(match, 1)
+    return (ExchangeablePair if is_exchangeable(*players) else Pair)(*players)
 
 
 @lru_cache(maxsize=1)

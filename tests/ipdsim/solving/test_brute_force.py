@@ -24,6 +24,9 @@ PAIRS = [
     ("pavlov", "memory-one:cc=0.9,cd=0.2,dc=0.7,dd=0.1,opening=0.5", SQUARE),
     (Learner(0.5, 0.5), Learner(0.4, 0.6, foregone=0.3), OBLONG),
     (Learner(0.9, 0.5, memory=4), Learner(0.7, 0.6, memory=2), OBLONG),
+    (Learner(1, 0.4, initial=2, foregone=0.3), Learner(1, np.pi / 2), SQUARE),
+    (Learner(1, 0.5), Learner(1, 0.6, foregone=0.3), OBLONG),
+    ("tf2t", Learner(1, 0.5), SQUARE),
 ]
 
 
@@ -89,7 +92,7 @@ def test_moments_path_and_shift(row, column, game, noise):
     assert list(shift.frequencies.values()) == pytest.approx(stationary, abs=1e-8)
 
 
-@pytest.mark.parametrize(("index", "order"), [(0, 2), (5, 3), (6, 2), (7, 2), (9, 3)])
+@pytest.mark.parametrize(("index", "order"), [(0, 2), (5, 3), (6, 2), (7, 2), (9, 3), (12, 2)])
 def test_sequences(index, order):
     match = Match(*PAIRS[index][:2], game=SQUARE, noise=0.05)
     histories, chances = every_history(match, 7)
@@ -100,7 +103,7 @@ def test_sequences(index, order):
     assert_moments(match, horizon, frequencies, chances.prod(axis=1))
 
 
-@pytest.mark.parametrize("index", [0, 6, 9])
+@pytest.mark.parametrize("index", [0, 6, 9, 12])
 def test_an_uncertain_end(index):
     """At this continuation, runs of over 7 rounds have a chance of 1e-14."""
     match, continuation = Match(*PAIRS[index][:2], game=SQUARE), 0.01
