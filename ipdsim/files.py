@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -67,7 +68,16 @@ def read_data(path: PathLike, limit: int = MAX_BYTES) -> Any:
                 return json.loads(text, object_pairs_hook=_distinct_keys)
             return tomllib.loads(text)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"not valid {kind}: {error}.") from None
+            raise InputError(f"not valid {kind}: {error}.{_quoted_line(text, error)}") from None
+
+
+def _quoted_line(text: str, error: Exception) -> str:
+    """The line that a parser names, spelt so that invisible characters show."""
+    number = re.search(r"line (\d+),? column", str(error))
+    if not number:
+        return ""
+    line = "".join(text.split("\n")[int(number[1]) - 1 : int(number[1])])
+    return f" That line begins {line[:60]!a}."
 
 
 def _distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

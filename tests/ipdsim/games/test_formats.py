@@ -189,6 +189,7 @@ def test_wrong_gambit_files_are_refused(read, text, message):
         ("game.xlsx", b"3,0\n5,1", "not a readable workbook"),
         ("game.csv", "3,0\ncaf\u00e9".encode("cp1252"), "line 2 is not UTF-8"),
         ("game.csv", b"", "empty"),
+        ("game.toml", "R = 3\nS =\u00a00".encode(), r"line 2.* 'S =\\xa00'"),
     ],
 )
 def test_other_files_are_refused(tmp_path, name, content, message):
