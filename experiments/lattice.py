@@ -17,10 +17,10 @@ from ipdsim.plots.style import panels, save
 
 GAMES = "R=1,S=-2,T=2,P=0", "R=3,S=0,T=5,P=1"
 NETWORKS = "pairs:1024", "lattice:32", "random-pairing:1024", "complete:1024"
-ALPHAS = 0.3, 0.4, 0.5, 0.6, 0.65, 0.7, 0.75, 0.8, 0.825, 0.85, 0.875, 0.9, 0.925, 0.95
+ALPHAS = 0.3, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.875, 0.9, 0.95
 TABULATED = 0.5, 0.7, 0.85, 0.95
-HORIZON = {"burn_in": 1000, "rounds": 1000}
-REPLICATES = 16
+HORIZON = {"burn_in": 500, "rounds": 500}
+REPLICATES = 64
 EXACT = "pairs, exact"
 
 
@@ -38,7 +38,7 @@ def measure(game: str, alpha: float, seed: int) -> list[tuple[object, ...]]:
 
 
 def draw(results: pd.DataFrame) -> Figure:
-    title = "Cooperation of learners with beta 1 in rounds 1,001 to 2,000, with two standard errors"
+    title = "Cooperation of learners with beta 1 in rounds 501 to 1,000, with two standard errors"
     with panels(title, len(GAMES)) as (figure, all_axes):
         for axes, game in zip(all_axes, GAMES, strict=True):
             for network, marker in zip(NETWORKS, "os^v", strict=True):

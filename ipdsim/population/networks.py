@@ -4,17 +4,16 @@ Nodes are numbered from 0; a lattice counts row by row. Links are an array [link
 each pair of neighbours once. No node is its own neighbour, and none is without one.
 """
 
-from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ipdsim import options
-from ipdsim.errors import InputError, UnsolvableError, unknown
-from ipdsim.frozen import settle
+from ipdsim.errors import InputError, UnsolvableError
+from ipdsim.frozen import Named, settle
 from ipdsim.options import Count, Real
-from ipdsim.text import read_settings, write_settings
 
 Links = NDArray[np.int32]
 
@@ -29,26 +28,13 @@ ATTACHMENTS = Count("attachments", "Links that each new agent makes.", 1, SIZE.h
 
 
 @dataclass(frozen=True)
-class Network:
+class Network(Named):
     """Who meets whom. Its fields are the parameters of its text form, the first without a key."""
-
-    keyword: ClassVar[str]
 
     @classmethod
     def from_text(cls, settings: str) -> Self:
-        known = [item.name for item in fields(cls)]
-        if settings.strip() and "=" not in settings.partition(",")[0]:
-            settings = f"{known[0]}={settings}"
-        return cls(**read_settings(settings, cls.keyword, known, known[:1]))
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        return {item.name: getattr(self, item.name) for item in fields(self)}
-
-    def with_parameters(self, **changes: Any) -> Self:
-        for name in changes.keys() - self.parameters.keys():
-            raise unknown(f"{self.keyword} parameter", name, self.parameters)
-        return replace(self, **changes)
+        keyless = settings.strip() and "=" not in settings.partition(",")[0]
+        return super().from_text(f"{fields(cls)[0].name}={settings}" if keyless else settings)
 
     @property
     def agents(self) -> int:
@@ -79,10 +65,7 @@ class Network:
         return {"name": self.keyword, **self.parameters}
 
     def __str__(self) -> str:
-        (_, first), *others = self.parameters.items()
-        defaults = {item.name: item.default for item in fields(self)}
-        given = write_settings({key: value for key, value in others if value != defaults[key]})
-        return f"{self.keyword}:{first},{given}".removesuffix(",")
+        return super().__str__().replace(f":{fields(self)[0].name}=", ":", 1)
 
     def _check_links(self) -> None:
         if self.link_count > MAX_LINKS:

@@ -13,6 +13,7 @@ from ipdsim.players import Player
 from ipdsim.population.estimates import Estimate, Tallies
 from ipdsim.population.specification import Population
 from ipdsim.results import Result, Table, show
+from ipdsim.simulation import run_heading
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,10 +107,7 @@ class PopulationSimulation(Result):
 
     @property
     def heading(self) -> str:
-        return (
-            f"{self.population}\n{self.replicates:,} replicate{'s' * (self.replicates > 1)} of "
-            f"{self.horizon}, seed {self.seed}, {self.engine} engine"
-        )
+        return run_heading(self.population, self.replicates, self.horizon, self.seed, self.engine)
 
     def over_time(self, kind: int | None = None) -> "pd.DataFrame":
         """Cooperation from round ``first`` to round ``last``, in spans that grow on a log scale.
