@@ -38,6 +38,22 @@ def _alphas(match):
     return np.array([match.row.alpha, match.column.alpha])
 
 
+def _chances(match, leads):
+    """[point, outcome] from [point, seat]."""
+    row, column = (match.noise + (1 - 2 * match.noise) * expit(leads)).T
+    return np.stack([p * q for p in (row, 1 - row) for q in (column, 1 - column)], axis=1)
+
+
+def _core(match, grids, well):
+    """For each seat, the nodes next to the well or within 1.5 standard deviations of it."""
+    alphas, pushes, chances = _alphas(match), _pushes(match), _chances(match, well[None])[0]
+    variances = (pushes - (pushes @ chances)[:, None]) ** 2 @ chances
+    radii = 1.5 * alphas * np.sqrt(variances / (1 - alphas**2))
+    for grid, lead, radius in zip(grids, well, radii, strict=True):
+        low, high = np.searchsorted(grid, [lead - radius, lead + radius])
+        yield slice(max(low - 1, 0), high + 1)
+
+
 def _attractors(match):
     alphas, pushes = _alphas(match), _pushes(match)
     reach = alphas / (1 - alphas)
@@ -45,9 +61,7 @@ def _attractors(match):
     leads = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
     leads += np.array([0.01, -0.02])  # off any line of symmetry, where a saddle would attract
     for _ in range(int(100 / (1 - alphas.max()))):
-        row, column = (match.noise + (1 - 2 * match.noise) * expit(leads)).T
-        chances = np.stack([p * q for p in (row, 1 - row) for q in (column, 1 - column)], axis=1)
-        drift = alphas * (leads + chances @ pushes.T) - leads
+        drift = alphas * (leads + _chances(match, leads) @ pushes.T) - leads
         leads += 0.25 * drift
         if np.abs(drift).max() < 1e-5:
             break
@@ -61,8 +75,7 @@ def _solve(match, wells, spacing):
     log_chances, matrix = _chain(match, grids)
     labels = np.full([len(grid) for grid in grids], -1)
     for label, well in enumerate(wells):
-        row, column = (np.abs(grid - lead).argmin() for grid, lead in zip(grids, well, strict=True))
-        labels[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2] = label
+        labels[tuple(_core(match, grids, well))] = label
     rounds = int(8 / (1 - _alphas(match).max())) + 60
     rates, frequencies = [], []
     for label in range(len(wells)):
