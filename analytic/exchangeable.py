@@ -36,6 +36,7 @@ from analytic.refinement import LOOSEST, Estimate, refine
 MOST_DROPPED = 1e-9
 RISKS = 1e-12, 1e-20, 1e-28  # a long horizon gives a rare state many chances, and needs the later
 ROUGH_RISK = 1e-6
+MOST_DROPPED_ROUGHLY = 1e-4
 MAX_COST = 1.5e9  # transitions that are followed round by round, at some 4 ns each
 WINDOWS = 6
 
@@ -48,7 +49,7 @@ def is_exchangeable(row: Player, column: Player) -> bool:
 class ExchangeablePair(Pair):
     def __init__(self, row: Player, column: Player) -> None:
         super().__init__(row, column)
-        self._counted: dict[int, _Counted | None] = {}
+        self._counted: dict[tuple[int, bool], _Counted | None] = {}
 
     def frequencies(self, span: Span | None, order: int = 1) -> Estimate:
         if span is None and (fates := self._drifts.fates()):
@@ -75,7 +76,7 @@ class ExchangeablePair(Pair):
 
     def variance(self, span: Span, order: int = 1) -> tuple[Floats, Floats]:
         variance, error = super().variance(span, order)
-        model = self._counts(span.end + order - 1)
+        model = self._counts(span.end + order - 1, rough=True)
         return variance, error + (2 * model.doubt if model else 0)
 
     def models(self, span: Span | None) -> Iterator[Direct]:
@@ -130,7 +131,7 @@ class ExchangeablePair(Pair):
         self, answer: Callable[[Direct], Floats], span: Span | None, aim: float = 0
     ) -> Estimate:
         blur = rounding(1e3 if span is None else min(span.end, DIRECT))
-        if span is not None and (model := self._counts(span.end)):
+        if span is not None and (model := self._counts(span.end, rough=aim > 0)):
             return Estimate(answer(model), model.doubt + blur, model.chain.size, model.dropped)
         estimate = refine(self.models(span), answer, aim)
         if not np.isfinite(estimate.error):
@@ -151,14 +152,18 @@ class ExchangeablePair(Pair):
             return min(shares, rough, key=lambda shares: shares.error)
         return shares
 
-    def _counts(self, rounds: int) -> "_Counted | None":
-        """The chain of counts, if one fits that drops little enough."""
-        if rounds not in self._counted:
-            self._counted = {rounds: None}
+    def _counts(self, rounds: int, rough: bool = False) -> "_Counted | None":
+        """The chain of counts, if one fits that drops little enough. A variance may be rough."""
+        if rough and (model := self._counts(rounds)):
+            return model
+        if (key := (rounds, rough)) not in self._counted:
+            self._counted = {k: model for k, model in self._counted.items() if k[0] == rounds}
+            self._counted[key] = None
+            risks, most = ([ROUGH_RISK], MOST_DROPPED_ROUGHLY) if rough else (RISKS, MOST_DROPPED)
             with suppress(UnresolvedError):
-                models = (_Counted(Counts(*self.ladder.parts, risk), rounds) for risk in RISKS)
-                self._counted[rounds] = next((m for m in models if m.dropped < MOST_DROPPED), None)
-        return self._counted[rounds]
+                models = (_Counted(Counts(*self.ladder.parts, risk), rounds) for risk in risks)
+                self._counted[key] = next((m for m in models if m.dropped < most), None)
+        return self._counted[key]
 
     def _stationary_models(self) -> Iterator[Direct]:
         if self._drifts.fates() or not self._drifts.is_decided():

@@ -150,7 +150,8 @@ class Counts:
                 break
             states, mass = next(waves, (states, 0 * mass))
             if not mass.any():
-                total += (span.weight - span.before(time + 1).weight) * resting
+                head = span.before(time + 1)
+                total += (span.weight - (head.weight if head.rounds else 0)) * resting
                 break
         return total / span.weight, abs(1 - rested - mass.sum()), time
 

@@ -29,7 +29,7 @@ from analytic.arrays import Floats, log
 from analytic.learners.rule import Rule
 from analytic.markov.finite import Machine, with_noise
 
-THETAS = np.geomspace(1e-30, 1, 400)
+THETAS = np.geomspace(1e-50, 1, 600)
 LEVEL = 1e-13  # a drift under this share of its terms may be rounding, so its sign is unknown
 UNDECIDED = 5  # a lead that chance alone brings about
 

@@ -78,6 +78,19 @@ def test_each_method_against_all_counts(method, noise, monkeypatch):
     assert estimate.error < (1e-6 if method == "grids" else 1e-9)
 
 
+def test_rounds_after_all_play_has_settled(monkeypatch):
+    monkeypatch.setattr(counts, "MAX_TRANSITIONS", 0)
+    pair = ExchangeablePair(*rules(Match(Learner(1, 3), game=IRRATIONAL)))
+    for span in (
+        Span(10**12),
+        Span.discounted(0, burn_in=1000),
+        Span.discounted(0.5, burn_in=1000),
+    ):
+        assert pair.frequencies(span).value == pytest.approx(
+            pair.frequencies(None).value, abs=1e-10
+        )
+
+
 def test_the_default_game_approaches_its_limit_as_one_over_time():
     match = Match(Learner(1, 0.5))
     limit = solve(match)
