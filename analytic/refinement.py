@@ -12,7 +12,7 @@ from analytic.markov.models import Direct
 
 BEST_AIM = 9e-11  # with the allowance for rounding, 1e-10
 MODEST_AIM = 5e-7
-CHEAP = 1e6  # the cost up to which the best aim is pursued
+CHEAP = 5e5  # the cost up to which the best aim is pursued
 LOOSEST = 1e-3  # an answer less accurate than this is refused
 
 

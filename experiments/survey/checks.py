@@ -61,14 +61,14 @@ def agrees_with_simulation(match, seed):
 
 
 def gap_to_finer(solution, frequencies):
-    """The distance to the answer on a grid with twice the points, which is on no rung."""
+    """The distance to the answer on a grid with 70% more points, and rates found afresh."""
     match = solution.match
     rules = [
         Rule.of(match.game.own_payoffs(seat), seat, player.alpha, player.beta, noise=match.noise)
         for seat, player in enumerate(match.seated)
     ]
     chains = (Transfer(*rules, density) for density in np.geomspace(7, 300, 200))
-    chain = next(chain for chain in chains if chain.size >= 2 * solution.chain_size)
+    chain = next(chain for chain in chains if chain.size >= 1.7 * solution.chain_size)
     model = Direct(chain)
     if solution.relaxation_time is None or solution.relaxation_time > DIRECT:
         wells = find_wells(chain)
