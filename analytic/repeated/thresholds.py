@@ -36,11 +36,14 @@ PANELS = list(pairwise((1 - 2.0 ** -np.arange(21)).tolist()))
 # A pole is at least a panel's width away, so each term is 3 + sqrt(8) times less than the last.
 NODES = chebyshev.chebpts1(22)
 TO_SERIES = np.linalg.inv(chebyshev.chebvander(NODES, len(NODES) - 1))
+# The middles of 64 cells, and the most that each term can differ within one (Markov's inequality).
+ON_GRID = chebyshev.chebvander((np.arange(64) + 0.5) / 32 - 1, len(NODES) - 1)
+GRID_MARGINS = np.arange(len(NODES)) ** 2 / 64
 INSIDE = 2**0.5 - 1  # of the way along an interval: irrational, so that it is no root itself
 SAME_ROOT = 1e-11
 DOUBLE_ROOT = 1e-6  # rounding moves a double root off the real line by about its square root
 NEARLY = 1e4  # ties, within which a root is worth checking directly
-MAX_WORK = 400_000  # states, summed over the policies that are expanded: about ten seconds
+MAX_WORK = 100_000  # states, summed over the policies that are expanded: several seconds
 MAX_RANDOM_STATES = 400  # beyond, elimination fills in and one expansion takes seconds
 
 
@@ -85,10 +88,10 @@ def _suspects(process: Process, plays: Flags) -> Iterator[float]:
             actions = improve(process, point, actions, free)[0]
         curves = _Curves(evaluate(process, actions, _at(NODES, panel))[1], panel)
         # The policy stays the best until an advantage in a free state changes sign.
-        switches = curves.roots(free)
+        switches = curves.roots(free[:, None])
         left = max([low, *(root for root in switches if root < point)])
         right = min([high, *(root for root in switches if root >= point)])
-        for root in (*curves.roots(~free), *switches):
+        for root in (*curves.roots(~free[:, None] & curves.decisive(plays)), *switches):
             if left - SAME_ROOT <= root <= right + SAME_ROOT and curves.nearly_best(plays, root):
                 yield root
         pending += [(rest, panel) for rest in ((right, high), (low, left)) if _is_wide(rest)]
@@ -102,8 +105,15 @@ class _Curves:
         self.panel = panel
         self.tie = tolerance(1 / (1 - panel[1]))
 
-    def roots(self, states: Flags) -> list[float]:
-        series = self.series[:, states].reshape(len(NODES), -1)
+    def decisive(self, plays: Flags) -> Flags:
+        """Which may be 0 at a place where no other surely rules out that ``plays`` are best."""
+        values = np.tensordot(ON_GRID, self.series, 1)
+        margin = np.tensordot(GRID_MARGINS, abs(self.series), 1) + NEARLY * self.tie
+        open_cells = (np.where(plays, abs(values), values) <= margin).all(axis=(1, 2))
+        return np.asarray((abs(values[open_cells]) <= margin).any(axis=0))
+
+    def roots(self, among: Flags) -> list[float]:
+        series = self.series[:, np.broadcast_to(among, self.series.shape[1:])]
         mean, swing = np.abs(series[0]), np.abs(series[1:]).sum(axis=0)
         roots: list[float] = []
         for terms in series.T[(mean <= swing + self.tie) & (mean + swing > self.tie)]:

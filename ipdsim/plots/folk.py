@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from ipdsim.repeated.folk import FolkTheorem
 
 REGION_COLOURS = (0.6, 0.6, 0.6), PALETTE[0], PALETTE[2]
-MARK_COLOURS = [PALETTE[index] for index in (3, 4, 1, 5, 6, 8, 9)]
+MARK_COLOURS = [PALETTE[index] for index in (3, 4, 8, 5, 9)]
+MARK_SHAPES = "Ds^v"  # one fewer than the colours, so that twenty marks differ
 LABEL_CHARACTERS = 34  # two such labels fit under a panel
 
 
@@ -39,6 +40,7 @@ def draw_regions(axes: Axes, folk: "FolkTheorem") -> None:
     for place, (name, payoffs) in enumerate(marks):
         colour = MARK_COLOURS[place % len(MARK_COLOURS)]
         label = literal(textwrap.fill(name, LABEL_CHARACTERS))
-        axes.plot(*payoffs, "*", color=colour, markersize=13, markeredgecolor="white", label=label)
+        shape = MARK_SHAPES[place % len(MARK_SHAPES)]
+        axes.plot(*payoffs, shape, color=colour, markersize=7, markeredgecolor="black", label=label)
     axes.set(xlabel="row's payoff per round", ylabel="column's payoff per round")
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, frameon=False)

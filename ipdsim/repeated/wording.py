@@ -93,7 +93,8 @@ def _known_end(result: "Equilibrium") -> Iterator[str | Table]:
     if len(rows) > FIRST_STEPS + LAST_STEPS + 1:
         rows[FIRST_STEPS:-LAST_STEPS] = [["...", "", "", "", ""]]
     if rows:
-        yield "Each seat in turn takes up its best reply to the other's latest strategy:"
+        steps = f"{len(result.unravelling):,} step{'s' * (len(rows) > 1)}"
+        yield f"For {steps}, each seat in turn takes its best reply to the other's latest strategy:"
         header = ["step", "seat", "defects in round", "rounds of cooperation", "payoff"]
         yield Table(header, rows, labels=2)
 
