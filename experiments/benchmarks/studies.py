@@ -36,7 +36,9 @@ def run_sweep(alphas: int, rounds: int, workers: int = 1, stored: bool = False) 
 
 
 def sweep_rate(rounds: int, workers: int = 1, stored: bool = False) -> float:
-    seconds = best_seconds(lambda: run_sweep(SIDE, rounds, workers, stored), 2)
+    seconds = best_seconds(
+        lambda: run_sweep(SIDE, rounds, workers, stored), 1 + 2 * (rounds < 10**6)
+    )
     return SIDE**2 * REPLICATES * rounds / seconds
 
 
