@@ -16,7 +16,7 @@ from .repeated.replies import BestReply
 from .repeated.tournament import Tournament, tournament
 from .repeated.trigger import Trigger, trigger
 from .simulation import Simulation, simulate
-from .solution import Root, Solution, solve
+from .solution import LockedState, Root, Solution, solve
 from .studies import Study, Sweep, load_sweep, sweep
 from .validation import Validation, judge, validate
 
@@ -34,6 +34,7 @@ __all__ = [
     "InputError",
     "Learner",
     "LearnerAgent",
+    "LockedState",
     "Match",
     "MatchModel",
     "PlayerAgent",
