@@ -10,21 +10,33 @@ import ipdsim
 from experiments.benchmarks.timing import best_seconds, one_core, print_table
 
 GAME, NOISE = "R=3,S=0,T=5,P=1", 0.01
+# Too many states for the quick form of the compiled automaton. Axelrod lists a player's own two
+# moves first, where ipdsim lists the older round first.
+TABLE = tuple(np.linspace(0.95, 0.05, 16).tolist())
+OURS = {"memory-two": ipdsim.Strategy("memory-n", table=np.reshape(TABLE, (2,) * 4).swapaxes(1, 2))}
 THEIRS = {
     "tft": axelrod.TitForTat,
     "pavlov": axelrod.WinStayLoseShift,
     "gtft": axelrod.GTFT,
     "extort": axelrod.ZDExtort2,
     "tf2t": axelrod.TitFor2Tats,
+    "memory-two": lambda: axelrod.MemoryTwoPlayer(TABLE),
     "allc": axelrod.Cooperator,
     "alld": axelrod.Defector,
 }
-MATCHES = ["tft tft", "pavlov gtft", "extort tf2t", "allc alld"]
+MATCHES = [
+    "tft tft",
+    "pavlov gtft",
+    "extort tf2t",
+    "allc alld",
+    "memory-two tft",
+    "memory-two memory-two",
+]
 
 
 def match_row(row: str, column: str) -> list[str]:
     """Each side's payoff shows that the two play the same match."""
-    match = ipdsim.Match(row, column, game=GAME, noise=NOISE)
+    match = ipdsim.Match(OURS.get(row, row), OURS.get(column, column), game=GAME, noise=NOISE)
     run = {"rounds": 500_000, "replicates": 64, "seed": 1, "threads": 1, "progress": False}
     ours = run["rounds"] * run["replicates"] / best_seconds(lambda: ipdsim.simulate(match, **run))
     home = axelrod.Match((THEIRS[row](), THEIRS[column]()), turns=20_000, noise=NOISE, seed=1)

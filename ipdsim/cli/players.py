@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 FOOTNOTE = """\
 Write a player as name or name:key=value,... A parameter marked * is required, and one shown with
-no value is unset or derived from the game."""
+no value is unset or derived from the game. An opening is C, D or the chance of C."""
 
 
 def command(

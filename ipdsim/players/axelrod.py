@@ -69,7 +69,7 @@ class Axelrod(Player):
             self.fresh(game, seat)
         except (ValueError, ArithmeticError):
             raise InputError(f"{self} does not accept the payoffs of {game}.") from None
-        return Custom(AxelrodAgent, strategy=self)
+        return _Seated(AxelrodAgent, strategy=self)
 
     def fresh(self, game: Game, seat: int, noise: float = 0) -> Any:
         """A copy of the library's player, ready for a match of unknown length."""
@@ -81,6 +81,13 @@ class Axelrod(Player):
 
     def __str__(self) -> str:
         return f"axelrod:{self.name}"
+
+
+class _Seated(Custom):
+    """Its agent, under the name that the user gave."""
+
+    def __str__(self) -> str:
+        return str(self.parameters["strategy"])
 
 
 def library() -> Any:
