@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from ipdsim.cli import parse
+from ipdsim.cli import COMMANDS, parse
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -39,6 +39,11 @@ def test_examples_run(page, cli, tmp_path, monkeypatch):
         elif block["language"] == "sh":
             for line in re.findall(r"^ipdsim (.*)", block["text"].replace("\\\n", ""), re.M):
                 run_command(cli, line)
+
+
+def test_every_command_is_listed():
+    page = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
+    assert set(COMMANDS) <= set(re.findall(r"^\| `(\w+)", page, re.MULTILINE))
 
 
 def write(path, text):
