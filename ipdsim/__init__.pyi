@@ -1,9 +1,11 @@
+from . import stochastic
 from .agents import AutomatonAgent, LearnerAgent, MatchModel, PlayerAgent
 from .agents.population import PopulationModel
 from .agents.q_learner import QLearnerAgent
 from .errors import InputError, UnsolvableError
 from .games import Game, parse_game
 from .games.analysis import GameAnalysis, analyse
+from .games.stochastic import StochasticGame
 from .match import Horizon, Match
 from .players import Automaton, Custom, Learner, QLearner
 from .players.axelrod import Axelrod
@@ -47,6 +49,7 @@ __all__ = [
     "Simulation",
     "Solution",
     "StateTable",
+    "StochasticGame",
     "Strategy",
     "Study",
     "Sweep",
@@ -63,6 +66,7 @@ __all__ = [
     "simulate",
     "simulate_population",
     "solve",
+    "stochastic",
     "sweep",
     "tournament",
     "trigger",
