@@ -1,8 +1,8 @@
 """Who lives where, and plays what (``Population``)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +43,7 @@ class Population:
 
     def __init__(
         self,
-        players: PlayerLike | Sequence[PlayerLike],
+        players: PlayerLike | Iterable[PlayerLike],
         *,
         network: Any = DEFAULT_NETWORK,
         game: Game | str = options.DEFAULT_GAME,
@@ -51,7 +51,8 @@ class Population:
         shares: str | Iterable[float] | None = None,
         placement: str | Iterable[int] = "random",
     ) -> None:
-        listed: Any = players if isinstance(players, list | tuple) else [players]
+        several = isinstance(players, Iterable) and not isinstance(players, str | Mapping)
+        listed: list[Any] = list(cast(Any, players)) if several else [players]
         if not listed:
             raise InputError("a population needs a player, such as learner:alpha=0.8,beta=1.")
         settle(self, players=tuple(map(parse_player, listed)), network=parse_network(network))

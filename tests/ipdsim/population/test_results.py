@@ -22,6 +22,14 @@ def test_shares_become_whole_agents_in_every_replicate():
     assert population.with_share(0, 0.1).shares == pytest.approx((0.1, 0.48, 0.42))
 
 
+def test_agents_may_all_differ():
+    learners = (ipdsim.Learner(alpha, 1) for alpha in np.linspace(0, 0.8, 100))
+    result = simulate_population(Population(learners, network="lattice:10"), rounds=100, seed=1)
+    forgetful, retentive = result.kinds[0], result.kinds[-1]
+    assert forgetful.cooperation == pytest.approx(0.5, abs=4 * forgetful.stderr)
+    assert retentive.cooperation < 0.25
+
+
 def test_a_specification_can_be_replaced_hashed_and_pickled():
     population = Population([LEARNER, "alld"], network=nx.star_graph(3), placement=[1, 0, 0, 0])
     assert population.shares == (0.75, 0.25)
