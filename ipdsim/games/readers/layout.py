@@ -120,9 +120,11 @@ def _table(sheet: Sheet, rows: list[int], columns: list[int]) -> Table:
         top, *rows = rows
     if named_left:
         left, *columns = columns
-    if left is not None and _sums_up(grid[rows[-1]][left], [grid[i][columns[0]] for i in rows]):
+    down = [[grid[i][j] for i in rows] for j in columns]
+    if left is not None and _sums_up(grid[rows[-1]][left], down):
         rows = rows[:-1]
-    if top is not None and _sums_up(grid[top][columns[-1]], [grid[rows[0]][j] for j in columns]):
+    across = [[grid[i][j] for j in columns] for i in rows]
+    if top is not None and _sums_up(grid[top][columns[-1]], across):
         columns = columns[:-1]
     if top and _players_level(grid, rows, columns) == 1:
         top -= 1
@@ -172,15 +174,26 @@ def _numeric_names(
     return False, False
 
 
-def _sums_up(name: Cell, cells: Sequence[Cell]) -> bool:
-    """Whether the last of these cells is a total. One that could be their mean is refused."""
-    *values, last = (math.nan if cell.number is None else cell.number for cell in cells)
-    could_be_mean = MEAN.fullmatch(name.text) and len(values) > 1
-    if could_be_mean and abs(last - sum(values) / len(values)) <= 0.005:  # shown to two decimals
+def _sums_up(name: Cell, lines: Grid) -> bool:
+    """Whether these lines end in their totals. Total and Mean are also names of actions."""
+    count = len(lines[0]) - 1
+    if count < 2 or not (TOTAL.fullmatch(name.text) or MEAN.fullmatch(name.text)):
+        return False
+    share = 1 if TOTAL.fullmatch(name.text) else 1 / count
+    fits = [_ends_in_sum(line, share) for line in lines if line[-1].is_payoff]
+    if any(fits) and (share < 1 or not all(fits)):
         raise InputError(
             f"{name}, which is ambiguous: an action or a summary. Rename or remove it."
         )
-    return bool(TOTAL.fullmatch(name.text))
+    return any(fits)
+
+
+def _ends_in_sum(line: Sequence[Cell], share: float) -> bool:
+    """Whether the last cell is that share of the others' sum, read as numbers or as pairs."""
+    numbers = [math.nan if cell.number is None else cell.number for cell in line]
+    pairs = [sum(cell.several) if cell.several else cell.number or 0 for cell in line]
+    rounding = 0.005 * len(line)  # each may be shown to two decimals
+    return any(abs(last - share * sum(rest)) <= rounding for *rest, last in (numbers, pairs))
 
 
 def _players_level(grid: Grid, rows: list[int], columns: list[int]) -> int | None:

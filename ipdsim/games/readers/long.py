@@ -13,7 +13,7 @@ DILEMMA_WORDS = {"reward": "r", "sucker": "s", "temptation": "t", "punishment": 
 
 def long_table(sheet: Sheet) -> Table | None:
     """The table whose lines are: row action, column action, and one payoff or both."""
-    lines = [line for line in sheet.cells if any(line) and not TOTAL.fullmatch(line[0].text)]
+    lines = _without_totals([line for line in sheet.cells if any(line)])
     listed = [sum(map(bool, line)) > 2 and any(cell.is_payoff for cell in line) for line in lines]
     runs = [list(run) for kind, run in groupby(range(len(lines)), listed.__getitem__) if kind]
     if not runs:
@@ -37,6 +37,13 @@ def long_table(sheet: Sheet) -> Table | None:
             if not lines[i][used[2]] or lines[i][used[2]].is_spoilt:
                 lines[i][used[2]].refuse()
     return _matrix(_in_order(entries, header), sheet.separator)
+
+
+def _without_totals(lines: list[list[Cell]]) -> list[list[Cell]]:
+    """An action called Total heads several lines, each with the other player's action."""
+    named = [line for line in lines if TOTAL.fullmatch(line[0].text) and any(line[1:2])]
+    actions = named if len(named) > 1 else []
+    return [line for line in lines if not TOTAL.fullmatch(line[0].text) or line in actions]
 
 
 def _column(entries: Sequence[Sequence[Cell]], j: int) -> list[str]:
