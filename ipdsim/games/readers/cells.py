@@ -32,6 +32,13 @@ BRACKETED = re.compile(r"\((.*)\)|\[(.*)\]|\{(.*)\}")
 SEPARATORS = (";", "|", "\\", ",", " ", "/")
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 SPOILT = re.compile(r"[^a-z]*|#.*|=.*|[+-]?inf\w*|nan?|n/a|null|none|tbd|x", re.IGNORECASE)
+# A number with a unit, or a pair with a unit or a symbol in it: 3k, 8 years, (b-c, 0).
+WORDED = re.compile(
+    r"[(\[]?[+-]?\d[\d.,]* ?[a-z]+\b(?!.* [a-z]+ [a-z]).*"
+    r"|[(\[]?(?!.*[a-z]{2})[^,;]+[,;][^,;]+",
+    re.IGNORECASE,
+)
+SPACED = re.compile(r"[+-]?([1-9]\d{0,2} \d{3}|\d+ \d+/\d+)")  # 3 500 or 1 1/2
 DATE = re.compile(
     r"\d+[-. ]+[a-z]{3}\.?|[a-z]{3}[-. ]\d+|\d+([-/.])\d+\1\d{4}|\d{4}-\d\d-\d\d", re.I
 )
@@ -100,6 +107,11 @@ class Cell:
         symbols = not any(map(str.isalpha, self.text)) or self.text.isascii()
         return bool(self) and not self.is_payoff and bool(self.problem or (looks and symbols))
 
+    @property
+    def is_unread(self) -> bool:
+        """Whether this could be a payoff with letters in it, or one that is spoilt."""
+        return self.is_spoilt or (not self.is_payoff and bool(WORDED.fullmatch(self._tidy)))
+
     def refuse(self) -> NoReturn:
         """Say why this cell, which stands where a payoff must, is none."""
         if not self:
@@ -156,7 +168,9 @@ def read_payoffs(body: Cells, separator: str, told: str | None) -> list[list[tup
         for cell in cells:
             if "/" in cell.text and re.search(r"[;|]|, |\d \d", cell.text):
                 raise InputError(f"{cell}, an extra payoff where '/' parts the pairs. Give two.")
-    if not pairs and not told:
+    if pairs and not told:
+        _check_pairs_are_meant(body, cells)
+    elif not told:
         _check_grouping(cells, separator)
     return [[_payoffs(cell, pairs) for cell in line] for line in body]
 
@@ -220,6 +234,21 @@ def _mirrored(body: Cells) -> bool:
     ]
     facing = [(one, other) for one, other in facing if one and other]
     return len(facing) > 1 and all(one == other[::-1] for one, other in facing)
+
+
+def _check_pairs_are_meant(body: Cells, cells: Sequence[Cell]) -> None:
+    """Refuse 1/2 among pairs that are written otherwise, and a table of 3 500 or 1 1/2."""
+    slashed = [cell for cell in cells if cell.number is not None and "/" in cell.text]
+    if slashed and any(cell.only_several and "/" not in cell.text for cell in cells):
+        raise InputError(
+            f"{slashed[0]}, which is ambiguous among pairs that have no '/': a pair, a fraction "
+            "or a name. Write all pairs alike, and begin a name with a letter."
+        )
+    if all(SPACED.fullmatch(cell._tidy) for cell in cells) and not _mirrored(body):
+        raise InputError(
+            f"{cells[0]}, which is ambiguous: a pair or one number. "
+            "Write pairs in brackets, and numbers without a space."
+        )
 
 
 def _check_grouping(cells: Sequence[Cell], separator: str) -> None:

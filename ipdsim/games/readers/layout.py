@@ -268,7 +268,12 @@ def _header(
 def _check_empty_columns(
     grid: Grid, top: int, rows: list[int], left: int, columns: list[int], header: list[Cell]
 ) -> None:
-    """Refuse a column with a name and no payoffs, which would otherwise pass for a gap."""
+    """Refuse a column with a name and no payoffs, which would pass for a gap or for names."""
+    names = [grid[i][left] for i in rows]
+    further = {grid[i][left - 1].text for i in rows} - {""} if left else set()
+    if grid[top][left] and len(further) == len(rows) and all(cell.is_unread for cell in names):
+        if not positions([cell.text for cell in names], [cell.text for cell in header]):
+            names[0].refuse()
     for j in range(left + 1, columns[-1]):
         if header and j not in columns and grid[top][j] and grid[top][j] not in header:
             grid[rows[0]][j].refuse()
@@ -279,7 +284,7 @@ def _check_next_column(grid: Grid, top: int, rows: list[int], j: int, names: lis
     name, cells = grid[top][j], [grid[i][j] for i in rows]
     if not name or cells[0].is_payoff or NOTES.fullmatch(name.text) or TOTAL.fullmatch(name.text):
         return
-    unfilled = key(name.text) in keys(names) or all(cell.is_spoilt or not cell for cell in cells)
+    unfilled = key(name.text) in keys(names) or all(cell.is_unread or not cell for cell in cells)
     if unfilled and not positions(names, [cell.text for cell in cells]):
         cells[0].refuse()
 
@@ -302,15 +307,15 @@ def _check_rows_around(
         remark = NOTES.fullmatch(name.text) or re.search("[:#*]", name.text)
         closed = not column_names or positions(row_names, column_names)
         unfilled = short and not (any(cells) or remark or closed)
-        spoilt = all(cell.is_spoilt for cell in cells) and keys(column_names) != keys(
-            [cell.text for cell in cells]
-        )
+        heads_next = positions(column_names, [cell.text for cell in cells])
+        spoilt = all(cell.is_unread for cell in cells) and not heads_next
         if key(name.text) in missing or spoilt or unfilled:
             next((cell for cell in cells if not cell.is_payoff), cells[0]).refuse()
     if top and grid[top][left] and all(grid[top - 1][j] for j in columns):
         higher = keys([grid[top - 1][j].text for j in columns])
         cells = [grid[top][j] for j in columns]
-        if key(grid[top][left].text) in higher or all(c.is_spoilt or not c for c in cells):
+        unread = all(c.is_unread or not c for c in cells) and not positions(row_names, column_names)
+        if key(grid[top][left].text) in higher or unread:
             cells[0].refuse()
 
 
