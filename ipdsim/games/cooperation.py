@@ -27,7 +27,8 @@ def with_cooperation(
     game = Game(row, column, actions=actions, cooperative=cooperative, name=name)
     chosen = game.cooperative
     if cooperative is None:
-        named = [_by_name(names) if actions else None for names in game.actions]
+        lettered = "".join(sorted(sum(game.actions, ()))).upper() == "ABCD"  # A, B against C, D
+        named = [_by_name(names) if actions and not lettered else None for names in game.actions]
         first, second = (
             fallback if index is None else index
             for index, fallback in zip(named, by_payoffs(game) or chosen, strict=True)

@@ -206,6 +206,10 @@ def test_a_wrong_or_ambiguous_table_is_refused_with_its_place(read, text, messag
         read(text)
 
 
+def test_letters_that_run_on_from_the_rows_do_not_name_cooperation(read):
+    assert read(",C,D / A,1 1,5 0 / B,0 5,3 3").cooperative == (1, 1)
+
+
 def test_the_user_can_settle_what_cells_hold(read):
     text = "3,5;0,5 / 5,5;1,5"
     assert read(text, ":cells=numbers").row == ((3.5, 0.5), (5.5, 1.5))
