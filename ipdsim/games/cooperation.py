@@ -1,14 +1,11 @@
 """Which action is the cooperative one, in a game whose author did not say."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ipdsim.games.game import Actions, Cooperative, Game
-
-COOPERATE = re.compile(r"co-?op(erat(e|es|ion|or|ing|ive))?\b", re.IGNORECASE)
+from ipdsim.games.game import Actions, Cooperative, Game, named_cooperative
 
 Outcome = tuple[int, int]
 
@@ -27,8 +24,7 @@ def with_cooperation(
     game = Game(row, column, actions=actions, cooperative=cooperative, name=name)
     chosen = game.cooperative
     if cooperative is None:
-        lettered = "".join(sorted(sum(game.actions, ()))).upper() == "ABCD"  # A, B against C, D
-        named = [_by_name(names) if actions and not lettered else None for names in game.actions]
+        named = named_cooperative(game.actions) if actions else [None, None]
         first, second = (
             fallback if index is None else index
             for index, fallback in zip(named, by_payoffs(game) or chosen, strict=True)
@@ -55,14 +51,6 @@ def by_payoffs(game: Game) -> Outcome | None:
     if kindest and harshest and all(own[kindest] > own[harshest] for own in game.payoffs):
         return kindest
     return None
-
-
-def _by_name(names: Sequence[str]) -> int | None:
-    letters = [name.upper() for name in names]
-    if sorted(letters) == ["C", "D"]:
-        return letters.index("C")
-    found = [index for index, name in enumerate(names) if COOPERATE.match(name)]
-    return found[0] if len(found) == 1 else None
 
 
 def _diagonal(game: Game) -> list[Outcome]:

@@ -4,6 +4,7 @@ Seat 0 is the row player, with m actions; seat 1 is the column player, with n. B
 matrices are indexed [row action][column action]. Outcome (i, j) has the number i * n + j.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -20,6 +21,7 @@ from ipdsim.text import write_settings
 
 SEATS = ("row", "column")
 MAX_ACTIONS = 100
+COOPERATE = re.compile(r"co-?op(erat(e|es|ion|or|ing|ive))?\b", re.IGNORECASE)
 
 Matrix = tuple[tuple[float, ...], ...]
 Actions = Sequence[str] | Sequence[Sequence[str]]
@@ -32,7 +34,7 @@ class Game:
 
     One matrix alone makes a symmetric game. ``actions`` is one list of names for both seats, or a
     pair of lists. ``cooperative`` is an action's name or index, or a pair of them; by default
-    the first. ``recipe`` remakes a named game from its own parameters.
+    the one called so, or else the first. ``recipe`` remakes a named game from its own parameters.
     """
 
     row: Matrix
@@ -69,7 +71,9 @@ class Game:
             )
         names = _action_names(actions, (m, n))
         settle(self, row=first, column=second, actions=names, name=name)
-        settle(self, cooperative=_cooperative_actions(cooperative or 0, names))
+        if cooperative is None:
+            cooperative = [index or 0 for index in named_cooperative(names)]
+        settle(self, cooperative=_cooperative_actions(cooperative, names))
 
     @classmethod
     def symmetric(cls, *, R: float, S: float, T: float, P: float) -> "Game":
@@ -230,6 +234,17 @@ def _action_names(
     return rows, columns
 
 
+def named_cooperative(actions: Sequence[Sequence[str]]) -> list[int | None]:
+    """Each seat's action that is called Cooperate, or C beside D, if it has one."""
+    letters = [sorted(name.upper() for name in names) for names in actions]
+    indices = []
+    for names, own in zip(actions, letters, strict=True):
+        short = own == ["C", "D"] and ["A", "B"] not in letters  # else the alphabet just runs on
+        found = [i for i, n in enumerate(names) if COOPERATE.match(n) or (short and n in "Cc")]
+        indices.append(found[0] if len(found) == 1 else None)
+    return indices
+
+
 def _cooperative_actions(given: Cooperative, actions: Sequence[Sequence[str]]) -> tuple[int, ...]:
     pair = tuple(given) if isinstance(given, list | tuple) else (given, given)
     if len(pair) != 2:
@@ -241,7 +256,7 @@ def _cooperative_actions(given: Cooperative, actions: Sequence[Sequence[str]]) -
             indices.append(names.index(action))
         elif isinstance(action, str) and len(alike) == 1:
             indices += alike
-        elif isinstance(action, int | np.integer) and 0 <= action < len(names):
+        elif isinstance(action, int | np.integer) and str(action).isdigit() and action < len(names):
             indices.append(int(action))
         else:
             raise unknown("cooperative action", action, names)

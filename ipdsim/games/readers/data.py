@@ -34,8 +34,12 @@ def game_from_data(data: Any, cooperative: Cooperative | None = None, name: str 
     actions = _actions(given)
     row, column = _matrices(given, actions)
     if "R" in given:
-        actions = actions or [["C", "D"]] * 2
-        given.setdefault("cooperative", 0)
+        # R is what the cooperative actions get, wherever they stand among the names.
+        own = _cooperative(given.get("cooperative"), actions)
+        placed = Game(row, actions=actions, cooperative=own)
+        i, j = placed.cooperative if actions else (0, 0)
+        row, column = placed.payoffs[:, :: 1 - 2 * i, :: 1 - 2 * j]
+        actions, given["cooperative"] = list(map(list, placed.actions)), placed.cooperative
     elif column is None and actions and np.shape(row) == tuple(map(len, actions)):
         order = positions(*actions)
         row, actions = (np.array(row)[:, order], [actions[0]] * 2) if order else (row, actions)

@@ -148,3 +148,24 @@ def test_labels_stay_text(tmp_path):
     figure.canvas.draw()
     assert [tick.get_text() for tick in figure.axes[0].get_xticklabels()] == [*LABELS[:2], r"\$x\$"]
     assert r"\$y\$" in figure.get_suptitle()
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        {"actions": ["D", "C"]},
+        {"actions": ["Defect", "Cooperate"]},
+        {"actions": ["Hawk", "Dove"], "cooperative": "Dove"},
+    ],
+)
+def test_a_cooperative_action_that_is_listed_second_gets_the_reward(names):
+    payoffs = {"R": 3, "S": 0, "T": 5, "P": 1}
+    game = parse_game(payoffs | names)
+    assert game == Game([[1, 5], [0, 3]], **names)
+    assert (game.cooperative, game.parameters) == ((1, 1), payoffs)
+
+
+@pytest.mark.parametrize("given", [True, "", -1])
+def test_a_cooperative_action_is_a_name_or_a_position(given):
+    with pytest.raises(InputError, match="unknown cooperative action"):
+        Game([[3, 0], [5, 1]], cooperative=given)
