@@ -112,6 +112,11 @@ def _matrices(given: dict[str, Any], actions: list[list[str]] | None) -> tuple[A
     if present not in (["payoffs"], ["row"]):
         raise InputError(f"a game needs {FORMS}, got {', '.join(present) or 'none of them'}.")
     values = _nested(given[present[0]], present[0], depth=3)
+    if np.ndim(values) == 2 and str(given[present[0]]).count("/") == np.size(values) > 0:
+        raise InputError(
+            f"every entry of {present[0]} has a '/', which is ambiguous: pairs or fractions. "
+            "Write pairs such as [3, 0], or give the matrices as row and column."
+        )
     if np.ndim(values) < 3:
         return values, None
     stacked = np.array(values)

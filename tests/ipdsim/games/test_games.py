@@ -169,3 +169,9 @@ def test_a_cooperative_action_that_is_listed_second_gets_the_reward(names):
 def test_a_cooperative_action_is_a_name_or_a_position(given):
     with pytest.raises(InputError, match="unknown cooperative action"):
         Game([[3, 0], [5, 1]], cooperative=given)
+
+
+def test_pairs_with_slashes_in_plain_data_do_not_pass_for_fractions():
+    with pytest.raises(InputError, match="pairs or fractions"):
+        parse_game({"payoffs": [["3/3", "1/5"], ["5/1", "2/2"]]})
+    assert parse_game({"payoffs": [["3/2", 0], [5, 1]]}).row[0] == (1.5, 0)
