@@ -23,7 +23,7 @@ def locate(path: PathLike, folder: PathLike | None = None) -> Path:
 
 @contextmanager
 def naming(path: PathLike) -> Iterator[None]:
-    """Begin every InputError in the block with the file's name, once."""
+    """Begin every InputError in the block with the name of the file or other place, once."""
     try:
         yield
     except InputError as error:

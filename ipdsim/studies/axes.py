@@ -2,8 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 
 from ipdsim import options
 from ipdsim.errors import InputError
-from ipdsim.files import PathLike
+from ipdsim.files import PathLike, naming
 from ipdsim.games import parse_game
 from ipdsim.players import parse_player
 from ipdsim.studies import addresses
@@ -80,7 +79,7 @@ def check_values(axes: Sequence[Axis], cell: Cell) -> None:
     for axis in axes:
         for value in axis.values:
             if error := fault([[value] if other is axis else other.values for other in axes]):
-                with _naming(axis.path):
+                with naming(f"axis {axis.path}"):
                     raise error
 
 
@@ -94,7 +93,7 @@ def read_part(part: str, given: Any, folder: PathLike | None) -> Any:
 
 
 def _axis_of_parts(path: str, address: Address, given: Any, folder: PathLike | None) -> Axis:
-    with _naming(path):
+    with naming(f"axis {path}"):
         written = expanded(given)
         values = [read_part(address.part, item, folder) for item in written]
         labels = [
@@ -105,7 +104,7 @@ def _axis_of_parts(path: str, address: Address, given: Any, folder: PathLike | N
 
 
 def _axis(path: str, address: Address, given: Any, whole: bool) -> Axis:
-    with _naming(path):
+    with naming(f"axis {path}"):
         values = [_plain(value) for value in expanded(given, whole=whole)]
         values = list(map(_checker(address), values))
         if not all(type(value) in (int, float) for value in values):
@@ -157,11 +156,3 @@ def _distinct(axis: Axis) -> Axis:
 
 def _repeated(items: Sequence[Any]) -> list[Any]:
     return [item for item, count in Counter(items).items() if count > 1]
-
-
-@contextmanager
-def _naming(path: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"axis {path}: {error}") from None
