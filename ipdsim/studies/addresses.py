@@ -59,6 +59,11 @@ def check_apart(book: Book) -> None:
             clash = first[:2] == second[:2] and bool(shared)
         if clash:
             raise InputError(f"axes {path} and {other} move the same thing. Keep one of them.")
+        if (first.places or second.places) and Address("game") in (first, second):
+            raise InputError(
+                f"axes {path} and {other} do not go together: an entry belongs to one game. "
+                "Move R, S, T or P instead, or write a study for each game."
+            )
         if (first.places and second.part == "game") or (second.places and first.part == "game"):
             raise InputError(
                 f"axes {path} and {other} could set the same payoff. Write both as entries, "

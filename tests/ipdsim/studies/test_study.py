@@ -201,3 +201,10 @@ def test_the_example_studies_are_valid():
     paths = list((Path(__file__).parents[3] / "experiments" / "studies").glob("*.toml"))
     assert len(paths) >= 4
     assert all(Study.from_file(path).cells > 1 for path in paths)
+
+
+def test_an_entry_of_several_games_is_refused_with_a_remedy_that_works():
+    games = {"game": ["pd", "chicken"]}
+    with pytest.raises(InputError, match="Move R, S, T or P instead"):
+        Study("tft", axes=games | {"payoff.C.C": [2, 3]})
+    assert Study("tft", axes=games | {"R": [2, 3]}).cells == 4
