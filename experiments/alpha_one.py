@@ -14,7 +14,7 @@ import numpy as np
 
 from ipdsim import Game, Learner, Match, UnsolvableError, simulate, solve
 
-ROUNDS, LATE, RUNS = 2000, 50_000, 10_000
+ROUNDS, LATE, RUNS = 2000, 20_000, 10_000
 MOST_DEVIATIONS = 4.5
 
 
@@ -43,7 +43,7 @@ def trial(match: Match, long_run: bool) -> tuple[list[str], float]:
     run = simulate(match, burn_in=burn_in, rounds=rounds, replicates=runs, seed=1, progress=False)
     exact, played = (np.array(list(result.frequencies.values())) for result in (solution, run))
     # An outcome that no run happened to end in has no spread, so one run's worth is added.
-    spread = np.array(list(run.stderr.values())) + 1 / runs + solution.error
+    spread = np.array([error or 0 for error in run.stderr.values()]) + 1 / runs + solution.error
     distance = float((np.abs(exact - played) / spread).max())
     return [f"{solution.error:.0e}", f"{seconds:.1f}", f"{distance:.1f}"], distance
 
