@@ -271,9 +271,9 @@ def _check_empty_columns(
     """Refuse a column with a name and no payoffs, which would pass for a gap or for names."""
     names = [grid[i][left] for i in rows]
     further = {grid[i][left - 1].text for i in rows} - {""} if left else set()
-    if grid[top][left] and len(further) == len(rows) and all(cell.is_unread for cell in names):
-        if not positions([cell.text for cell in names], [cell.text for cell in header]):
-            names[0].refuse()
+    unread = grid[top][left] and len(further) == len(rows) and all(c.is_unread for c in names)
+    if unread and not positions([c.text for c in names], [c.text for c in header]):
+        names[0].refuse()
     for j in range(left + 1, columns[-1]):
         if header and j not in columns and grid[top][j] and grid[top][j] not in header:
             grid[rows[0]][j].refuse()
