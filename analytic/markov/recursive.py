@@ -78,6 +78,8 @@ def recursive_process(
         return np.array(matrix)
 
     def log_map(logs: Floats) -> Floats:
+        if not logs.size:  # Newton's method has given up on all its points
+            return np.empty((*logs.shape, states))
         points = np.exp(np.maximum(logs, LOG_FLOOR)).reshape(-1, states)
         matrices = [value(point.copy()) for point in points]
         try:

@@ -193,6 +193,12 @@ def test_corollary_1_is_exact_for_an_affine_map(n, rng):
     assert closure.reached == pytest.approx(paper.stationary_vector(process.shift(7)), abs=0.28**7)
 
 
+def test_a_continuum_of_roots_has_no_isolated_one(n):
+    closure = paper.recursive_process(lambda q: 0.8 * q[:, None] + 0.2 * np.eye(n), n).closure()
+    assert closure.roots == ()
+    assert closure.reached == pytest.approx(1 / n)
+
+
 def test_a_recursive_process_applies_its_map_along_each_history(n, rng):
     boosts, opening = rng.random((n, n)), rng.dirichlet(np.ones(n))
 
