@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import solara
+from solara.components.input import use_change
 
 from ipdsim.explorer.entries import COPY, PLAYERS, Entries, PlayerEntry
 from ipdsim.players import Learner
@@ -58,15 +59,9 @@ class Form:
         else:
             recipe = RECIPES[current.name]
             hint = f"{recipe.summary} Parameters: {', '.join(recipe.settings) or 'none'}."
-        solara.InputText(
-            "further parameters",
-            current.more,
-            lambda more: change(more=more),
-            error=self.messages.get(entry, False),
-            message=hint,
-            dense=True,
-            classes=["mt-3", "mb-3"],
-        ).key(entry)
+        with solara.Div(classes=["mb-3"]):
+            fault = self.messages.get(entry)
+            Typed("further parameters", current.more, lambda more: change(more=more), fault, hint)
 
     def slider(self, entry: str, label: str, low: float, high: float, step: float) -> None:
         _slider(
@@ -78,16 +73,31 @@ class Form:
         solara.Select(entry, values=list(values), value=value, on_value=partial(self._set, entry))
 
     def _text(self, entry: str) -> None:
-        solara.InputText(
-            entry,
-            getattr(self.entries.value, entry),
-            partial(self._set, entry),
-            error=self.messages.get(entry, False),
-            hide_details="auto",
-        )
+        value = getattr(self.entries.value, entry)
+        Typed(entry, value, partial(self._set, entry), self.messages.get(entry))
 
     def _set(self, entry: str, value: Any) -> None:
         self.entries.set(replace(self.entries.value, **{entry: value}))
+
+
+@solara.component  # type: ignore[untyped-decorator]
+def Typed(
+    label: str, value: str, on_value: Callable[[str], None], fault: str | None, hint: str = ""
+) -> None:
+    """A text field that reports on Enter or on leaving it.
+
+    It keeps its draft, which Solara's InputText loses if the page changes during the typing.
+    """
+    draft = solara.use_reactive(value)
+    field = solara.v.TextField(
+        label=label,
+        v_model=draft.value,
+        on_v_model=draft.set,
+        error=bool(fault),
+        messages=list(filter(None, [fault or hint])),
+        hide_details="auto",
+    )
+    use_change(field, on_value)
 
 
 def _slider(

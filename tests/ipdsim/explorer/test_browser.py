@@ -16,7 +16,7 @@ import ipdsim
 from ipdsim.results import show
 
 LEARNER = "learner:alpha=0.8,beta=1"
-PATIENCE = 120_000  # milliseconds; reached only by a failure
+PATIENCE = 90_000  # milliseconds; reached only by a failure
 
 if not (find_spec("solara") and find_spec("playwright")):
     pytest.skip('needs the extra app and playwright: ".[dev]"', allow_module_level=True)
@@ -108,7 +108,10 @@ def test_a_new_payoff_changes_the_exact_values_and_the_command_reproduces_the_ru
 
 def test_bad_entries_and_lock_in_are_explained_in_place(page):
     tab = page.locator(".match")
-    enter(tab, "S", "<b>two</b>")
+    field = tab.get_by_label("S", exact=True)
+    field.fill("<b>two</b>")
+    expect(cells(tab, 2)).to_have_text(exact_row())  # its arrival must not wipe what is being typed
+    field.press("Enter")
     expect(tab.locator(".v-input.error--text")).to_contain_text("number, got '<b>two</b>'")
     expect(tab.get_by_role("button", name="Step", exact=True)).to_be_disabled()
     for label, payoff in zip("RTPS", "9090", strict=True):
