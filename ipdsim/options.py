@@ -85,6 +85,11 @@ def is_unbounded(value: Any) -> bool:
     return str(value).strip().lower() in ("inf", "infinity", "unbounded")
 
 
+def shift_length(value: Any) -> float:
+    """The k of a k-shift: a count, or infinity for the limit."""
+    return math.inf if is_unbounded(value) else K(value)
+
+
 def _number(value: Any) -> float:
     above, slash, below = value.partition("/") if isinstance(value, str) else (value, "", "")
     return float(above) / float(below) if slash else float(above)

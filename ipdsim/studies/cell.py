@@ -93,17 +93,13 @@ class Cell:
         return cell
 
 
-def _shift_length(value: Any) -> float:
-    return float("inf") if options.is_unbounded(value) else options.K(value)
-
-
 SETTINGS: dict[str, Callable[[Any], Any]] = {
     "noise": options.NOISE,
     "rounds": options.ROUNDS,
     "burn_in": options.BURN_IN,
     "continuation": options.CONTINUATION,
     "replicates": options.REPLICATES,
-    "k": _shift_length,
+    "k": options.shift_length,
 }
 
 

@@ -26,7 +26,9 @@ class Cluster:
         try:
             import distributed
         except ImportError:
-            raise InputError("a scheduler needs Dask: pip install 'ipdsim[dask]'") from None
+            raise InputError(
+                "a scheduler needs Dask: in the clone, pip install '.[dask]'"
+            ) from None
         self._dask, self._work, self._address = distributed, work, address
         self._out: dict[Any, Batch] = {}
         self._news = threading.Event()
