@@ -24,7 +24,8 @@ MAX_CONTINUATION = 0.99999  # a step moves vertices by 1 - d of their error, and
 STILL = 2e-15  # the rounding of a step
 MAX_WORK = 5_000_000  # outcomes summed over steps, with STEP_WORK for a step itself: half a minute
 STEP_WORK = 50
-SETTLING_STEPS = 8  # after a leap, for the quick modes that it overshot
+SETTLING_STEPS = 7  # after a leap, for the quick modes that it overshot
+JITTER = 1e-10  # the most that rounding moves a cut through an edge whose slope is about 1 - d
 
 
 class Scale:
@@ -106,14 +107,21 @@ def _limit(step: Callable[[Floats], Floats], points: Floats, still: float) -> Fl
     """Where iteration ends. Near d = 1 it creeps, so steady motion is followed in leaps.
 
     A leap stands only if the same points exist after it and move much as before. It therefore stops
-    short of the limit, and of any change in which outcomes can be sustained.
+    short of the limit, and of any change in which outcomes can be sustained. Where rounding hides
+    the motion it is averaged over a longer span of steps, since creep adds up and jitter does not.
     """
-    leap, motion = 1.0, np.zeros(points.shape)
-    for _ in range(MAX_WORK // (len(points) + STEP_WORK) // SETTLING_STEPS):
-        trial = points + (leap - 1) * motion
-        for _ in range(SETTLING_STEPS):
-            before, trial = trial, step(trial)
-        moved = np.nan_to_num(trial - before)
+
+    def after(steps: int, points: Floats) -> Floats:
+        for _ in range(steps):
+            points = step(points)
+        return points
+
+    leap, span, motion = 1.0, 1, np.zeros(points.shape)
+    budget = MAX_WORK // (len(points) + STEP_WORK)
+    while (budget := budget - SETTLING_STEPS - span) > 0:
+        before = after(SETTLING_STEPS, points + (leap - 1) * motion)
+        trial = after(span, before)
+        moved = np.nan_to_num(trial - before) / span
         same = (np.isnan(trial) == np.isnan(points)).all()
         steady = same and abs(moved - motion).max() <= abs(motion).max() / 4
         if leap > 1 and not steady:
@@ -121,5 +129,7 @@ def _limit(step: Callable[[Floats], Floats], points: Floats, still: float) -> Fl
             continue
         if same and abs(moved).max() <= still:
             return trial
+        if not steady and abs(moved).max() < JITTER:
+            span *= 2
         points, motion, leap = trial, moved, 2 * leap if steady else 1
     raise UnsolvableError("the subgame-perfect set did not settle. Try a lower continuation.")

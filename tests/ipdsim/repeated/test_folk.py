@@ -72,6 +72,14 @@ def test_leaps_end_where_single_steps_do(monkeypatch):
         assert payoff_sets.subgame_perfect(payoffs, 0.98) == approx(vertices, abs=1e-8)
 
 
+def test_a_set_settles_although_a_nearly_level_edge_magnifies_rounding():
+    game = Game([[1, 0, -3], [-1, -3, -1], [-3, -3, -3]], [[0, 1, 0], [2, 0, -3], [-2, -2, -2]])
+    (row, column), *others = folk_theorem(game, 0.9999).subgame_perfect
+    assert row == -1
+    assert -2 < column < -1.998  # within a few rounds' payoffs of the minmax
+    assert others[1:] == [(1, 0), approx((-0.9998, 1.9998)), approx((-1, 1.9996))]
+
+
 def test_grim_is_the_trigger_for_mutual_cooperation():
     found = trigger(PD, (3, 3))
     assert (found.cycle, found.continuation, found.check.subgame_perfect) == (("CC",), 0.5, True)
