@@ -83,13 +83,16 @@ def forgiveness_limit(other: Sequence[float]) -> float | None:
     """The most that tit-for-tat can forgive while the other does best by cooperating.
 
     It is min(1 - (T - R) / (R - S), (R - P) / (T - P)) in the other's payoffs: the first term
-    deters alternation and the second steady defection. None if there is no such chance.
+    deters alternation and the second steady defection. None if there is no such chance, and 1
+    if defecting against a cooperator does not pay.
     """
     reward, temptation, sucker, punishment = map(rational, other)
+    if temptation <= reward:
+        return 1.0
     if reward <= sucker or temptation <= punishment:
         return None
     limit = min(
         1 - (temptation - reward) / (reward - sucker),
         (reward - punishment) / (temptation - punishment),
     )
-    return float(min(limit, Fraction(1))) if limit >= 0 else None
+    return float(limit) if limit >= 0 else None

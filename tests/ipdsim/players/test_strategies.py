@@ -180,6 +180,11 @@ def test_forgiveness_is_set_by_what_would_tempt_the_other_seat():
     assert vector("gtft", game=LOPSIDED, seat=1) == [1, 1 / 3, 1, 1 / 3]
 
 
+@pytest.mark.parametrize("game", ["stag-hunt", "R=4,S=0,T=1,P=2", "R=1,S=2,T=1,P=0"])
+def test_where_nothing_tempts_the_other_seat_all_is_forgiven(game):
+    assert solve(Match("gtft", "alld", game=game)).frequencies["CD"] == 1
+
+
 @pytest.mark.parametrize("player", EVERY)
 @pytest.mark.parametrize("cooperative", [(1, 1), (0, 1), (1, 0)])
 def test_the_order_of_a_games_actions_does_not_matter(player, cooperative):
