@@ -22,6 +22,9 @@ from ipdsim.players.automaton import MAX_ENTRIES
 from ipdsim.solution.translation import solving
 
 DESCRIBED = 6  # states or stretches of rounds, past which a description is cut short
+# A softmax rules nothing out, and which states lead to which decides the long run. This chance is
+# far below any that changes a sum, and its products stay clear of underflow.
+LEAST_CHANCE = 1e-100
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,4 +159,5 @@ def as_rival(match: Match, seat: int) -> Rival | None:
         return None
     machine = window_machine(rule, rule.window)
     transitions = machine.successors.reshape(-1, *match.game.shape)
-    return Rival(np.exp(machine.log_policy), transitions.swapaxes(1, 2) if seat else transitions)
+    policy = np.maximum(np.exp(machine.log_policy), LEAST_CHANCE)
+    return Rival(policy, transitions.swapaxes(1, 2) if seat else transitions)

@@ -274,3 +274,11 @@ def test_refusals(cli):
 def test_plots(cli, tmp_path, line):
     assert cli(f"equilibrium tft {line} --plot", tmp_path / "check.png").status == 0
     assert (tmp_path / "check.png").stat().st_size > 10_000
+
+
+def test_a_chance_that_underflows_is_still_a_chance():
+    # At last it leaves DD, so in the long run a patient opponent gets 300 a round and not 200.
+    match = Match("learner:alpha=1,beta=10,memory=1", "alld", game="R=300,S=0,T=500,P=100")
+    with pytest.raises(UnsolvableError, match="too rare"):
+        equilibrium(match)
+    assert equilibrium(match, continuation=0.9).gain[1] > 0
