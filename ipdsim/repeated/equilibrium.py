@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-UNRAVELLING_WORK = 2_000_000  # transitions in all its rounds, each round counting at least 100
+# Transitions in all its rounds, each round counting at least 100. It covers 200 rounds to the end.
+UNRAVELLING_WORK = 4_200_000
 
 
 @dataclass(frozen=True)
@@ -74,16 +75,24 @@ class Equilibrium(Result):
         """The least continuation at which they are a Nash equilibrium. Greater ones may fail."""
         return self.continuations.nash[0][0] if self.continuations.nash else None
 
-    @cached_property
+    @property
     def unravelling(self) -> tuple[Answer, ...]:
         """With a known end: the row's best reply, the column's reply to that, and so on."""
+        return self._unravelled[0]
+
+    @property
+    def unravelling_cut_short(self) -> bool:
+        """Whether the limit on work ended those replies before one of them came back."""
+        return self._unravelled[1]
+
+    @cached_property
+    def _unravelled(self) -> tuple[tuple[Answer, ...], bool]:
         reply, rounds, game = self.best_reply[0], self.horizon.rounds, self.match.game
         if reply is None or rounds is None or self.nash:
-            return ()
+            return (), False
         steps = UNRAVELLING_WORK // (rounds * max(reply.process.successors.size, 100))
-        return tuple(
-            islice(answers(reply.process, game.own_payoffs(1), game.cooperative, rounds), steps)
-        )
+        replies = answers(reply.process, game.own_payoffs(1), game.cooperative, rounds)
+        return tuple(islice(replies, steps)), not steps or next(replies, None) is not None
 
     def report(self) -> Sequence[str | Table]:
         from ipdsim.repeated.wording import equilibrium_report
@@ -112,6 +121,7 @@ class Equilibrium(Result):
                 {"seat": SEATS[step.seat], "payoff": step.payoff, "cooperation": step.cooperation}
                 for step in self.unravelling
             ]
+            data["unravelling_cut_short"] = self.unravelling_cut_short
         return data
 
     def to_frame(self) -> "pd.DataFrame":

@@ -86,17 +86,19 @@ def _known_end(result: "Equilibrium") -> Iterator[str | Table]:
         )
     rows = []
     for count, step in enumerate(result.unravelling, 1):
-        lapses = np.flatnonzero(step.cooperation < 0.5)
-        lapse = f"{lapses[0] + 1:,}" if len(lapses) else "never"
+        rounds = np.flatnonzero(step.cooperation)
+        last = f"{rounds[-1] + 1:,}" if len(rounds) else "never"
         cooperation = f"{step.cooperation.sum():.6g}"
-        rows.append([str(count), SEATS[step.seat], lapse, cooperation, show(step.payoff)])
+        rows.append([str(count), SEATS[step.seat], last, cooperation, show(step.payoff)])
     if len(rows) > FIRST_STEPS + LAST_STEPS + 1:
         rows[FIRST_STEPS:-LAST_STEPS] = [["...", "", "", "", ""]]
     if rows:
         steps = f"{len(result.unravelling):,} step{'s' * (len(rows) > 1)}"
         yield f"For {steps}, each seat in turn takes its best reply to the other's latest strategy:"
-        header = ["step", "seat", "defects in round", "rounds of cooperation", "payoff"]
+        header = ["step", "seat", "last cooperates in", "rounds of cooperation", "payoff"]
         yield Table(header, rows, labels=2)
+    if result.unravelling_cut_short:
+        yield "Further best replies would take too long. Give fewer rounds to see where they end."
 
 
 def _continuations(result: "Equilibrium") -> str:

@@ -229,6 +229,19 @@ def test_cooperation_unravels_from_a_known_end(cli):
     assert "one equilibrium: DD" in cli(f"equilibrium tft --game {PD} --rounds 10").out
 
 
+def test_unravelling_shows_under_noise_and_says_if_it_is_cut_short(monkeypatch):
+    match = Match("grim", game=PD, noise=0.05)
+    whole = equilibrium(match, rounds=20)
+    assert not whole.unravelling_cut_short
+    lines = [line.split()[:3] for line in str(whole).splitlines()]
+    assert ["1", "row", "19"] in lines
+    assert ["2", "column", "18"] in lines
+    monkeypatch.setattr("ipdsim.repeated.equilibrium.UNRAVELLING_WORK", 6_000)
+    cut = equilibrium(match, rounds=20)
+    assert (len(cut.unravelling), cut.to_dict()["unravelling_cut_short"]) == (3, True)
+    assert "Give fewer rounds" in str(cut)
+
+
 def test_a_known_end_sees_only_the_states_that_it_leaves_time_for():
     states = {"a": {"play": "D", "next": {"C": "b"}}, "b": {"play": "D", "next": "c"}}
     match = Match({"states": states | {"c": {"play": "C"}}}, game=PD)
