@@ -13,6 +13,7 @@ from analytic.repeated.polygons import distance, hull
 from analytic.repeated.profile import Profile
 from analytic.repeated.thresholds import equilibrium_continuations
 from analytic.repeated.trigger import REACHED, Punishment, automata, cycle_for, punishments
+from analytic.stage import equilibria
 from ipdsim import options
 from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.games import Game, parse_game
@@ -117,10 +118,7 @@ def trigger(
     match = Match(row, column, game=game)
     intervals = equilibrium_continuations(Profile(game.payoffs, *rivals), perfect=False)
     if not intervals or intervals[-1][1] < 1:
-        raise UnsolvableError(
-            f"target {point(goal)} leaves a player too little above its minmax "
-            f"{point(mixed_minmax(game.payoffs))} for a cycle to be kept. Move it further inside."
-        )
+        raise _no_threat(game, goal)
     needed = intervals[-1][0]
     return Trigger(
         target=(float(goal[0]), float(goal[1])),
@@ -151,6 +149,18 @@ def _sustainable(game: Game, target: Any) -> Floats:
             f"target must give each player at least its minmax {point(floor)}, got {point(goal)}."
         )
     return goal
+
+
+def _no_threat(game: Game, goal: Floats) -> UnsolvableError:
+    remedy, margin = "Move it further inside.", REACHED * Scale(game.payoffs).width
+    for row, column, payoffs in equilibria(*game.payoffs).extreme:
+        if (abs(goal - payoffs) <= margin).all():
+            mixtures = " against ".join(map(_mixture, game.actions, (row, column)))
+            remedy = f"It needs no trigger: {mixtures} pays it, and is an equilibrium of one round."
+    return UnsolvableError(
+        f"target {point(goal)} leaves a player too little above its minmax "
+        f"{point(mixed_minmax(game.payoffs))} for a cycle to be kept. {remedy}"
+    )
 
 
 def _mixture(names: Sequence[str], chances: Floats) -> str:

@@ -130,6 +130,11 @@ def test_refused_targets(target, error, words):
         trigger(PD, target)
 
 
+def test_the_value_of_a_zero_sum_game_needs_no_trigger():
+    with pytest.raises(UnsolvableError, match=r"needs no trigger: 0.5 heads \+ 0.5 tails against"):
+        trigger("matching-pennies", (0, 0))
+
+
 def test_marks_and_presentation():
     match = Match("extort:chi=3", "allc", game=PD)
     folk = folk_theorem(PD, 0.9, target=(3, 3), marks=[match, solve(match)])
