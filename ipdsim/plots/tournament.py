@@ -12,6 +12,7 @@ from ipdsim.repeated.tournament import Tournament
 MAX_ANNOTATED = 10  # players whose payoffs fit in the cells
 MAX_NAMED = 30
 NAME_CHARACTERS = 28
+LINE_CHARACTERS = 36  # that fit side by side under a heat map
 
 
 def plot_tournament(result: Tournament) -> Figure:
@@ -51,6 +52,8 @@ def _draw_matrix(axes: Axes, payoffs: Floats, names: list[str], seat: str) -> No
         cbar_kws={"label": f"{seat} player's payoff per round"},
         rasterized=not labels,
     )
+    # Seaborn decides by the room before the layout, and so lets long names overlap.
+    axes.tick_params(axis="x", rotation=90 * (max(map(len, names)) * len(names) > LINE_CHARACTERS))
     axes.tick_params(axis="y", rotation=0)
     axes.set(xlabel="column player, best first", ylabel="row player, best first")
 

@@ -110,6 +110,15 @@ def test_names_are_shown_as_text():
     result.plot().canvas.draw()
 
 
+def test_names_do_not_overlap_under_the_heat_maps():
+    players = ["tft", "pavlov", "alld", "random:p=0.123456", "memory-one:cc=1,cd=0,dc=1,dd=0.5"]
+    figure = tournament(players, game=UNEVEN).plot()
+    figure.draw_without_rendering()
+    for axes in figure.axes[1:3]:
+        boxes = [label.get_window_extent() for label in axes.get_xticklabels()]
+        assert [box.count_overlaps(boxes) for box in boxes] == [1] * 5
+
+
 def test_refusals(cli):
     assert "two or more players" in cli("tournament tft").refusal()
     assert "add simulate" in cli("tournament tft alld --seed 1").refusal()
