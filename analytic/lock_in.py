@@ -22,7 +22,8 @@ from analytic.markov.wells import Wells, find_wells
 from analytic.refinement import CHEAP, MODEST_AIM, aim_at, error_of
 
 MAX_COST = 3e7  # finding m wells takes 2m + 1 orbits
-MAX_CROSSING_WORK = 1.2e9  # transitions followed on one rung, at about 5 ns each
+# Transitions followed on one rung, at about 5 ns each. The whole ladder takes twice its last rung.
+MAX_SEARCH_WORK = MAX_CROSSING_WORK = 1.2e9
 LINEAR = 0.1  # an error of a logarithm up to this shows in proportion in the answer
 STATES_AIM, DWELL_AIM = 5e-4, 0.05
 LONGEST_DWELL = 1e15  # no run is longer, so past this a lower bound will do
@@ -92,17 +93,19 @@ class LockIn:
                     LONGEST_DWELL
                 )
                 # The list is read by eye, so a costly rung is not spent on its third digit.
-                leeway = min(max(1, history[-1].cost / CHEAP), 6)
+                leeway = min(max(1, history[-1].cost / CHEAP / 2), 40)
                 dwell_error = states.log_dwell_errors[measured].max(initial=0)
-                if states.error < leeway * STATES_AIM and dwell_error < leeway * DWELL_AIM:
+                if states.error < leeway * STATES_AIM and dwell_error < leeway**0.5 * DWELL_AIM:
                     break
-        return states if states is not None and states.error < 0.01 else None
+        return states if states is not None and states.error < 0.1 else None
 
     def _rungs(self) -> Iterator[tuple[Chain, float, Wells]]:
         previous: tuple[Chain, Wells] | None = None
         failures = 0
-        for density, chain in self.ladder.rungs(most=MAX_COST):
-            if cost(chain) > MAX_COST or failures > 2:
+        for rung, (density, chain) in enumerate(self.ladder.rungs(most=MAX_COST)):
+            work = previous[1].work * chain.size / previous[0].size if previous else 0
+            # Two rungs give no estimate that is fine enough, so the third is always tried.
+            if cost(chain) > MAX_COST or failures > 2 or (rung > 2 and work > MAX_SEARCH_WORK):
                 return
             key = density if self.ladder.unbounded else 0  # an exact chain is on every rung
             if key not in self._wells:

@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 DENSE_STATES = 128  # up to here a finite chain's own matrix is the small matrix
 LONGEST_CYCLE = 1200
-MAX_VECTORS = 60
+MAX_VECTORS = 130
 BASIS_BYTES = 850e6
 RESIDUAL = 1e-14  # of a step: the size of its own rounding errors
 MAX_WORK = 4e9  # transitions followed in one orbit, some ten seconds, past which none is retried
@@ -99,7 +99,7 @@ def first_stride(chain: Walk) -> int:
     """A stride with which the orbits of most chains fit their basis."""
     if is_dense(chain):
         return 1
-    return max(1, round(chain.memory * 30 / _capacity(chain)))
+    return max(1, round(chain.memory * 30 / min(_capacity(chain), 60)))
 
 
 def with_stride(chain: Walk, question: Callable[[int], T]) -> T:

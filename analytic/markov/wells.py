@@ -32,6 +32,7 @@ class Wells:
     distributions: Floats  # [well, state]: ``settling`` lazy rounds after the anchor
     anchors: Indices
     fast_time: float  # of the slowest mode that is no well
+    work: float  # the transitions that were followed to find them
 
     def __len__(self) -> int:
         return len(self.anchors)
@@ -41,9 +42,8 @@ class Wells:
         return _settling(self.fast_time)
 
     def reordered(self, order: Indices) -> "Wells":
-        return Wells(
-            self.memberships[order], self.distributions[order], self.anchors[order], self.fast_time
-        )
+        arrays = self.memberships[order], self.distributions[order], self.anchors[order]
+        return Wells(*arrays, self.fast_time, self.work)
 
 
 def find_wells(chain: Chain) -> Wells:
@@ -58,7 +58,9 @@ def find_wells(chain: Chain) -> Wells:
     anchors = np.where(inside, landed, -np.inf).argmax(axis=1)
     memberships = _memberships(features, anchors)
     distributions = np.linalg.solve(memberships[:, corners].T, landed)
-    return Wells(memberships, distributions, anchors, fast_time)
+    return Wells(
+        memberships, distributions, anchors, fast_time, lazy.rounds * chain.size * chain.outcomes
+    )
 
 
 def _settling(fast_time: float) -> int:
@@ -82,7 +84,7 @@ def _slow_functions(lazy: "_Lazy", rounds: int) -> tuple[Floats, Indices]:
     features, corners = np.ones((1, lazy.size)), np.zeros(1, np.intp)
 
     def lasting(stride: int) -> Floats:
-        orbit = backward_orbit(lazy, lazy.chain.probe(generator), stride, residual=1e-11)
+        orbit = backward_orbit(lazy, lazy.chain.probe(generator), stride, residual=1e-10)
         return orbit.at(-(-rounds // stride)) @ orbit.basis
 
     while len(features) <= MAX_WELLS:
@@ -108,11 +110,14 @@ class _Lazy:
     def __init__(self, chain: Chain) -> None:
         self.chain = chain
         self.size, self.outcomes, self.memory = chain.size, chain.outcomes, chain.memory / PACE
+        self.rounds = 0  # played so far
 
     def forward(self, distribution: Floats, weights: Floats | None = None) -> Floats:
+        self.rounds += 1
         return PACE * self.chain.forward(distribution) + (1 - PACE) * distribution
 
     def backward(self, values: Floats, weights: Floats | None = None) -> Floats:
+        self.rounds += 1
         return PACE * self.chain.backward(values) + (1 - PACE) * values
 
     @property

@@ -1,6 +1,6 @@
 """How much of the alpha-beta plane ``solve`` covers, and whether its error estimates hold.
 
-python -m experiments.survey --seed 1 [--draws 300] [--records FILE]
+python -m experiments.survey --seed 1 [--draws 300] [--records FILE] [--backwards]
 
 Each draw is appended to the records as it finishes, so the same command resumes a broken run.
 """
@@ -68,16 +68,19 @@ def main():
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--draws", type=int, default=300)
     parser.add_argument("--records", type=Path, default=Path("survey.jsonl"))
+    parser.add_argument("--backwards", action="store_true", help="to share with a second process")
     given = parser.parse_args()
     given.records.touch()
-    earlier = map(json.loads, given.records.read_text().splitlines())
-    records = {record["index"]: record for record in earlier if record["seed"] == given.seed}
-    for index in sorted(set(range(given.draws)) - records.keys()):
+    while True:
+        earlier = map(json.loads, given.records.read_text().splitlines())
+        records = {record["index"]: record for record in earlier if record["seed"] == given.seed}
+        if not (missing := set(range(given.draws)) - records.keys()):
+            break
+        index = max(missing) if given.backwards else min(missing)
         with threadpool_limits(1):
             found = examine(draw(given.seed, index), seed=given.seed * 10**6 + index)
-        records[index] = {"seed": given.seed, "index": index, **found}
         with given.records.open("a") as file:
-            print(json.dumps(records[index]), file=file)
+            print(json.dumps({"seed": given.seed, "index": index, **found}), file=file)
     report([records[index] for index in range(given.draws)])
 
 

@@ -14,8 +14,10 @@ from analytic.markov.models import Direct, Locked
 from analytic.markov.wells import find_wells
 from analytic.pair import DIRECT
 from experiments.survey import positive
+from ipdsim.solution import expected_path
 
 ROUNDS, REPLICATES = 1000, 16_384
+PATH_ERROR = 1e-4  # at which a path stops refining: simulation could not check more
 
 
 def examine(match, seed):
@@ -30,7 +32,7 @@ def examine(match, seed):
     record["seconds"] = time.process_time() - begun
     peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
     record["megabytes"] = int(peak) / 1024
-    record["simulated"] = agrees_with_simulation(match, seed)
+    record["simulated"] = agrees_with_simulation(match, solution and solution.relaxation_time, seed)
     if solution is not None:
         frequencies = np.array(list(solution.frequencies.values()))
         record |= {"error": solution.error, "states": len(solution.lock_in)}
@@ -47,16 +49,16 @@ def examine(match, seed):
     return record
 
 
-def agrees_with_simulation(match, seed):
+def agrees_with_simulation(match, relaxation_time, seed):
     """Within 5 standard errors, and what a few runs with a fate that none drew would add."""
     with contextlib.suppress(ipdsim.UnsolvableError):
-        exact = ipdsim.solve(match, rounds=ROUNDS)
+        exact = expected_path(match, [ROUNDS])[0]
         runs = ipdsim.simulate(match, rounds=ROUNDS, replicates=REPLICATES, seed=seed, threads=1)
         frequencies = runs.counts / ROUNDS
-        spell = min(10 + (exact.relaxation_time or ROUNDS), ROUNDS) / ROUNDS
+        spell = min(10 + (relaxation_time or ROUNDS), ROUNDS) / ROUNDS
         allowed = 5 * frequencies.std(axis=0) / REPLICATES**0.5 + 5 * spell / REPLICATES
-        gaps = np.abs(frequencies.mean(axis=0) - list(exact.frequencies.values()))
-        return bool(np.all(gaps <= allowed + exact.error))
+        gaps = np.abs(frequencies.mean(axis=0) - exact)
+        return bool(np.all(gaps <= allowed + PATH_ERROR))
     return None
 
 

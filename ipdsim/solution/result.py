@@ -160,7 +160,7 @@ class Solution(Result):
             return []
         first = self.lock_in[0]
         header = ["state", *first.frequencies, "reached first", "mean stay"]
-        decimals = 4 if first.error < 5e-4 else 2
+        decimals = 4 if first.error < 5e-4 else 3 if first.error < 5e-3 else 2
         rows = [
             [
                 state.name,
@@ -181,7 +181,8 @@ class Solution(Result):
             f"state that is {first.name}, and stay there {first.dwell}"
             f"{' on average' * (first.dwell_time < math.inf)}."
         )
-        return [f"{opening} {contrast}", Table(header, rows)]
+        rough = [f"The states' figures are good to {first.error:.1g}."] * (first.error > 5e-3)
+        return [f"{opening} {contrast}", Table(header, rows), *rough]
 
     def _roots_report(self) -> list[str | Table]:
         if not self.roots:

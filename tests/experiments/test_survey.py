@@ -14,7 +14,7 @@ def test_answers_hold_within_their_estimates(index):
     solution = solve(match)
     frequencies = np.array(list(solution.frequencies.values()))
     assert checks.gap_to_finer(solution, frequencies) <= solution.error <= 1e-6
-    assert checks.agrees_with_simulation(match, seed=index)
+    assert checks.agrees_with_simulation(match, solution.relaxation_time, seed=index)
     if solution.lock_in:
         least, greatest = positive.bounds(match)
         assert np.all((least <= frequencies) & (frequencies <= greatest))
