@@ -21,6 +21,8 @@ from ipdsim.players.dilemma import MAX_MEMORY, OUTCOMES, Dilemma
 from ipdsim.players.player import Player
 from ipdsim.text import read_settings, write_settings
 
+LEAST_SHARE = 1e-7  # of phi's limit: chances that near to 1 keep the relation to about 1e-9
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -134,6 +136,11 @@ def _enforcing(
         raise InputError(
             f"phi must be above 0 and at most {float(limit)!r} at {name} {value:.15g} in this "
             f"game, got {phi:.15g}."
+        )
+    if phi is not None and phi < (least := float(f"{LEAST_SHARE * limit:.1g}")):
+        raise InputError(
+            f"phi must be at least {least:g} at {name} {value:.15g} in this game, "
+            f"or rounding would break its relation, got {phi:.15g}."
         )
     return relation.vector(value, share * limit if phi is None else phi)
 

@@ -230,6 +230,7 @@ def test_parameters_can_be_swept():
         ("extort:chi=5 --game R=3,S=1,T=4,P=0", "chi must be between 1 and 4 in this game"),
         ("equalizer --game R=1,S=0,T=0,P=1", "no target is feasible"),
         ("gtft --game R=3,S=0,T=9,P=1", "gtft:forgiveness=0.2"),
+        ("extort:phi=1e-17", "phi must be at least 1e-08"),
         ("gtft:forgiveness=30", "For 30%, write 0.3"),
         ("tft:opening=nice", "opening must be C, D or the chance of C"),
         ("memory-one:cc=1,dd=0", "needs a value for cd and dc"),
