@@ -44,7 +44,7 @@ class Automaton(Player):
         chances = _table(policy, "policy[state][action]", 2)
         successors = _table(transitions, "transitions[state][own][other]", 3)
         count = len(chances)
-        names = tuple(map(str, states or range(count)))
+        names = tuple(map(str, states if len(states) else range(count)))
         if len(set(names)) != count or len(names) != count:
             raise InputError(f"states must be {count} different names, got {list(names)}.")
         if successors.shape[:2] != chances.shape:
@@ -66,7 +66,7 @@ class Automaton(Player):
             policy=tuple(map(tuple, chances.tolist())),
             transitions=tuple(tuple(map(tuple, rows)) for rows in successors.astype(int).tolist()),
             start=int(float(start)),
-            name=name,
+            name=str(name),
             states=names,
         )
 

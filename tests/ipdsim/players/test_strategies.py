@@ -256,3 +256,8 @@ def test_players_lists_them_all(cli):
     assert listed.keys() == {"learner", "q-learner", "axelrod", *RECIPES}
     assert listed["memory-one"]["required"] == ["cc", "cd", "dc", "dd"]
     assert all(f"\n{name} " in cli("players").out for name in ("tft", "q-learner"))
+
+
+def test_an_automaton_takes_its_names_from_arrays_and_numbers():
+    player = Automaton(np.eye(2), np.zeros((2, 2, 2)), name=7, states=np.array(["a", "b"]))
+    assert (str(player), player.states) == ("7", ("a", "b"))
