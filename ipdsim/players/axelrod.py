@@ -95,7 +95,7 @@ def library() -> Any:
         return importlib.import_module("axelrod")
     except ImportError:
         raise InputError(
-            "the Axelrod library's players need that library: pip install 'ipdsim[axelrod]'"
+            "the Axelrod library is not installed. In the clone, run pip install '.[axelrod]'"
         ) from None
 
 

@@ -24,7 +24,7 @@ def moves(match, rounds):
 
 def test_without_the_library_the_remedy_is_named(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "axelrod", None)
-    assert "pip install 'ipdsim[axelrod]'" in cli("simulate axelrod:Gradual tft").refusal()
+    assert "pip install '.[axelrod]'" in cli("simulate axelrod:Gradual tft").refusal()
 
 
 def test_every_quick_strategy_plays_and_the_deterministic_ones_as_at_home(axelrod):
