@@ -12,7 +12,10 @@ from ipdsim.options import DEFAULT_GAME
 
 Target = Annotated[
     str | None,
-    Parameter(help="Payoffs ROW,COLUMN, such as 2.5,3: show trigger strategies that sustain them."),
+    Parameter(
+        help="Payoffs ROW,COLUMN, such as 2.5,3: show trigger strategies that sustain them.",
+        allow_leading_hyphen=True,
+    ),
 ]
 Marks = Annotated[
     list[str] | None,

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from analytic.arrays import Floats
 from analytic.stage import Equilibrium, equilibria
 from ipdsim.games.classes import GameClass, classify
 from ipdsim.games.cooperation import by_payoffs
 from ipdsim.games.game import SEATS, Game
 from ipdsim.games.parse import GameLike, parse_game
+from ipdsim.games.wording import mixture, short
 from ipdsim.match import Match
 from ipdsim.repeated.folk import FolkTheorem, folk_theorem
 from ipdsim.results import Result, Table
@@ -20,8 +19,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_PRINTED = 100  # equilibria; the JSON and the frame hold all
-MAX_PRINTED_DENOMINATOR = 1000
-TERMS_PER_LINE = 4
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -46,7 +43,7 @@ class GameAnalysis(Result):
             for i, name in enumerate(game.actions[0])
         ]
         listed = [
-            [*map(_mixture, (found.row, found.column), game.actions), *map(_short, found.payoffs)]
+            [*map(mixture, game.actions, (found.row, found.column)), *map(short, found.payoffs)]
             for found in self.equilibria[:MAX_PRINTED]
         ]
         header = ["row plays", "column plays", "row's payoff", "column's payoff"]
@@ -141,22 +138,3 @@ def analyse(
     return GameAnalysis(
         game, classify(game), found.extreme, found.complete, found.continuum, repeated
     )
-
-
-def _mixture(strategy: Floats, names: Sequence[str]) -> str:
-    """An action's name, or a sum such as ``2/3 C + 1/3 D``."""
-    played = [(chance, name) for chance, name in zip(strategy, names, strict=True) if chance]
-    if len(played) == 1:
-        return played[0][1]
-    terms = [f"{_chance(p)} {name if name[:1].isalpha() else f'({name})'}" for p, name in played]
-    starts = range(0, len(terms), TERMS_PER_LINE)
-    return "\n + ".join(" + ".join(terms[i : i + TERMS_PER_LINE]) for i in starts)
-
-
-def _chance(value: float) -> str:
-    fraction = Fraction(value).limit_denominator(MAX_PRINTED_DENOMINATOR)
-    return str(fraction) if float(fraction) == value else _short(value)
-
-
-def _short(value: float) -> str:
-    return f"{value:.7g}"

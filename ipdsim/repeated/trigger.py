@@ -18,6 +18,7 @@ from ipdsim import options
 from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.games import Game, parse_game
 from ipdsim.games.game import SEATS
+from ipdsim.games.wording import mixture
 from ipdsim.match import Match
 from ipdsim.players import Automaton
 from ipdsim.repeated.equilibrium import Equilibrium, equilibrium
@@ -64,7 +65,7 @@ class Trigger(Result):
         rows = [
             [
                 seat,
-                *map(_mixture, game.actions, threat.actions),
+                *map(mixture, game.actions, threat.actions),
                 "stage equilibrium" if threat.credible else "minmax",
                 f"{threat.payoff:.6g}",
             ]
@@ -155,16 +156,9 @@ def _no_threat(game: Game, goal: Floats) -> UnsolvableError:
     remedy, margin = "Move it further inside.", REACHED * Scale(game.payoffs).width
     for row, column, payoffs in equilibria(*game.payoffs).extreme:
         if (abs(goal - payoffs) <= margin).all():
-            mixtures = " against ".join(map(_mixture, game.actions, (row, column)))
+            mixtures = " against ".join(map(mixture, game.actions, (row, column)))
             remedy = f"It needs no trigger: {mixtures} pays it, and is an equilibrium of one round."
     return UnsolvableError(
         f"target {point(goal)} leaves a player too little above its minmax "
         f"{point(mixed_minmax(game.payoffs))} for a cycle to be kept. {remedy}"
     )
-
-
-def _mixture(names: Sequence[str], chances: Floats) -> str:
-    used = np.flatnonzero(chances).tolist()
-    if len(used) == 1:
-        return str(names[used[0]])
-    return " + ".join(f"{chances[action]:.4g} {names[action]}" for action in used)

@@ -175,3 +175,8 @@ def test_pairs_with_slashes_in_plain_data_do_not_pass_for_fractions():
     with pytest.raises(InputError, match="pairs or fractions"):
         parse_game({"payoffs": [["3/3", "1/5"], ["5/1", "2/2"]]})
     assert parse_game({"payoffs": [["3/2", 0], [5, 1]]}).row[0] == (1.5, 0)
+
+
+def test_a_target_may_begin_with_a_minus_sign(cli):
+    finished = cli("game R=-1,S=-4,T=0,P=-3 --target -1.5,-1.5")
+    assert (finished.status, finished.err) == (0, "")

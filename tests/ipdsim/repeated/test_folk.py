@@ -131,7 +131,7 @@ def test_refused_targets(target, error, words):
 
 
 def test_the_value_of_a_zero_sum_game_needs_no_trigger():
-    with pytest.raises(UnsolvableError, match=r"needs no trigger: 0.5 heads \+ 0.5 tails against"):
+    with pytest.raises(UnsolvableError, match=r"needs no trigger: 1/2 heads \+ 1/2 tails against"):
         trigger("matching-pennies", (0, 0))
 
 
