@@ -18,6 +18,7 @@ from ipdsim.cli import COMMANDS, parse
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(?P<language>\w*)(?P<marks>.*)\n(?P<text>(?s:.*?))^```$", re.MULTILINE)
+LINK = re.compile(r"\]\((?!https?:)([^)#\s]+)[^)]*\)")
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -39,6 +40,12 @@ def test_examples_run(page, cli, tmp_path, monkeypatch):
         elif block["language"] == "sh":
             for line in re.findall(r"^ipdsim (.*)", block["text"].replace("\\\n", ""), re.M):
                 run_command(cli, line)
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
+    assert [link for link in LINK.findall(prose) if not (page.parent / link).exists()] == []
 
 
 def test_every_command_is_listed():

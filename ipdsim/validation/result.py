@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # The key under which each method's answer is reported.
 COLUMNS = {"exact": "long_run", "shift": "shift", "closure": "closure"}
 MOST_ROWS = 100
+CLOSE = 1e-3  # nearer than this, two frequencies may read the same to three digits
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -153,7 +154,7 @@ class Validation(Result):
     def _table(self) -> Table:
         header = ["outcome", "simulated", f"{self.confidence} interval", "exact,\nthis run"]
         header += ["exact,\nlong run", self.names["shift"], "closure\n(approx.)"]
-        others = self._other_answers().values()
+        others = [self.solutions.get(method) for method in COLUMNS]
         test = self.comparison
         listed = np.lexsort((-self.moments.mean, test.p_values > self.level))[:MOST_ROWS]
         rows = [
@@ -161,8 +162,11 @@ class Validation(Result):
                 label,
                 show(frequency),
                 f"{show(test.low[place])} to {show(test.high[place])}",
-                show(self.moments.mean[place]),
-                *(show(answer[label] if answer else None) for answer in others),
+                _computed(self.moments.mean[place], self.moments.error),
+                *(
+                    _computed(other.frequencies[label], other.error) if other else show(None)
+                    for other in others
+                ),
             ]
             for place, (label, frequency) in enumerate(self.simulation.frequencies.items())
             if place in listed
@@ -176,6 +180,11 @@ class Validation(Result):
         closure = self.solutions["closure"].frequencies
         exact = self.solutions["exact"].frequencies if "exact" in self.solutions else self.expected
         label = max(closure, key=lambda outcome: abs(closure[outcome] - exact[outcome]))
+        if "exact" in self.solutions and abs(closure[label] - exact[label]) < CLOSE:
+            return [
+                f"The paper's closure is an approximation, but here it is within {CLOSE:g} of "
+                "the truth."
+            ]
         key = (
             f"The paper's closure gives {closure[label]:.3g} for {label}, but it is an "
             "approximation: it replaces the players' random choice probabilities by their mean."
@@ -201,3 +210,8 @@ class Validation(Result):
             f"Verdict: disagree. {label} came out at {show(found)}, too far from the exact "
             f"{show(exact)} to be chance (p <= {max(self.p_value, 1e-300):.2g}).\n{promise}"
         )
+
+
+def _computed(value: float, error: float) -> str:
+    """The solver's number: 0 if it is below its own error, and short if that error is large."""
+    return show(value if value > error else 0.0, 10 * error if error > 1e-6 else None)

@@ -182,3 +182,13 @@ def test_a_game_that_is_not_square():
     validation = validate(Match(Learner(0.4, 0.5), game=game), rounds=10_000, seed=1)
     assert (validation.verdict, validation.mixed) == ("agree", True)
     assert "down/middle" in str(validation)
+
+
+def test_the_report_claims_no_more_than_is_known():
+    validation = validate(Match(Learner(0, 1)), rounds=10, seed=1)
+    assert "here it is within 0.001 of the truth" in str(validation)
+    frequencies = {"CC": 1.0, "CD": 4e-14, "DC": 0.0, "DD": 5e-9}
+    rough = replace(validation.solutions["exact"], frequencies=frequencies, error=3e-12)
+    report = str(replace(validation, solutions={"exact": rough}))
+    assert "5.00e-09" in report
+    assert "e-14" not in report
