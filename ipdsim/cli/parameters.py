@@ -1,6 +1,5 @@
 """The parameter types that commands share, made from the definitions in ``ipdsim.options``."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol
@@ -31,10 +30,6 @@ def checked(read: Callable[[str], Any], help: str, **settings: Any) -> Parameter
 def parameter(option: Option, **settings: Any) -> Parameter:
     """The command-line form of an option, with the option's own help and messages."""
     return checked(option, option.help, **settings)
-
-
-def _shift_length(text: str) -> float:
-    return math.inf if options.is_unbounded(text) else options.K(text)
 
 
 Row = Annotated[
@@ -68,7 +63,7 @@ Seed = Annotated[int | None, parameter(options.SEED)]
 Engine = Annotated[str, parameter(options.ENGINE)]
 Threads = Annotated[int | None, parameter(options.THREADS)]
 Method = Annotated[str, parameter(options.METHOD)]
-ShiftLength = Annotated[float | None, checked(_shift_length, options.K.help)]
+ShiftLength = Annotated[float | None, checked(options.shift_length, options.K.help)]
 Level = Annotated[float, parameter(options.LEVEL)]
 
 

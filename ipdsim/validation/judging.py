@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-import numpy as np
-
 from ipdsim import options
 from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.match import Horizon, Match
@@ -103,7 +101,7 @@ def _answers_for(match: Match, horizon: Horizon, k: float | None) -> _Answers:
                 "judge(simulation, match)."
             )
     k = options.DEFAULT_K if k is None else k
-    return _solve_all(match, horizon, np.inf if options.is_unbounded(k) else options.K(k))
+    return _solve_all(match, horizon, options.shift_length(k))
 
 
 @lru_cache(maxsize=8)  # judging many seeds of one match solves it once
