@@ -48,6 +48,11 @@ def order_of(size: int, states: int, name: str) -> int:
 
 def numbers(name: str, values: ArrayLike, dimensions: int) -> Floats:
     """An array of finite real numbers, with this many axes."""
+    if hasattr(values, "toarray"):  # importing scipy.sparse here would slow the start of solve
+        raise ValueError(
+            f"{name} must be dense, got a sparse matrix. Pass the conditionals that it was made "
+            "from, or its toarray()."
+        )
     try:
         array = np.asarray(values)
     except ValueError:

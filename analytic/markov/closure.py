@@ -21,6 +21,7 @@ STARTS = 300
 NEWTON_STEPS = 60
 MAX_ITERATIONS = 2**14
 SAME_ROOT = 1e-6  # Newton's method finds a double root, at a fold, to the root of 1e-14 only
+FLAT = 1e-8  # differences leave noise of 1e-10 in a slope, so a smaller one counts as 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +32,18 @@ class Root:
 
 @dataclass(frozen=True, eq=False)
 class Closure:
-    reached: Floats  # where the iteration goes from the uniform vector: maybe to the edge
+    limit: Floats | None  # of the iteration from the uniform vector, if any: maybe on the edge
     error: float
     roots: tuple[Root, ...]  # the isolated interior roots that were found, by rising w_1
+
+    @property
+    def reached(self) -> Floats:
+        if self.limit is None:
+            raise UnsolvableError(
+                "the closure's iteration w <- Q(w) w does not settle from the uniform vector, so "
+                "it singles out no root. Use the k-shift or the exact method."
+            )
+        return self.limit
 
 
 def closure(log_map: LogMap, outcomes: int, radius: float = 30) -> Closure:
@@ -52,7 +62,7 @@ def closure(log_map: LogMap, outcomes: int, radius: float = 30) -> Closure:
             found.append(root)
     roots = [Root(np.exp(_logs(root)), _is_stable(log_map, root)) for root in found]
     roots.sort(key=lambda root: tuple(root.distribution.round(9)))
-    return Closure(np.exp(_logs(reached)), error, tuple(roots))
+    return Closure(np.exp(_logs(reached)) if error < np.inf else None, error, tuple(roots))
 
 
 def log_sum(logs: Floats, axis: int = -1) -> Floats:
@@ -90,7 +100,7 @@ def _jacobian(log_map: LogMap, ratios: Floats) -> Floats:
 
 
 def _is_stable(log_map: LogMap, root: Floats) -> bool:
-    return bool(np.abs(np.linalg.eigvals(_jacobian(log_map, root[None]))).max() < 1)
+    return bool(np.abs(np.linalg.eigvals(_jacobian(log_map, root[None]))).max() < 1 - FLAT)
 
 
 def _newton(log_map: LogMap, points: Floats) -> list[Floats]:
@@ -98,9 +108,8 @@ def _newton(log_map: LogMap, points: Floats) -> list[Floats]:
     roots: list[Floats] = []
     for _ in range(NEWTON_STEPS):
         slopes = np.eye(points.shape[1]) - _jacobian(log_map, points)
-        # Differences leave noise of 1e-10 in a slope. Where it is singular to that accuracy, the
-        # point is on its way to the edge or on a continuum of roots.
-        regular = np.linalg.svd(slopes, compute_uv=False)[:, -1] > 1e-8
+        # Where the slope is singular, a point is on its way to the edge or on a continuum of roots.
+        regular = np.linalg.svd(slopes, compute_uv=False)[:, -1] > FLAT
         points, slopes = points[regular], slopes[regular]
         moves = np.linalg.solve(slopes, (_step(log_map, points) - points)[..., None])[..., 0]
         done = _distance(points, points + moves) < 1e-10
@@ -114,9 +123,9 @@ def _newton(log_map: LogMap, points: Floats) -> list[Floats]:
 
 
 def _iterate(log_map: LogMap, outcomes: int) -> tuple[Floats, float]:
-    """The limit of w <- f(w) w from the uniform vector, and its error."""
+    """The limit of w <- f(w) w from the uniform vector, and its error: infinite if none."""
     point = np.zeros(outcomes - 1)
-    done = 0
+    done, movement = 0, np.inf
     while done < MAX_ITERATIONS:
         trail = [point]
         for _ in range(max(done, 16)):
@@ -126,15 +135,12 @@ def _iterate(log_map: LogMap, outcomes: int) -> tuple[Floats, float]:
             near = 1e-3 if _is_stable(log_map, root) else 1e-9
             if _distance(root, point) < near:
                 return root, 1e-11
-        movement = float(np.ptp(np.exp(_logs(np.array(trail))), axis=0).max())
+        earlier, movement = movement, float(np.ptp(np.exp(_logs(np.array(trail))), axis=0).max())
         # Only a rest with no component still growing lasts: a rare outcome may yet take over.
         resting = np.all(_logs(point) - _logs(trail[-2]) <= movement + 1e-12)
         if resting and movement < 1e-12:
             return point, 1e-11
-    # The slowest approach to the edge is as 1/t, which has as far to go as it came since t/2.
-    if resting and movement < 5e-4:
-        return point, 2 * movement
-    raise UnsolvableError(
-        "the closure's iteration w <- Q(w) w does not settle from the uniform vector, so it "
-        "singles out no root. Use the exact method."
-    )
+    # An approach to the edge can be as slow as 1/t. If each doubling of t moves the point at most
+    # 2/3 as far as the one before, twice the last movement is left. A steady creep has no such end.
+    slowing = resting and movement < min(5e-4, 2 / 3 * earlier)
+    return point, 2 * movement if slowing else np.inf

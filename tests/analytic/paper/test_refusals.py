@@ -26,6 +26,7 @@ STICKY = np.tile([[1 - 1e-9, 1e-9], [1e-9, 1 - 1e-9]], 2**9)
         (lambda: paper.compose([FAIR]), "order of tuples"),
         (lambda: paper.factorise([0.5, 0.6], 2), "must sum to 1"),
         (lambda: paper.stationary_vector(np.eye(2)), "one closed class"),
+        (lambda: paper.stationary_vector(paper.transition_matrix(FAIR)), "got a sparse matrix"),
         (lambda: paper.recursive_process(lambda q: q, 2), "2x2 matrix"),
         (lambda: paper.recursive_process(lambda q: 2 * FAIR, 2), r"f\(\[0.5, 0.5\]\)"),
         (lambda: paper.recursive_process(lambda q: FAIR, 2, [1, 0, 0]), "2 entries"),
@@ -58,3 +59,24 @@ def test_bad_input(call, message):
 def test_too_large(call):
     with pytest.raises(paper.UnsolvableError):
         call()
+
+
+@pytest.mark.parametrize(
+    "process",
+    [
+        paper.recursive_process(lambda q: [[1 - 1e-9, 3e-9], [1e-9, 1 - 3e-9]], 2),
+        paper.Learners(1, 1e-8).recursive(),
+    ],
+)
+def test_a_slow_creep_is_not_taken_for_the_closure(process):
+    with pytest.raises(paper.UnsolvableError, match="does not settle"):
+        _ = process.closure().reached
+
+
+def test_a_closure_has_its_roots_even_if_iteration_cycles():
+    closure = paper.recursive_process(lambda q: [[0, 1, 1], [0.5, 0, 0], [0.5, 0, 0]], 3).closure()
+    (root,) = closure.roots
+    assert root.distribution == pytest.approx([0.5, 0.25, 0.25])
+    assert not root.stable
+    with pytest.raises(paper.UnsolvableError, match="does not settle"):
+        _ = closure.reached
