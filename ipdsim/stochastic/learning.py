@@ -17,8 +17,8 @@ from ipdsim.progress import progress_bar
 from ipdsim.results import Result, Table
 from ipdsim.stochastic import options
 from ipdsim.stochastic.evaluation import Evaluation, Play, at_start, evaluate
-from ipdsim.stochastic.rules import IndependentQ, NashQ, Rule, Stationary
-from ipdsim.stochastic.solution import solve
+from ipdsim.stochastic.rules import IndependentQ, MinimaxQ, NashQ, Rule, Stationary
+from ipdsim.stochastic.solution import security_values, solve
 from ipdsim.stochastic.training import Training
 from ipdsim.text import write_value
 
@@ -176,8 +176,9 @@ def learn(
     """Train one player against a copy of itself, or a pair of players against each other.
 
     At ``points`` steps, evenly spaced on a log scale, the learners are held against ``exact``:
-    a solution, an evaluation or values [seat, state]. By default that is what ``solve`` finds,
-    or for a ``q-learner`` against a fixed policy, a best reply's values.
+    a solution, an evaluation or values [seat, state]. By default that is what ``solve`` finds;
+    for a ``q-learner`` against a fixed policy, a best reply's values; and for ``minimax-q``, what
+    each player can guarantee itself.
     The result never depends on the engine or the points.
     """
     training = Training(load(game, discount=discount), players, seed=seed, restart=restart)
@@ -255,6 +256,9 @@ def _reference(training: Training, exact: Play | Floats | None) -> tuple[Floats 
             pair[seat] = "random"
             pair[seat] = evaluate(game, *pair).best_replies[seat]
             return evaluate(game, *pair).values, "Distances are from the values of a best reply."
+    cautious = all(isinstance(learner, MinimaxQ) for learner in training.learners.values())
+    if cautious and game.constant_sum is None:
+        return security_values(game), "Distances are from what each player can guarantee itself."
     asked = {player.selection for player in training.players if isinstance(player, NashQ)}
     shared = len(asked) == 1 and asked <= options.WEIGHTS.keys()
     selection = asked.pop() if shared else options.DEFAULT_SELECTION

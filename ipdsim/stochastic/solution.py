@@ -1,13 +1,14 @@
 """``solve``: the value of a zero-sum stochastic game, or a verified equilibrium of any other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from analytic.stochastic import nash_iteration, shapley_iteration
-from ipdsim.games.stochastic import StochasticGameLike, load
+from ipdsim.games.stochastic import StochasticGame, StochasticGameLike, load
+from ipdsim.games.stochastic.game import Floats
 from ipdsim.results import Table, show
 from ipdsim.stochastic.evaluation import Play, model_of
 from ipdsim.stochastic.options import DEFAULT_SELECTION, SELECTION, WEIGHTS
@@ -67,3 +68,10 @@ def solve(
     values, policies, error, sweeps = shapley_iteration(model_of(game))
     values = values + np.array([[0], [game.constant_sum / (1 - game.discount)]])
     return StochasticSolution(game, policies, values, "shapley", None, error, sweeps)
+
+
+def security_values(game: StochasticGame) -> Floats:
+    """What each seat can guarantee itself, [seat, state]: its value if the other opposed it."""
+    opposed = (np.array([rewards, -rewards]) for rewards in (game.rewards[0], -game.rewards[1]))
+    row, column = (shapley_iteration(replace(model_of(game), rewards=pair)) for pair in opposed)
+    return np.array([row.values[0], column.values[1]])

@@ -67,6 +67,14 @@ def test_q_learning_finds_the_best_reply_to_a_fixed_policy():
     assert run.distance < 1e-9
 
 
+def test_minimax_q_is_held_against_its_security_values_in_a_general_sum_game():
+    # The row guarantees 2/3 a round and the column 3/4, well under any pure equilibrium.
+    game = Game([[2, 0], [0, 1]], [[1, 0], [0, 3]])
+    run = learn(game, "minimax-q:rate=1,epsilon=1", discount=0.5, steps=50_000, seed=1, restart=0.1)
+    assert run.exact_start_values == pytest.approx((4 / 3, 3 / 2))
+    assert run.distance < 1e-9
+
+
 def test_friend_q_is_deluded():
     run = learn("R=3,S=0,T=5,P=1", "friend-q:rate=1,epsilon=1", discount=0.5, steps=50_000, seed=1)
     assert run.start_values == pytest.approx((10, 10))  # each expects to exploit the other for ever
