@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LISTED_STATES = 12
-SHOWN_DIGITS = 12  # of a value, counted from the largest; what lies below is rounding
+SHOWN_DIGITS = 12  # of a value, counted from its largest term; what lies below is rounding
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -60,7 +61,13 @@ class Play(Result):
         ]
 
     def show(self, value: float) -> str:
-        return show(0.0 if abs(value) <= np.abs(self.values).max() / 10**SHOWN_DIGITS else value)
+        return show(0.0 if abs(value) <= self._scale / 10**SHOWN_DIGITS else value)
+
+    @cached_property
+    def _scale(self) -> float:
+        """The rewards count too, since in a fair game every value is rounding."""
+        model = model_of(self.game)
+        return max(model.scale(seat, self.policies, self.values[seat]) for seat in (0, 1))
 
     def state_table(self) -> list[str | Table]:
         names = [self.game.states[state] for state in self.listed]

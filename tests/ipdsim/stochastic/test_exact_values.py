@@ -196,3 +196,7 @@ def test_bad_policies(policy, message):
 def test_a_discount_beyond_the_precision_is_refused():
     with pytest.raises(UnsolvableError, match="Lower the discount"):
         solve("big-match", discount=1 - 1e-10)
+
+
+def test_a_fair_game_shows_no_rounding_for_its_value():
+    assert "row 0.000000, column 0.000000" in str(solve("rock-paper-scissors", discount=0))
