@@ -101,9 +101,8 @@ class ExchangeablePair(Pair):
             return None
         frequencies = np.array([fate.frequencies for fate in self._drifts.fates()])
         never = np.full(len(frequencies), math.inf)
-        return States(
-            frequencies, shares.chances, shares.error, never, np.zeros(len(never)), math.inf
-        )
+        errors = np.full(len(never), shares.error)
+        return States(frequencies, shares.chances, errors, never, np.zeros(len(never)), math.inf)
 
     def _played(self, span: Span, risk: float) -> Estimate:
         counts = Counts(*self.ladder.parts, risk)

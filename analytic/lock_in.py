@@ -35,7 +35,7 @@ class States:
 
     frequencies: Floats  # [state, outcome]
     first_reached: Floats
-    error: float  # of those two
+    errors: Floats  # of those two, for each state
     log_dwell_times: Floats
     log_dwell_errors: Floats
     relaxation_time: float
@@ -45,7 +45,7 @@ class LockIn:
     def __init__(self, ladder: Ladder) -> None:
         self.ladder = ladder
         self._wells: dict[float, Wells | None] = {}
-        self._crossings: dict[float, Crossings] = {}
+        self._crossings: dict[float, Crossings | None] = {}
 
     def models(self, span: Span | None) -> Iterator[Direct]:
         """Ever finer models for questions about this span."""
@@ -60,44 +60,41 @@ class LockIn:
                 # The wells know nothing of a cycle's phase. With one well, nothing else is slow.
                 yield Direct(model.chain, rounding(model.wells.settling + span.end / span.weight))
 
+    def states(self) -> States | None:
+        """None if there is only one well, or if they cannot be resolved."""
+        history: list[Locked] = []
+        states = None
+        for chain, density, wells in self._rungs():
+            if not _is_affordable(chain, density, wells):
+                break
+            if (model := self._measured(chain, density, wells)) is None:
+                continue
+            history.append(model)
+            if len(history) > 1 and len(wells) == len(history[-2].wells):
+                if len(wells) == 1:
+                    return None
+                states = _states(history)
+                laborious = len(history) > 2 and wells.work > MAX_SEARCH_WORK / 4
+                if laborious or _is_legible(states, model.cost):
+                    break
+        # One rough state among sharp ones is still worth listing, with its own error.
+        return states if states is not None and states.errors.min() < 0.1 else None
+
     def _reduced(self, span: Span | None) -> Iterator[Locked]:
         """Once the crossings are good enough for the span, later rungs keep them."""
         history: list[Locked] = []
         for chain, density, wells in self._rungs():
             if history and len(history[-1].wells) != len(wells):
                 history = []
-            hidden, shown = _doubts(history, span)
-            settled = bool(history) and hidden + shown < aim_at(history[-1].cost) / 2
-            crossings = None if settled else self._crossings_on(chain, density, wells)
-            if crossings is not None:
-                history.append(Locked(chain, wells, crossings))
-                yield Locked(chain, wells, crossings, doubt=_doubts(history, span)[0])
-            elif hidden + shown < MODEST_AIM:
-                yield Locked(chain, wells, history[-1].crossings, doubt=hidden + shown)
-            else:
-                return
-
-    def states(self) -> States | None:
-        """None if there is only one well, or if they cannot be resolved."""
-        history: list[Locked] = []
-        states = None
-        for chain, density, wells in self._rungs():
-            if (crossings := self._crossings_on(chain, density, wells)) is None:
-                break
-            history.append(Locked(chain, wells, crossings))
-            if len(history) > 1 and len(wells) == len(history[-2].wells):
-                if len(wells) == 1:
-                    return None
-                states = _states(history)
-                measured = states.log_dwell_times - states.log_dwell_errors < math.log(
-                    LONGEST_DWELL
-                )
-                # The list is read by eye, so a costly rung is not spent on its third digit.
-                leeway = min(max(1, history[-1].cost / CHEAP / 2), 40)
-                dwell_error = states.log_dwell_errors[measured].max(initial=0)
-                if states.error < leeway * STATES_AIM and dwell_error < leeway**0.5 * DWELL_AIM:
-                    break
-        return states if states is not None and states.error < 0.1 else None
+            doubt = sum(_doubts(history, span))
+            settled = bool(history) and doubt < aim_at(history[-1].cost) / 2
+            if settled or not _is_affordable(chain, density, wells):
+                if not doubt < MODEST_AIM:
+                    return
+                yield Locked(chain, wells, history[-1].crossings, doubt)
+            elif model := self._measured(chain, density, wells):
+                history.append(model)
+                yield Locked(chain, wells, model.crossings, _doubts(history, span)[0])
 
     def _rungs(self) -> Iterator[tuple[Chain, float, Wells]]:
         previous: tuple[Chain, Wells] | None = None
@@ -119,13 +116,29 @@ class LockIn:
                 previous = chain, wells
                 yield chain, density, wells
 
-    def _crossings_on(self, chain: Chain, density: float, wells: Wells) -> Crossings | None:
-        rounds = sum(crossing_rounds(chain, wells, density)) if len(wells) > 1 else 0
-        if rounds * len(wells) * chain.size * chain.outcomes > MAX_CROSSING_WORK:
-            return None
+    def _measured(self, chain: Chain, density: float, wells: Wells) -> Locked | None:
+        """The model with this rung's own crossings, unless the grid is too coarse for them."""
         if density not in self._crossings:
-            self._crossings[density] = find_crossings(chain, wells, density)
-        return self._crossings[density]
+            try:
+                model = Locked(chain, wells, find_crossings(chain, wells, density))
+                self._crossings[density] = model.crossings
+            except UnresolvedError:
+                self._crossings[density] = None
+        found = self._crossings[density]
+        return None if found is None else Locked(chain, wells, found)
+
+
+def _is_affordable(chain: Chain, density: float, wells: Wells) -> bool:
+    rounds = sum(crossing_rounds(chain, wells, density)) if len(wells) > 1 else 0
+    return rounds * len(wells) * chain.size * chain.outcomes <= MAX_CROSSING_WORK
+
+
+def _is_legible(states: States, cost: float) -> bool:
+    """The list is read by eye, so a costly rung is not spent on its third digit."""
+    leeway = min(max(1, cost / CHEAP / 2), 40)
+    measured = states.log_dwell_times - states.log_dwell_errors < math.log(LONGEST_DWELL)
+    dwell_error = states.log_dwell_errors[measured].max(initial=0)
+    return bool(states.errors.max() < leeway * STATES_AIM and dwell_error < leeway**0.5 * DWELL_AIM)
 
 
 def _matched(chain: Chain, wells: Wells, previous: tuple[Chain, Wells] | None) -> Wells:
@@ -171,7 +184,7 @@ def _states(history: list[Locked]) -> States:
     return States(
         frequencies=last.frequencies.clip(0, 1),
         first_reached=last.first_reached.clip(0, 1),
-        error=float(error_of(tables, together=True)),
+        errors=error_of(tables).max(axis=1).clip(max=1),
         log_dwell_times=dwell[-1],
         log_dwell_errors=error_of(dwell) + slack,
         relaxation_time=last.crossings.relaxation_time(),

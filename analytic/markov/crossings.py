@@ -10,8 +10,9 @@ it could keep even its sign. Its logarithm V is smooth, and that is what is inte
     V <- log sum over x of exp(log chance of x + V where x leads).
 
 Every chance is then positive by construction, and has relative accuracy. A first pass with linear
-interpolation, which is monotone, turns the step that V starts as into a slope. The high-order pass
-starts from an exaggeration of that slope, since V in a well can rise but never falls.
+interpolation, which is monotone, finds the chance of having hit each well: a slope, where the well
+alone is a step. The high-order pass starts from an exaggeration of that slope, since V in another
+well can rise but never falls.
 """
 
 import math
@@ -21,6 +22,7 @@ from functools import cached_property
 import numpy as np
 
 from analytic.arrays import Floats, log, unit
+from analytic.errors import UnresolvedError
 from analytic.markov.chain import Chain, Step
 from analytic.markov.gth import log_stationary
 from analytic.markov.orbit import repeat
@@ -52,9 +54,11 @@ class Crossings:
         """T - 1. Rates that underflow are 0, as they are to any horizon that can be asked for."""
         gains, identity = np.exp(self.log_gains), np.eye(len(self.log_gains))
         chances = _with_row_sums(np.exp(self.log_chances), 1)
+        if not np.linalg.cond(chances) < 1e4:
+            raise UnresolvedError("the wells run into each other.")
         change = _with_row_sums(gains, 0) @ np.linalg.inv(chances)
         if not np.abs(change).sum(axis=1).max() < 0.7:
-            return np.full(change.shape, np.nan)
+            raise UnresolvedError("a well is left too quickly to be one.")
         # The binomial series of the n-th root keeps tiny entries, as an eigenvector method cannot.
         term, root = identity, 0 * identity
         for power in range(100):
@@ -114,16 +118,18 @@ def find_crossings(chain: Chain, wells: Wells, digits: float) -> Crossings:
     # Lower than any way across can be, where -inf could not be interpolated.
     floor = 10 * chain.memory * log_chances[log_chances > -np.inf].min() - 100
     # Only states sure of their fate start inside: a node beyond the divide may be e^100 too near.
-    cores = np.abs(wells.memberships - 1) < 1e-2
+    cores = wells.memberships > 0.99
     monotone = _log_step(chain.landing(2), log_chances)
-    logs = EXAGGERATION * np.array(
-        [repeat(monotone, np.where(core, 0, floor), first_pass) for core in cores]
-    )
+    logs = np.where(cores, 0, floor)
+    for _ in range(first_pass):
+        logs = np.where(cores, 0, [monotone(row) for row in logs])
+    logs *= EXAGGERATION
     logs -= np.logaddexp.reduce(logs, axis=0)
     # A wide stencil is unstable on a grid that is too coarse for the slope.
     step = _log_step(chain.landing(8 if digits < 22 else 12), log_chances)
-    before = np.array([repeat(step, row, rounds) for row in logs])
-    after = np.array([repeat(step, row, interval) for row in before])
+    with np.errstate(over="ignore", invalid="ignore"):
+        before = np.array([repeat(step, row, rounds) for row in logs])
+        after = np.array([repeat(step, row, interval) for row in before])
     anchors = [_deepest(wells, well, after) for well in range(len(wells))]
     return _measured(before[:, anchors].T, after[:, anchors].T, rounds, interval, floor)
 
@@ -151,6 +157,10 @@ def _deepest(wells: Wells, well: int, logs: Floats) -> int:
 
 
 def _measured(before: Floats, after: Floats, rounds: int, interval: int, floor: float) -> Crossings:
+    # On a grid too coarse for its slope the iteration diverges, and the chances do not add up.
+    totals = np.logaddexp.reduce(after, axis=1) if np.isfinite([before, after]).all() else math.inf
+    if np.abs(totals).max() > 0.5:
+        raise UnresolvedError("the chances of crossing between wells diverge.")
     steady = interval / rounds  # how much P would grow if it had grown evenly from the start
     growth = np.expm1(np.minimum(after - before, 100))
     # Where the growth is lost in the interpolation error, P itself still gives its order of size.

@@ -40,7 +40,7 @@ def examine(match, seed):
         with contextlib.suppress(ipdsim.UnsolvableError):
             record["gap"] = gap_to_finer(solution, frequencies)
             record["finer"] = record["gap"] <= solution.error
-        # Wells that are left quickly, and that the solver rightly passes over, are checked too.
+        # Tried on every draw, so that it would also expose a well that the solver missed.
         if (bounds := positive.bounds(match)) is not None:
             record["positive"] = bool(
                 np.all((bounds[0] <= frequencies) & (frequencies <= bounds[1]))

@@ -12,6 +12,7 @@ from scipy.special import expit, log_expit, logsumexp, softmax
 
 SPACINGS = 1.0, 0.5  # at a lead of 0, unless that would leave fewer than LEAST_NODES
 LEAST_NODES = 40
+SHORTEST_STAY = 300  # rounds: putting mass back distorts an attractor that is left sooner
 
 
 def bounds(match):
@@ -20,6 +21,9 @@ def bounds(match):
     if len(wells) < 2:
         return None
     (coarse, _), (fine, frequencies) = (_solve(match, wells, spacing) for spacing in SPACINGS)
+    if np.sort(fine.max(axis=1))[1] > -np.log(SHORTEST_STAY):
+        return None
+    coarse, fine = _log_shares(coarse), _log_shares(fine)
     shares, doubt = 2 * fine - coarse, 2 * np.abs(fine - coarse) + 0.05
     favours = 2 * np.eye(len(wells)) - 1
     extremes = softmax(shares + np.vstack([favours, -favours]) * doubt, axis=1) @ frequencies
@@ -70,7 +74,7 @@ def _attractors(match):
 
 
 def _solve(match, wells, spacing):
-    """Each well's log share of the long run, and its outcome frequencies."""
+    """The log rates [from, to] between the wells, and their outcome frequencies."""
     grids = [_nodes(*seat, spacing) for seat in zip(_alphas(match), _pushes(match), strict=True)]
     log_chances, matrix = _chain(match, grids)
     labels = np.full([len(grid) for grid in grids], -1)
@@ -82,7 +86,7 @@ def _solve(match, wells, spacing):
         mass, flows = _follow(*matrix, labels.ravel(), label, len(wells), rounds)
         rates.append(flows)
         frequencies.append(np.exp(logsumexp(log_chances + mass, axis=1) - logsumexp(mass)))
-    return _log_shares(np.array(rates)), np.array(frequencies)
+    return np.array(rates), np.array(frequencies)
 
 
 def _nodes(alpha, pushes, spacing):

@@ -160,15 +160,7 @@ class Solution(Result):
             return []
         first = self.lock_in[0]
         header = ["state", *first.frequencies, "reached first", "mean stay"]
-        decimals = 4 if first.error < 5e-4 else 3 if first.error < 5e-3 else 2
-        rows = [
-            [
-                state.name,
-                *(f"{p:.{decimals}f}" for p in (*state.frequencies.values(), state.first_reached)),
-                state.dwell,
-            ]
-            for state in self.lock_in
-        ]
+        rows = [[state.name, *_figures(state), state.dwell] for state in self.lock_in]
         contrast = (
             "A run much shorter than the relaxation time shows the state that it reached first, "
             "and not the long run above. Give rounds to see what to expect of such a run."
@@ -181,7 +173,11 @@ class Solution(Result):
             f"state that is {first.name}, and stay there {first.dwell}"
             f"{' on average' * (first.dwell_time < math.inf)}."
         )
-        rough = [f"The states' figures are good to {first.error:.1g}."] * (first.error > 5e-3)
+        rough = [
+            f"The figures of the state that is {state.name} are good to {state.error:.1g} only."
+            for state in self.lock_in
+            if state.error > 5e-3
+        ]
         return [f"{opening} {contrast}", Table(header, rows), *rough]
 
     def _roots_report(self) -> list[str | Table]:
@@ -195,6 +191,11 @@ class Solution(Result):
             "That is where iteration leads from the uniform vector. The interior roots are:",
             Table(["root", *self.frequencies], rows),
         ]
+
+
+def _figures(state: LockedState) -> list[str]:
+    decimals = 4 if state.error < 5e-4 else 3 if state.error < 5e-3 else 2
+    return [f"{p:.{decimals}f}" for p in (*state.frequencies.values(), state.first_reached)]
 
 
 def _rounds(count: float) -> str:

@@ -96,7 +96,7 @@ def _states(match: Match, pair: Pair) -> tuple[LockedState, ...]:
                 first_reached=float(found.first_reached[index]),
                 dwell_time=math.exp(log_dwell),
                 dwell_is_lower_bound=bool(bounded and log_dwell < math.inf),
-                error=found.error,
+                error=float(found.errors[index]),
             )
         )
     return tuple(states)

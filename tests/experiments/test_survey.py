@@ -19,3 +19,11 @@ def test_answers_hold_within_their_estimates(index):
         least, greatest = positive.bounds(match)
         assert np.all((least <= frequencies) & (frequencies <= greatest))
         assert np.max(greatest - least) < 0.2
+
+
+def test_a_shallow_well_beside_two_deep_ones():
+    """Its crossings once sank to the floor on coarse grids, which left a singular matrix."""
+    solution = solve(draw(2, 37))
+    assert solution.frequencies["DD"] == pytest.approx(1)
+    assert min(state.dwell_time for state in solution.lock_in) == pytest.approx(1360, rel=0.01)
+    assert solution.chain_size < 10_000
