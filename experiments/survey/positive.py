@@ -48,11 +48,13 @@ def _chances(match, leads):
     return np.stack([p * q for p in (row, 1 - row) for q in (column, 1 - column)], axis=1)
 
 
-def _core(match, grids, well):
+def _core(match, grids, well, wells):
     """For each seat, the nodes next to the well or within 1.5 standard deviations of it."""
     alphas, pushes, chances = _alphas(match), _pushes(match), _chances(match, well[None])[0]
     variances = (pushes - (pushes @ chances)[:, None]) ** 2 @ chances
     radii = 1.5 * alphas * np.sqrt(variances / (1 - alphas**2))
+    # That spread ignores how a mixed strategy corrects itself, and could reach the next well.
+    radii = np.minimum(radii, np.sort(np.abs(wells - well).max(axis=1))[1] / 5)
     for grid, lead, radius in zip(grids, well, radii, strict=True):
         low, high = np.searchsorted(grid, [lead - radius, lead + radius])
         yield slice(max(low - 1, 0), high + 1)
@@ -79,7 +81,7 @@ def _solve(match, wells, spacing):
     log_chances, matrix = _chain(match, grids)
     labels = np.full([len(grid) for grid in grids], -1)
     for label, well in enumerate(wells):
-        labels[tuple(_core(match, grids, well))] = label
+        labels[tuple(_core(match, grids, well, wells))] = label
     rounds = int(8 / (1 - _alphas(match).max())) + 60
     rates, frequencies = [], []
     for label in range(len(wells)):

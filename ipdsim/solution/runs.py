@@ -26,7 +26,7 @@ class RunMoments:
 
 def expected_frequencies(match: Match, horizon: Horizon) -> tuple[Floats, float]:
     """The frequencies of ``solve`` and their error, without its diagnostics."""
-    with solving(match) as pair:
+    with solving(match, horizon) as pair:
         horizon.labels(match.game)  # refuses too many sequences
         estimate = pair.frequencies(span_of(horizon), horizon.order)
     return estimate.value, estimate.error
@@ -40,10 +40,11 @@ def run_moments(match: Match, horizon: Horizon) -> RunMoments:
     """
     if (span := span_of(horizon)) is None:
         raise InputError("a run needs rounds or a continuation: the long run has no variance.")
-    with solving(match) as pair:
-        mean, error = expected_frequencies(match, horizon)
-        variance, variance_error = pair.variance(span, horizon.order)
-        return RunMoments(mean, variance, error, variance_error, pair.relaxation_time)
+    with solving(match, horizon) as pair:
+        horizon.labels(match.game)  # refuses too many sequences
+        variance, variance_error = pair.variance(span, horizon.order)  # first, as it may refuse
+        mean = pair.frequencies(span, horizon.order)
+        return RunMoments(mean.value, variance, mean.error, variance_error, pair.relaxation_time)
 
 
 def expected_path(
@@ -56,8 +57,9 @@ def expected_path(
     times = [options.ROUNDS(time) for time in rounds]
     if not times:
         raise InputError("rounds must list at least one round.")
-    with solving(match) as pair:
-        return pair.path(times, options.BURN_IN(burn_in), running).value
+    horizon = Horizon(max(times), burn_in)
+    with solving(match, horizon) as pair:
+        return pair.path(times, horizon.burn_in, running).value
 
 
 def cooperation_distribution(
@@ -69,6 +71,7 @@ def cooperation_distribution(
     it is the stationary distribution. It is meant for pictures: detail finer than the solver's
     grid, a few hundredths of probability, is blurred.
     """
-    span = span_of(Horizon(rounds, burn_in))
-    with solving(match) as pair:
+    horizon = Horizon(rounds, burn_in)
+    with solving(match, horizon) as pair:
+        span = span_of(horizon)
         return cooperation_histogram(pair, span, match.game.cooperative, match.noise, BINS(bins))

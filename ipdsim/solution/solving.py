@@ -46,7 +46,7 @@ def solve(
             f"method {method} approximates single outcomes in the long run, so it cannot cover "
             f"{horizon}. Use the exact method."
         )
-    with solving(match) as pair:
+    with solving(match, horizon) as pair:
         if method == "closure":
             return _closure(match, pair)
         if method == "shift":
@@ -103,9 +103,9 @@ def _states(match: Match, pair: Pair) -> tuple[LockedState, ...]:
 
 
 def _shift(match: Match, pair: Pair, k: float | str) -> Solution:
-    steps = None if options.is_unbounded(k) else options.K(k)
+    length = options.shift_length(k)
     try:
-        estimate = pair.shift(steps)
+        estimate = pair.shift(None if length == math.inf else int(length))
     except UnresolvedError as refusal:
         raise UnsolvableError(f"for the k-shift, {refusal} Use the exact method.") from None
     frequencies = _labelled(match.game.outcomes, estimate.value)
@@ -117,7 +117,7 @@ def _shift(match: Match, pair: Pair, k: float | str) -> Solution:
         estimate.error,
         chain_size=estimate.size,
         dropped_mass=estimate.dropped,
-        k=steps or math.inf,
+        k=length,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, lru_cache
 from threading import get_ident
 
@@ -17,12 +18,17 @@ from ipdsim.match import Horizon, Match
 from ipdsim.players import Learner
 from ipdsim.players.automaton import Automaton
 
+LONG_WINDOW = 9  # from here a grid is cheaper than the histories
+
 _thread_pools = cache(ThreadpoolController)  # finding the libraries takes milliseconds
 
 
 @contextmanager
-def solving(match: Match) -> Iterator[Pair]:
-    """The match's players as arrays, with one BLAS thread: the products are too small to share."""
+def solving(match: Match, horizon: Horizon | None = None) -> Iterator[Pair]:
+    """The match's players as arrays, with one BLAS thread: the products are too small to share.
+
+    With a horizon, the pair may stand for the match over those rounds only.
+    """
     if not isinstance(match, Match):
         raise InputError(f"match must be a Match, got {match!r}. Write Match(player, player).")
     for player in match.seated:
@@ -34,7 +40,7 @@ def solving(match: Match) -> Iterator[Pair]:
     if not any(isinstance(player, Learner) for player in match.seated):
         yield _pair(match)  # a tournament has thousands, each quicker than what follows
         return
-    pair = _latest_pair(match, get_ident())
+    pair = _unfilled_pair(match, horizon or Horizon()) or _latest_pair(match, get_ident())
     try:
         with _thread_pools().limit(limits=1, user_api="blas"):
             yield pair
@@ -49,8 +55,28 @@ def span_of(horizon: Horizon) -> Span | None:
 
 
 def _pair(match: Match) -> Pair:
-    players = _player(match, 0), _player(match, 1)
+    return _pair_of(_player(match, 0), _player(match, 1))
+
+
+def _pair_of(*players: Rule | Machine) -> Pair:
     return (ExchangeablePair if is_exchangeable(*players) else Pair)(*players)
+
+
+def _unfilled_pair(match: Match, horizon: Horizon) -> Pair | None:
+    """If play ends before a long window fills, the pair in which that memory is unbounded."""
+    if horizon.rounds is None:
+        return None
+    least = max(horizon.burn_in + horizon.rounds + horizon.order - 1, LONG_WINDOW)
+    given = [_player(match, seat) for seat in (0, 1)]
+    players = [
+        replace(p, window=None) if isinstance(p, Rule) and (p.window or 0) >= least else p
+        for p in given
+    ]
+    if players == given:
+        return None
+    pair = _pair_of(*players)
+    pair.relaxation_time = pair.states = None  # they would describe the stand-in's future
+    return pair
 
 
 @lru_cache(maxsize=1)

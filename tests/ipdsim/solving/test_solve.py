@@ -6,8 +6,8 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from ipdsim import Game, InputError, Learner, Match, UnsolvableError
-from ipdsim.solution import solve
+from ipdsim import Game, Horizon, InputError, Learner, Match, UnsolvableError
+from ipdsim.solution import run_moments, solve
 
 HEADLINE = Match(Learner(0.8, 1))
 
@@ -97,6 +97,22 @@ def test_a_long_memory_is_refused_before_anything_large_is_allocated(memory, oth
 def test_bad_input_is_named(match, keywords, message):
     with pytest.raises(InputError, match=message):
         solve(match, **keywords)
+
+
+@pytest.mark.parametrize("alpha", [0.8, 1])
+def test_a_window_that_never_fills_is_unbounded_memory(alpha):
+    match = Match(Learner(alpha, 1, memory=20, initial=1), "tft")
+    unbounded = solve(Match(Learner(alpha, 1, initial=1), "tft"), rounds=20)
+    assert values(solve(match, rounds=20)) == pytest.approx(values(unbounded), abs=1e-12)
+    assert solve(match, rounds=20).relaxation_time is None
+    with pytest.raises(UnsolvableError, match="memory 20"):
+        solve(match, rounds=21)
+
+
+@pytest.mark.parametrize("order", [5, 8])
+def test_the_variances_of_too_many_sequences_are_refused(order):
+    with pytest.raises(UnsolvableError, match=f"order {order} .* Lower the order"):
+        run_moments(HEADLINE, Horizon(1000, order=order))
 
 
 def test_results_print_and_export():
