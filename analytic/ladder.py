@@ -24,7 +24,9 @@ MAX_GRID_TRANSITIONS = 2e7  # a step holds four arrays of this many numbers
 MAX_NODES = 2500  # on one axis, whose moves are built as dense matrices
 MAX_PUSH = 100
 MAX_OPENING = 1e6  # it fades in 14 memories, well within the time that wells get to settle
-MAX_WINDOW_TRANSITIONS = 4**13  # a window of 12 rounds of a 2x2 game, in under 2 GB
+MAX_WINDOW_TRANSITIONS = (
+    4**13
+)  # a window of 12 rounds of a 2x2 game, whose long run takes under 2 GB
 
 
 class Ladder:

@@ -72,7 +72,8 @@ def _attractors(match):
         if np.abs(drift).max() < 1e-5:
             break
     resting = leads[np.abs(drift).max(axis=1) < 1e-5]
-    return resting[np.unique(resting.round(1), axis=0, return_index=True)[1]]
+    alike = np.abs(resting[:, None] - resting).max(axis=2, initial=0) < 0.1
+    return resting[~np.tril(alike, -1).any(axis=1)]
 
 
 def _solve(match, wells, spacing):
