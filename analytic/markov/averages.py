@@ -60,9 +60,10 @@ def occupation(chain: Walk, span: Span | None, start: Floats | None = None) -> F
         orbit = forward_orbit(chain, opening, stride)
         steps, rest = divmod(span.rounds, stride)
         strides = orbit.total(steps, span.discount**stride) @ orbit.basis
+        last = span.discount ** (steps * stride) * orbit.at(steps) @ orbit.basis
+        del orbit  # for the longest windows its basis is half of all the memory in use
         total = _summed(chain, strides, stride, span.discount)
         if rest:
-            last = span.discount ** (steps * stride) * orbit.at(steps) @ orbit.basis
             total += _summed(chain, last, rest, span.discount)
         return total / span.weight
 

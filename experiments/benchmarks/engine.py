@@ -77,7 +77,7 @@ class PlainAgent(mesa.Agent):
 
 
 class LeanAgent(mesa.Agent):
-    """The same on Python floats, which is as fast as a Mesa agent gets."""
+    """The same on Python floats, which is faster."""
 
     def __init__(self, model: mesa.Model) -> None:
         super().__init__(model)
