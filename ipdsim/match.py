@@ -9,7 +9,7 @@ from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.frozen import settle
 from ipdsim.games import Game, GameLike, parse_game
 from ipdsim.players import Player, PlayerLike, parse_player
-from ipdsim.text import write_value
+from ipdsim.text import write_count, write_value
 
 MAX_SEQUENCES = 4**8
 
@@ -49,6 +49,11 @@ class Match:
         opponent = "itself" if self.row == self.column else self.column
         noise = f", noise {write_value(self.noise)}" if self.noise else ""
         return f"{self.row} against {opponent} in {self.game}{noise}"
+
+
+def check_match(match: object) -> None:
+    if not isinstance(match, Match):
+        raise InputError(f"match must be a Match, got {match!r}. Write Match(player, player).")
 
 
 @dataclass(frozen=True)
@@ -111,7 +116,7 @@ class Horizon:
         if self.continuation is not None:
             span = f"a match with continuation {write_value(self.continuation)}"
         elif self.rounds is not None:
-            span = f"{self.rounds:,} round{'s' * (self.rounds > 1)}"
+            span = write_count(self.rounds, "round")
         else:
             span = "the long run"
         after = f" after {self.burn_in:,} uncounted" if self.burn_in else ""

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from ipdsim import options
 from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.frozen import settle
-from ipdsim.match import Horizon, Match
+from ipdsim.match import Horizon, Match, check_match
 from ipdsim.players import Custom, Player
 from ipdsim.progress import progress_bar
 from ipdsim.results import Result, Table, show
 from ipdsim.runs import Job, Record
 from ipdsim.streams import random_lengths, resolve_seed
 from ipdsim.support import certain_counts
+from ipdsim.text import write_count
 from ipdsim.uncertainty import standard_errors
 
 if TYPE_CHECKING:
@@ -114,8 +115,7 @@ class Plan:
         seed: int | None = None,
         trajectory: int = 0,
     ) -> None:
-        if not isinstance(match, Match):
-            raise InputError(f"match must be a Match, got {match!r}.")
+        check_match(match)
         settle(
             self,
             match=match,
@@ -192,7 +192,7 @@ def simulate_all(
 
 def run_heading(subject: object, replicates: int, horizon: Horizon, seed: int, engine: str) -> str:
     """Two lines that say what was run, and how."""
-    runs = f"{replicates:,} replicate{'s' * (replicates > 1)}"
+    runs = write_count(replicates, "replicate")
     return f"{subject}\n{runs} of {horizon}, seed {seed}, {engine} engine"
 
 

@@ -45,3 +45,8 @@ def write_value(value: object) -> str:
     if isinstance(value, tuple):
         return ";".join(map(write_value, value))
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def write_count(count: int, noun: str) -> str:
+    """Such as ``1 round`` or ``1,000 rounds``."""
+    return f"{count:,} {noun}{'s' if count > 1 else ''}"

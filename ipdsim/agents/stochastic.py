@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import mesa
 import numpy as np
 
+from analytic.arrays import Floats
 from ipdsim.agents.tabular import RunningSchedule, greedy
-from ipdsim.games.stochastic.game import Floats
 from ipdsim.kernels.stage import Workspace
 from ipdsim.stochastic.rules import FriendQ, IndependentQ, MinimaxQ, NashQ, Stationary
 from ipdsim.stochastic.training import Training

@@ -16,8 +16,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import NDArray
 
+from analytic.arrays import Floats
 from ipdsim.errors import unknown
 from ipdsim.plots.style import DOTS_PER_INCH, PALETTE, literal, panels
 from ipdsim.text import write_value
@@ -37,8 +37,6 @@ LOOKS: dict[str, dict[str, Any]] = {
     "shift": {"linestyle": ":", "marker": "+"},
     "closure": {"linestyle": "--", "marker": "x"},
 }
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

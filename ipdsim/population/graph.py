@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ipdsim.errors import InputError
 from ipdsim.frozen import settle
 from ipdsim.population.networks import Links, Network, simple_links
+from ipdsim.text import write_count
 
 
 @dataclass(frozen=True, init=False)
@@ -98,4 +99,4 @@ class Graph(Network):
         return super().to_dict() | {"size": self.agents, "links": self.link_count, "sha256": digest}
 
     def __str__(self) -> str:
-        return self.name or f"a graph of {self.link_count:,} link{'s' * (self.link_count > 1)}"
+        return self.name or f"a graph of {write_count(self.link_count, 'link')}"

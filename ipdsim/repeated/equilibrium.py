@@ -13,9 +13,9 @@ from analytic.repeated.long_run import ACCURACY
 from analytic.repeated.process import MAX_STATES
 from analytic.repeated.profile import Mistake, Profile
 from analytic.repeated.thresholds import Interval, equilibrium_continuations
-from ipdsim.errors import InputError, UnsolvableError
+from ipdsim.errors import UnsolvableError
 from ipdsim.games.game import SEATS
-from ipdsim.match import Horizon, Match
+from ipdsim.match import Horizon, Match, check_match
 from ipdsim.repeated.replies import BestReply, as_rival
 from ipdsim.results import Result, Table
 from ipdsim.solution import expected_frequencies
@@ -149,8 +149,7 @@ def equilibrium(
     The match ends at random with ``continuation``, or after ``rounds`` that the players know.
     With neither, payoffs are long-run averages. A deviator suffers the match's noise too.
     """
-    if not isinstance(match, Match):
-        raise InputError(f"match must be a Match, got {match!r}. Write Match(player, player).")
+    check_match(match)
     horizon = Horizon(rounds, continuation=continuation)
     row, column = as_rival(match, 0), as_rival(match, 1)
     replies = tuple(

@@ -13,8 +13,8 @@ from analytic.learners.rule import Rule
 from analytic.markov.chain import Span
 from analytic.markov.finite import Machine
 from analytic.pair import Pair
-from ipdsim.errors import InputError, UnsolvableError
-from ipdsim.match import Horizon, Match
+from ipdsim.errors import UnsolvableError
+from ipdsim.match import Horizon, Match, check_match
 from ipdsim.players import Learner
 from ipdsim.players.automaton import Automaton
 
@@ -29,8 +29,7 @@ def solving(match: Match, horizon: Horizon | None = None) -> Iterator[Pair]:
 
     With a horizon, the pair may stand for the match over those rounds only.
     """
-    if not isinstance(match, Match):
-        raise InputError(f"match must be a Match, got {match!r}. Write Match(player, player).")
+    check_match(match)
     for player in match.seated:
         if not isinstance(player, Learner | Automaton):
             raise UnsolvableError(

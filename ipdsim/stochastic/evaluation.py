@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from analytic.arrays import Floats
 from analytic.stochastic import Model, Policies, appraise
 from ipdsim.games.game import SEATS
 from ipdsim.games.stochastic import StochasticGame, StochasticGameLike, load
-from ipdsim.games.stochastic.game import Floats
 from ipdsim.results import Result, Table, show
 from ipdsim.stochastic.policies import PolicyLike, policy_names, policy_table
 

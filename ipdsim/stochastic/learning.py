@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
+from analytic.arrays import Floats
 from ipdsim.errors import UnsolvableError
 from ipdsim.games.game import SEATS
 from ipdsim.games.stochastic import StochasticGameLike, load
-from ipdsim.games.stochastic.game import Floats, numbers
+from ipdsim.games.stochastic.game import numbers
 from ipdsim.options import ENGINE
 from ipdsim.progress import progress_bar
 from ipdsim.results import Result, Table
@@ -20,7 +21,7 @@ from ipdsim.stochastic.evaluation import Evaluation, Play, at_start, evaluate
 from ipdsim.stochastic.rules import IndependentQ, MinimaxQ, NashQ, Rule, Stationary
 from ipdsim.stochastic.solution import security_values, solve
 from ipdsim.stochastic.training import Training
-from ipdsim.text import write_value
+from ipdsim.text import write_count, write_value
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,7 +104,7 @@ class Learning(Result):
     @property
     def heading(self) -> str:
         steps = self.history[-1].step
-        run = f"{steps:,} step{'s' * (steps > 1)}, seed {self.seed}, {self.engine} engine"
+        run = f"{write_count(steps, 'step')}, seed {self.seed}, {self.engine} engine"
         return f"{self.training}\n{run}"
 
     def report(self) -> Sequence[str | Table]:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from analytic.arrays import Floats
 from ipdsim.errors import InputError, unknown
 from ipdsim.games.game import SEATS
-from ipdsim.games.stochastic.game import Floats, StochasticGame, numbers, tolerance_of
+from ipdsim.games.stochastic.game import StochasticGame, numbers, tolerance_of
 from ipdsim.options import Real
 
 PolicyLike = ArrayLike | Mapping[str, str | Mapping[str, float]]

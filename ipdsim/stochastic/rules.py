@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from analytic.arrays import Floats
 from ipdsim.errors import InputError, unknown
 from ipdsim.frozen import settle
 from ipdsim.games import Game
-from ipdsim.games.stochastic.game import Floats, StochasticGame
+from ipdsim.games.stochastic.game import StochasticGame
 from ipdsim.players.player import Player
 from ipdsim.players.tabular import Tabular
 from ipdsim.stochastic.options import DEFAULT_SELECTION, SELECTION, WEIGHTS

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from analytic.arrays import Floats
 from analytic.stochastic import nash_iteration, shapley_iteration
 from ipdsim.games.stochastic import StochasticGame, StochasticGameLike, load
-from ipdsim.games.stochastic.game import Floats
 from ipdsim.results import Table, show
 from ipdsim.stochastic.evaluation import Play, model_of
 from ipdsim.stochastic.options import DEFAULT_SELECTION, SELECTION, WEIGHTS
+from ipdsim.text import write_count
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -31,7 +32,7 @@ class StochasticSolution(Play):
         return show(value, self.error) if self.error > 1e-6 else super().show(value)
 
     def report(self) -> Sequence[str | Table]:
-        sweeps = f"{self.sweeps:,} sweep{'s' * (self.sweeps > 1)}"
+        sweeps = write_count(self.sweeps, "sweep")
         if self.method == "shapley":
             how = (
                 f"Shapley iteration, {sweeps}. Every value is within {self.error:.1e} of the truth."

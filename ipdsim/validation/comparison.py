@@ -15,10 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc, betaincc
 
+from analytic.arrays import Floats
 from ipdsim.match import Horizon
 from ipdsim.solution import RunMoments
 from ipdsim.validation.catoni import Catoni
-from ipdsim.validation.tails import ROUNDING, Floats, Tail
+from ipdsim.validation.tails import ROUNDING, Tail
 
 # In a reversible chain the scale of a spell is the relaxation time itself. These chains are not
 # reversible, so the scale is tripled, which experiments/calibration.py shows to be enough.

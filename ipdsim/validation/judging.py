@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ipdsim import options
 from ipdsim.errors import InputError, UnsolvableError
-from ipdsim.match import Horizon, Match
+from ipdsim.match import Horizon, Match, check_match
 from ipdsim.players import Automaton, Custom
 from ipdsim.simulation import Plan, Simulation, simulate_all
 from ipdsim.solution import RunMoments, Solution, run_moments, solve
@@ -59,8 +59,7 @@ def judge(
     if not isinstance(simulation, Simulation):
         raise InputError(f"simulation must be a result of simulate, got {simulation!r}.")
     match = simulation.match if match is None else match
-    if not isinstance(match, Match):
-        raise InputError(f"match must be a Match, got {match!r}.")
+    check_match(match)
     if match.game.outcomes != simulation.match.game.outcomes:
         raise InputError(
             f"the simulation's outcomes are not those of {match.game}. "

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from analytic.arrays import Floats
 from ipdsim.match import Match
 from ipdsim.results import Result, Table, show
 from ipdsim.simulation import Simulation
 from ipdsim.solution import RunMoments, Solution
 from ipdsim.validation.comparison import Comparison, mean_length
 from ipdsim.validation.mixing import Mixing
-from ipdsim.validation.tails import Floats
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -16,10 +16,9 @@ A shortfall is an excess of -X. Every array holds one entry for each outcome.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import xlog1py
 
-Floats = NDArray[np.float64]
+from analytic.arrays import Floats
 
 # Rounding in a frequency or its expectation, which is all that separates them in a run with no
 # chance in it. As a standard deviation it also keeps the bounds' quotients finite.

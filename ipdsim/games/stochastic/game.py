@@ -16,17 +16,18 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
+from analytic.arrays import Floats
 from ipdsim import options
 from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.frozen import settle
 from ipdsim.games.game import MAX_ACTIONS, SEATS, Game
 from ipdsim.players.tabular import DISCOUNT
+from ipdsim.text import write_count
 
 MAX_CELLS = 10_000_000
 SUM_TOLERANCE = 1e-9  # leaves room for probabilities that were typed to ten digits
 SINGLE_TOLERANCE = 1e-6  # and for those that were computed in single precision
 
-Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Names = tuple[str, ...]
 
@@ -146,7 +147,7 @@ class StochasticGame:
     def __str__(self) -> str:
         size = len(self.states)
         name = self.name or "a stochastic game"
-        return f"{name} ({size:,} state{'s' * (size > 1)}, discount {self.discount:.15g})"
+        return f"{name} ({write_count(size, 'state')}, discount {self.discount:.15g})"
 
     __repr__ = __str__
 
