@@ -55,6 +55,11 @@ class Network(Named):
         return False
 
     @property
+    def weights(self) -> NDArray[np.float64] | None:
+        """A positive weight for each row of ``links``, or None if all neighbours count alike."""
+        return None
+
+    @property
     def notes(self) -> tuple[str, ...]:
         return ()
 
@@ -229,8 +234,8 @@ class SmallWorld(Ring):
             if not len(moving):
                 break
             ends = rng.integers(self.size, size=len(moving), dtype=np.int32)
-            wanted, first = np.unique(_keys(links[moving, 0], ends), return_index=True)
-            taken = np.isin(wanted, _keys(*links.T), assume_unique=True)
+            wanted, first = np.unique(link_keys(links[moving, 0], ends), return_index=True)
+            taken = np.isin(wanted, link_keys(*links.T), assume_unique=True)
             moved = first[~taken & (ends[first] != links[moving[first], 0])]
             links[moving[moved], 1] = ends[moved]
             moving = np.delete(moving, moved)
@@ -283,11 +288,13 @@ class ScaleFree(Sized):
 
 def simple_links(links: NDArray[np.integer[Any]]) -> Links:
     """The links in order, each once, without those from a node to itself."""
-    keys = np.unique(_keys(*links[links[:, 0] != links[:, 1]].T))
+    keys = np.unique(link_keys(*links[links[:, 0] != links[:, 1]].T))
     return np.column_stack([keys >> 32, keys & 0xFFFFFFFF]).astype(np.int32)
 
 
-def _keys(first: NDArray[np.integer[Any]], second: NDArray[np.integer[Any]]) -> NDArray[np.int64]:
+def link_keys(
+    first: NDArray[np.integer[Any]], second: NDArray[np.integer[Any]]
+) -> NDArray[np.int64]:
     """One number for each link, whichever end is named first."""
     low, high = np.minimum(first, second).astype(np.int64), np.maximum(first, second)
     return np.asarray(low << 32 | high)
