@@ -25,24 +25,27 @@ class Resident(discrete_space.CellAgent, PlayerAgent):  # type: ignore[misc]
 
     def move_in(self, kind: int, cell: Any) -> None:
         self.kind, self.cell = kind, cell
-        self.meetings = [[0] * len(self.payoffs) for _ in self.payoffs]
+        self.meetings: list[list[float]] = [[0] * len(self.payoffs) for _ in self.payoffs]
 
     def meet_neighbours(self) -> None:
         """Play this round's action against every neighbour, and learn from the mean payoff."""
-        payoffs = self.model.game.row
-        met = [0] * len(payoffs)
-        for cell in set(self.cell.connections.values()):
+        met = [0.0] * len(self.payoffs)
+        for cell, weight in self.model.neighbourhoods[self.cell].items():
             for neighbour in cell.agents:
-                met[neighbour.action] += 1
-        for other, count in enumerate(met):
-            self.meetings[self.action][other] += count
+                met[neighbour.action] += weight
+        for other, weight in enumerate(met):
+            self.meetings[self.action][other] += weight
+        self._learn_from(met)
+
+    def _learn_from(self, met: list[float]) -> None:
+        """``met`` has the weight of the neighbours that took each action."""
         if self.model.population.network.is_paired:
             self.meet(met.index(1))
             return
         # The neighbourhood is one opponent with one action, against which each pays its mean.
         self.payoffs = [
-            [sum(count * payoff for count, payoff in zip(met, row, strict=True)) / sum(met)]
-            for row in payoffs
+            [sum(weight * payoff for weight, payoff in zip(met, row, strict=True)) / sum(met)]
+            for row in self.model.game.row
         ]
         self.meet(0)
 
@@ -72,6 +75,7 @@ class PopulationModel(mesa.Model):  # type: ignore[misc]
         self.seed, self.setting, self.kinds = seed, setting, setting.kinds
         self.draws = generator(setting.words)
         self.grid = self._space(setting)
+        self.neighbourhoods = self._neighbourhoods(setting)
         self.seats: list[Resident] = []
         for kind, cell in zip(self.kinds.tolist(), self.grid.all_cells, strict=True):
             player = population.seated[kind]
@@ -96,6 +100,21 @@ class PopulationModel(mesa.Model):  # type: ignore[misc]
         for first, second in setting.links.tolist():
             space.add_connection(space[first], space[second])
         return space
+
+    def _neighbourhoods(self, setting: Replicate) -> dict[Any, dict[Any, float]]:
+        """Each cell's neighbours in ascending order, with weights of which the greatest is 1."""
+        cells, weights = list(self.grid.all_cells), self.population.network.weights
+        if weights is None:
+            return {cell: dict.fromkeys(cell.connections.values(), 1.0) for cell in cells}
+        graph = nx.Graph()
+        graph.add_weighted_edges_from(zip(*setting.links.T.tolist(), weights.tolist(), strict=True))
+        neighbourhoods = {}
+        for node, links in graph.adjacency():
+            greatest = max(link["weight"] for link in links.values())
+            neighbourhoods[cells[node]] = {
+                cells[other]: links[other]["weight"] / greatest for other in sorted(links)
+            }
+        return neighbourhoods
 
     def step(self) -> None:
         if isinstance(self.population.network, RandomPairing):
@@ -128,7 +147,7 @@ class PopulationModel(mesa.Model):  # type: ignore[misc]
         return float(np.mean(self.actions == self.game.cooperative[0]))
 
     @property
-    def meetings(self) -> NDArray[np.int64]:
+    def meetings(self) -> NDArray[np.float64]:
         return np.array([agent.meetings for agent in self.agents])
 
     def forget_meetings(self) -> None:

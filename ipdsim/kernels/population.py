@@ -39,13 +39,15 @@ class World(NamedTuple):
     seats: Numbers  # empty unless the pairing is random
     offsets: Numbers  # where an agent's neighbours begin; empty if they are all the others
     neighbours: Numbers
+    weights: Reals  # of the link to each of ``neighbours``; empty if all count alike
     kinds: Numbers
     payoffs: Reals
     actions: NDArray[np.uint8]
     totals: Words  # agents by latest action
-    met: Words  # one agent's neighbours by latest action
+    held: NDArray[np.uint8]  # the actions of a prelude; empty in free play
+    met: Words | Reals  # one agent's neighbours, or their weights, by latest action
     plays: Words
-    meetings: Words
+    meetings: Words | Reals
 
 
 Phase = Callable[[World, int], None]
@@ -81,10 +83,28 @@ def _count_neighbours(world: World, agent: int, actions: int) -> int:
 
 
 @inlined
-def _meet(world: World, reals: Reals, seat: Seat, lane: int, agent: int) -> None:
+def _weigh_neighbours(world: World, agent: int, actions: int) -> float:
+    """Fill ``met``, and return the weight of all neighbours."""
+    degree = 0.0
+    for action in range(actions):
+        weight = 0.0
+        for link in range(world.offsets[agent], world.offsets[agent + 1]):
+            weight += world.weights[link] * (world.actions[world.neighbours[link]] == action)
+        world.met[action] = weight
+        degree += weight
+    return degree
+
+
+@inlined
+def _hold(world: World, played: int) -> None:
+    for agent in range(len(world.held)):
+        world.actions[agent] = world.held[agent]
+
+
+@inlined
+def _meet(world: World, reals: Reals, seat: Seat, lane: int, agent: int, degree: float) -> None:
     """Leave what an agent learns from in its lane: both actions, or its own and the means."""
     actions, own, other = seat.actions, world.actions[agent], 0
-    degree = _count_neighbours(world, agent, actions)
     for action in range(actions):
         world.meetings[np.uint64((agent * actions + own) * actions + action)] += world.met[action]
         if seat.other_actions > 1:
@@ -98,9 +118,10 @@ def _meet(world: World, reals: Reals, seat: Seat, lane: int, agent: int) -> None
     world.words[(ACTION + 1) * WIDTH + lane] = other
 
 
-def _phases(number: int, family: Family, seat: Seat) -> tuple[Phase, Phase]:
+def _phases(number: int, family: Family, seat: Seat, weighted: bool) -> tuple[Phase, Phase]:
     """How the agents of one crew act, and how they then learn."""
     _, choose, update, update_store = family
+    survey = _weigh_neighbours if weighted else _count_neighbours
 
     @inlined
     def act(world: World, played: int) -> None:
@@ -123,7 +144,8 @@ def _phases(number: int, family: Family, seat: Seat) -> tuple[Phase, Phase]:
             agents, reals = world.agents[here[SLOT] : after[SLOT]], world.reals[here[REALS] :]
             lanes, store = min(len(agents), WIDTH), world.store[here[STORE] : after[STORE]]
             for lane in range(lanes):
-                _meet(world, reals, seat, lane, agents[lane])
+                degree = survey(world, agents[lane], seat.actions)
+                _meet(world, reals, seat, lane, agents[lane], degree)
             for lane in range(lanes):
                 own, other = actions_of(world.words, seat, lane)
                 update(reals, seat, lane, own, other)
@@ -142,10 +164,11 @@ def _in_turn(first: Phase, second: Phase) -> Phase:
 
 
 @cache
-def population_kernel(crews: tuple[Crew, ...]) -> Callable[[World, int, int], None]:
+def population_kernel(crews: tuple[Crew, ...], weighted: bool) -> Callable[[World, int, int], None]:
     """A function that plays rounds ``first`` to ``last``, and can be called again."""
-    acting, learning = zip(*(_phases(i, *crew) for i, crew in enumerate(crews)), strict=True)
-    play_round = reduce(_in_turn, acting + learning)
+    phases = (_phases(number, *crew, weighted) for number, crew in enumerate(crews))
+    acting, learning = zip(*phases, strict=True)
+    play_round = reduce(_in_turn, (*acting, _hold, *learning))
 
     def play(world: World, first: int, last: int) -> None:
         for played in range(first, last):
@@ -156,7 +179,7 @@ def population_kernel(crews: tuple[Crew, ...]) -> Callable[[World, int, int], No
                 world.totals[action] = 0
             play_round(world, played)
 
-    return kernel(play, [(family_name(family), seat) for family, seat in crews])
+    return kernel(play, ([(family_name(family), seat) for family, seat in crews], weighted))
 
 
 def family_name(family: Family) -> list[str]:

@@ -20,7 +20,7 @@ from ipdsim.kernels.lanes import (
 )
 from ipdsim.kernels.population import REALS, Crew, Numbers, World, family_name, population_kernel
 from ipdsim.players import Learner
-from ipdsim.population.networks import Complete, Links, RandomPairing
+from ipdsim.population.networks import Complete, Links, Network, RandomPairing
 from ipdsim.population.replicate import Replicate
 from ipdsim.population.specification import Population
 from ipdsim.streams import generator_state
@@ -50,13 +50,13 @@ class Template:
                 f"one replicate of this population takes {self.bytes / 1e9:,.1f} GB, and the limit "
                 f"is {MAX_BYTES / 1e9:g} GB. Use fewer agents or a shorter memory."
             )
-        self.kernel = population_kernel(self.crews)
         network = population.network
+        self.kernel = population_kernel(self.crews, network.weights is not None)
         self.adjacency = None
         if isinstance(network, Complete):
-            self.adjacency = np.zeros(0, np.uint32), np.zeros(0, np.uint32)
+            self.adjacency = np.zeros(0, np.uint32), np.zeros(0, np.uint32), np.zeros(0)
         elif not (network.is_random or isinstance(network, RandomPairing)):
-            self.adjacency = _adjacency(network.links(np.random.default_rng(0)), network.agents)
+            self.adjacency = _adjacency(network, network.links(np.random.default_rng(0)))
 
     def _start(self, kind: int) -> tuple[Crew, Reals, Reals]:
         player, game = self.population.seated[kind], self.population.game
@@ -109,11 +109,13 @@ class CompiledRun:
         population, self._kernel = template.population, template.kernel
         agents, actions = population.network.agents, len(population.game.row)
         kinds = setting.kinds.view(np.uint32)
-        offsets, neighbours = template.adjacency or _adjacency(setting.links, agents)
-        shuffled = isinstance(population.network, RandomPairing)
+        network = population.network
+        offsets, neighbours, weights = template.adjacency or _adjacency(network, setting.links)
+        tally = np.int64 if network.weights is None else np.float64
+        shuffled = isinstance(network, RandomPairing)
         self.kinds, self.actions = setting.kinds, np.zeros(agents, np.uint8)
         self.plays = np.zeros((len(population.players), actions), np.int64)
-        self.meetings = np.zeros((agents, actions, actions), np.int64)
+        self.meetings = np.zeros((agents, actions, actions), tally)
         self._world = World(
             *template.blocks(kinds),
             words=np.zeros(SEQUENCE * WIDTH, np.int64),
@@ -122,11 +124,13 @@ class CompiledRun:
             seats=np.arange(agents * shuffled, dtype=np.uint32),
             offsets=offsets,
             neighbours=neighbours,
+            weights=weights,
             kinds=kinds,
             payoffs=population.game.payoffs[0].flatten(),
             actions=self.actions,
             totals=np.zeros(actions, np.int64),
-            met=np.zeros(actions, np.int64),
+            held=np.zeros(0, np.uint8),
+            met=np.zeros(actions, tally),
             plays=self.plays.reshape(-1),
             meetings=self.meetings.reshape(-1),
         )
@@ -155,8 +159,16 @@ def _in_lanes(parts: list[tuple[Reals, NDArray[np.intp]]], size: int) -> Reals:
     return memory
 
 
-def _adjacency(links: Links, agents: int) -> tuple[Numbers, Numbers]:
-    """Where each agent's neighbours begin, and the neighbours."""
-    ends = links.ravel(), links[:, ::-1].ravel()
-    matrix = coo_array((np.ones(links.size, bool), ends), shape=(agents, agents)).tocsr()
-    return matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
+def _adjacency(network: Network, links: Links) -> tuple[Numbers, Numbers, Reals]:
+    """Where each agent's neighbours begin, the neighbours in ascending order, and their weights.
+
+    An agent's weights are divided by its greatest, so no sum overflows and equal ones are all 1.
+    """
+    ends, given = (links.ravel(), links[:, ::-1].ravel()), network.weights
+    entries = np.ones(links.size, bool) if given is None else np.repeat(given, 2)
+    matrix = coo_array((entries, ends), shape=(network.agents,) * 2).tocsr()
+    weights = np.zeros(0)
+    if given is not None:
+        greatest = np.maximum.reduceat(matrix.data, matrix.indptr[:-1])
+        weights = matrix.data / np.repeat(greatest, np.diff(matrix.indptr))
+    return matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), weights

@@ -54,8 +54,8 @@ class Run(Protocol):
         """[kind, action]: how often it was carried out."""
 
     @property
-    def meetings(self) -> NDArray[np.int64]:
-        """[agent, own action, neighbour's action]: one count per neighbour and round."""
+    def meetings(self) -> NDArray[np.int64] | NDArray[np.float64]:
+        """[agent, own action, neighbour's action]: a count, or weight, per neighbour and round."""
 
     def forget_meetings(self) -> None:
         """Set ``meetings`` to zero, at the end of the burn-in."""

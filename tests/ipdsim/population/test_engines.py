@@ -1,5 +1,6 @@
 """The two engines against each other, against matches, and against exact answers."""
 
+from dataclasses import replace
 from itertools import product
 
 import mesa
@@ -10,7 +11,7 @@ from mesa import discrete_space
 
 import ipdsim
 from ipdsim.agents.population import PopulationModel
-from ipdsim.population import Population, simulate_population
+from ipdsim.population import Graph, Population, simulate_population
 
 LEARNER = "learner:alpha=0.8,beta=1"
 OTHER = "learner:alpha=0.6,beta=2,initial=1.5,foregone=0.3"
@@ -54,6 +55,32 @@ def test_engines_make_the_same_moves(network):
 @pytest.mark.parametrize("network", ["lattice:2", "lattice:2,neighbours=8", "ring:2", "ring:3"])
 def test_a_neighbour_reached_both_ways_round_counts_once(network):
     assert_same_moves(Population(LEARNER, network=network))
+
+
+def test_engines_agree_on_weighted_links():
+    rng, graph = np.random.default_rng(1), nx.gnm_random_graph(25, 90, seed=1)
+    links = rng.permutation(list(graph.edges))
+    network = Graph(list(graph), links, weights=rng.lognormal(0, 2, len(links)))
+    assert_same_moves(Population([LEARNER, OTHER], network=network, game=GAME, noise=0.03))
+
+
+@pytest.mark.parametrize("weight", [0.1, 1e308, 1e-320])
+def test_equal_weights_of_any_size_change_no_count(weight):
+    links = list(nx.karate_club_graph().edges)
+    plain, weighted = (
+        simulate_population(Population(LEARNER, network=network), rounds=50, replicates=2, seed=1)
+        for network in (Graph(range(34), links), Graph(range(34), links, weights=[weight] * 78))
+    )
+    assert np.array_equal(plain.counts, weighted.counts)
+
+
+def test_payoffs_and_frequencies_are_weighted_means():
+    network = Graph(range(3), [(0, 1), (0, 2)], weights=[3000, 1000])
+    population = Population(["allc", "allc", "alld"], network=network, game="R=3,S=0,T=5,P=1")
+    population = replace(population, placement=[0, 1, 2])
+    result = simulate_population(population, rounds=5, replicates=2, engine="mesa")
+    assert [kind.payoff for kind in result.kinds] == pytest.approx([2.25, 3, 5])
+    assert result.kinds[0].frequencies["CD"] == pytest.approx(0.25)
 
 
 def test_engines_agree_on_three_actions():
@@ -103,21 +130,25 @@ def test_pairs_match_solve(network, rounds):
     assert column.cooperation == pytest.approx(exact["CC"] + exact["DC"], abs=4 * column.stderr)
 
 
-def test_three_rounds_on_a_small_graph_match_brute_force():
-    graph = nx.Graph([(0, 1), (1, 2), (2, 0), (2, 3)])
+@pytest.mark.parametrize("weight", [None, "weight"])
+def test_three_rounds_on_a_small_graph_match_brute_force(weight):
+    graph = nx.Graph()
+    graph.add_weighted_edges_from([(0, 1, 0.1), (1, 2, 1500), (2, 0, 3), (2, 3, 700)])
+    shares = nx.to_numpy_array(graph, weight=weight)
+    shares /= shares.sum(axis=1, keepdims=True)
     payoffs, alpha, foregone = np.array([[1, -2], [2, 0]]), 0.8, 0.4
 
     def cooperation(scores, rounds):
         chances = np.exp(scores) / np.exp(scores).sum(axis=1, keepdims=True)
         total = chances[:, 0].mean()
         for moves in product((0, 1), repeat=4) if rounds > 1 else ():
-            means = [payoffs[:, [moves[j] for j in graph[i]]].mean(axis=1) for i in graph]
+            means = shares @ payoffs[:, moves].T
             credits = np.where(np.eye(2)[list(moves)], 1, foregone) * means
             later = cooperation(alpha * (scores + credits), rounds - 1)
             total += chances[range(4), moves].prod() * later
         return total
 
-    copies = nx.disjoint_union_all([graph] * 1000)
+    copies = Graph.from_networkx(nx.disjoint_union_all([graph] * 1000), weight=weight)
     population = Population(f"{LEARNER},foregone={foregone}", network=copies)
     result = simulate_population(population, rounds=3, seed=1)
     expected = cooperation(np.zeros((4, 2)), 3) / 3
