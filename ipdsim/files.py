@@ -1,9 +1,11 @@
 """The one way in which a user's file is opened. Nothing in a file is ever evaluated."""
 
+import gzip
 import json
 import os
 import re
 import tomllib
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,16 +33,33 @@ def naming(path: PathLike) -> Iterator[None]:
         raise InputError(prefix + str(error).removeprefix(prefix)) from None
 
 
+def suffix(path: PathLike) -> str:
+    """The suffix that tells the format, in lower case: ``.csv`` for ``Links.CSV.gz``."""
+    return Path(os.fspath(path).lower().removesuffix(".gz")).suffix
+
+
+def too_large(limit: int, what: str = "the file") -> InputError:
+    return InputError(f"{what} is larger than the limit of {limit / MEGABYTE:g} MB.")
+
+
 def read_bytes(path: PathLike, limit: int = MAX_BYTES) -> bytes:
+    """The file's content, unpacked if its name ends in .gz. Reading stops at ``limit`` bytes."""
+    packed = os.fspath(path).lower().endswith(".gz")
     with naming(path):
         try:
-            with locate(path).open("rb") as file:
+            if locate(path).stat().st_size > limit:
+                raise too_large(limit)
+            with gzip.open(locate(path)) if packed else locate(path).open("rb") as file:
                 content = file.read(limit + 1)
+        except InputError:
+            raise
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(f"not a whole gzip file ({error}). Pack it again.") from None
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"the file cannot be read ({cause}). Check the path.") from None
         if len(content) > limit:
-            raise InputError(f"the file is larger than the limit of {limit / MEGABYTE:g} MB.")
+            raise too_large(limit, "unpacked, the file" if packed else "the file")
         if not content:
             raise InputError("the file is empty.")
     return content
@@ -61,7 +80,7 @@ def read_text(path: PathLike, limit: int = MAX_BYTES) -> str:
 def read_data(path: PathLike, limit: int = MAX_BYTES) -> Any:
     """The content of a .json file, or else of a TOML file. A key given twice is refused."""
     text = read_text(path, limit)
-    kind = "JSON" if Path(path).suffix.lower() == ".json" else "TOML"
+    kind = "JSON" if suffix(path) == ".json" else "TOML"
     with naming(path):
         try:
             if kind == "JSON":

@@ -1,0 +1,1 @@
+"""What every layer builds on. Nothing here imports from the layers above."""
