@@ -9,6 +9,22 @@ from numpy.typing import NDArray
 from ipdsim.match import Match
 from ipdsim.streams import stream_words
 
+FREE, SCRAMBLED = -1, -2  # in place of an imposed outcome
+SCRAMBLING_NOISE = 0.5
+
+
+@dataclass(frozen=True)
+class Preludes:
+    """Rounds that come before a job's own, and are neither marked nor counted.
+
+    Replicate i plays ``rounds[i]`` of them, with ``outcomes[i]`` imposed, or with much noise if
+    that is ``SCRAMBLED``. It then starts the random numbers of replicate ``streams[i]`` afresh.
+    """
+
+    streams: NDArray[np.int64]
+    outcomes: NDArray[np.int64]
+    rounds: NDArray[np.int64]
+
 
 @dataclass(frozen=True)
 class Job:
@@ -23,10 +39,15 @@ class Job:
     seed: int
     marks: NDArray[np.int64]
     order: int = 1
+    preludes: Preludes | None = None
 
     @cached_property
     def words(self) -> NDArray[np.uint64]:
-        return stream_words(self.seed, len(self.marks))
+        if self.preludes is None:
+            return stream_words(self.seed, len(self.marks))
+        first = int(self.preludes.streams.min())
+        offsets = self.preludes.streams - first
+        return stream_words(self.seed, int(offsets.max()) + 1, first)[offsets]
 
     @property
     def work(self) -> float:

@@ -1,31 +1,37 @@
 """``simulate``: play a match many times and count the outcomes."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ipdsim import options
 from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.frozen import settle
 from ipdsim.match import Horizon, Match, check_match
 from ipdsim.players import Custom, Player
-from ipdsim.progress import progress_bar
+from ipdsim.probes import Probes, Search, probe_all
+from ipdsim.progress import Advance, progress_bar
 from ipdsim.results import Result, Table, show
 from ipdsim.runs import Job, Record
 from ipdsim.streams import random_lengths, resolve_seed
-from ipdsim.support import certain_counts
+from ipdsim.support import Support, support_of
 from ipdsim.text import write_count
-from ipdsim.uncertainty import standard_errors
+from ipdsim.uncertainty import MIN_REPLICATES, Estimates, Floats, Sample, estimate
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
 MAX_RECORDED = 250_000_000  # numbers kept for one simulation: 2 GB
+UNPROBED = (
+    "The intervals allow for any play, as no probes could be played. An agent of your own must "
+    "accept moves that it did not choose, and more rounds than the run has."
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,9 @@ class Trajectory:
 class Simulation(Result):
     """Outcome frequencies over all counted rounds, and ``counts[replicate, outcome]``.
 
-    A standard error is None where the runs cannot support one, and ``notes`` says why.
+    Each frequency, and each seat's payoff per round, has a 95% interval and a standard error. The
+    error is None where the runs cannot support one, and ``notes`` says why. All are worked out from
+    the counts and the ``probes`` when first asked for.
     """
 
     match: Match
@@ -53,11 +61,108 @@ class Simulation(Result):
     seed: int
     engine: str
     counts: NDArray[np.int64]
-    frequencies: dict[str, float]
-    stderr: dict[str, float | None]
-    payoffs: tuple[float, float]
-    notes: tuple[str, ...]
     trajectory: Trajectory | None
+    support: Support
+    probes: Probes | None
+
+    @cached_property
+    def frequencies(self) -> dict[str, float]:
+        return dict(zip(self._labels, self._shares.tolist(), strict=True))
+
+    @cached_property
+    def stderr(self) -> dict[str, float | None]:
+        return dict(zip(self._labels, self._of_frequencies.stderr, strict=True))
+
+    @cached_property
+    def interval(self) -> dict[str, tuple[float, float]]:
+        return dict(zip(self._labels, self._of_frequencies.interval, strict=True))
+
+    @cached_property
+    def payoffs(self) -> tuple[float, float]:
+        row, column = self._of_payoffs.mean
+        return row, column
+
+    @property
+    def payoff_stderr(self) -> tuple[float | None, ...]:
+        return self._of_payoffs.stderr
+
+    @property
+    def payoff_interval(self) -> tuple[tuple[float, float], ...]:
+        return self._of_payoffs.interval
+
+    @property
+    def payoff_sample(self) -> Sample:
+        """The ``sample`` of the two seats' payoffs."""
+        return self.sample(self.match.game.payoffs.reshape(2, -1).T)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        unprobed = self.probes is None and needs_probes(self.replicates, self.support)
+        return (self._of_frequencies.notes or self._of_payoffs.notes) + (
+            (UNPROBED,) if unprobed else ()
+        )
+
+    def estimate(self, weights: ArrayLike) -> Estimates:
+        """The mean per round of any function of the outcome, with its error and its interval.
+
+        Parameters
+        ----------
+        weights : array [outcome] or [outcome, quantity]
+            The function's value at each outcome or, with ``order``, at each outcome or sequence.
+
+        Examples
+        --------
+        How often the row player cooperates:
+
+        >>> result = simulate(Match("tft", "alld"), rounds=10, engine="mesa")
+        >>> result.estimate([1, 1, 0, 0]).interval
+        ((0.1, 0.1),)
+        """
+        return estimate(self.sample(weights))
+
+    def sample(self, weights: ArrayLike) -> Sample:
+        """What ``estimate`` rests on. Those of matches with one seed and horizon can be added."""
+        table, sequences = np.asarray(weights, float), self.counts.shape[1]
+        outcomes = len(self.match.game.outcomes)
+        if table.ndim not in (1, 2) or len(table) not in (outcomes, sequences):
+            raise InputError(
+                f"weights needs a row for each of {outcomes} outcomes, got the shape {table.shape}."
+            )
+        table = table.reshape(len(table), -1).repeat(sequences // len(table), axis=0)
+        reachable = table[self.support.sequences]
+        possible = np.array([reachable.min(axis=0), reachable.max(axis=0)])
+        return self._sample(lambda counts: counts @ table, possible)
+
+    def _sample(self, measure: Callable[[Floats], Floats], possible: Floats) -> Sample:
+        """``measure`` is linear, and ``possible`` is its range over single rounds."""
+        counts, probes = self.counts.astype(float), self.probes
+        totals, lengths = measure(counts), counts.sum(axis=1)
+        mean = np.clip(totals.sum(axis=0) / lengths.sum(), *possible)
+        if self.support.fixed:
+            possible = np.array([mean, mean])
+        if probes is None:
+            return Sample(totals, lengths, possible, possible)
+        untried = probes.untried * (possible - mean)
+        reached = np.vstack([measure(probes.runs), mean + measure(probes.effects), mean + untried])
+        return Sample(totals, lengths, possible, reached, probes.rounds)
+
+    @cached_property
+    def _labels(self) -> tuple[str, ...]:
+        return self.horizon.labels(self.match.game)
+
+    @cached_property
+    def _shares(self) -> Floats:
+        totals = self.counts.sum(axis=0, dtype=float)
+        return np.asarray(totals / totals.sum())
+
+    @cached_property
+    def _of_frequencies(self) -> Estimates:
+        possible = np.outer([0.0, 1.0], self.support.sequences)
+        return estimate(self._sample(lambda counts: counts, possible))
+
+    @cached_property
+    def _of_payoffs(self) -> Estimates:
+        return estimate(self.payoff_sample)
 
     @property
     def replicates(self) -> int:
@@ -68,28 +173,33 @@ class Simulation(Result):
         return run_heading(self.match, self.replicates, self.horizon, self.seed, self.engine)
 
     def report(self) -> Sequence[str | Table]:
-        finest = min(filter(None, self.stderr.values()), default=None)
-        rows = [
-            [label, show(frequency, finest), show(self.stderr[label], finest)]
-            for label, frequency in self.frequencies.items()
-        ]
+        outcomes = zip(
+            self.frequencies.values(), self.interval.values(), self.stderr.values(), strict=True
+        )
+        seats = zip(self.payoffs, self.payoff_interval, self.payoff_stderr, strict=True)
         return [
             self.heading,
-            Table(["outcome", "frequency", "standard error"], rows),
-            "Payoffs per round: row {:.6g}, column {:.6g}.".format(*self.payoffs),
+            _table("outcome", "frequency", dict(zip(self.frequencies, outcomes, strict=True))),
+            _table("seat", "payoff per round", dict(zip(("row", "column"), seats, strict=True))),
             *self.notes,
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        names = "replicates", "seed", "engine", "frequencies", "stderr", "payoffs", "notes"
+        names = (
+            *("replicates", "seed", "engine", "frequencies", "stderr", "interval"),
+            *("payoffs", "payoff_stderr", "payoff_interval", "notes"),
+        )
         own = {name: getattr(self, name) for name in names}
         return self.match.to_dict() | self.horizon.to_dict() | own
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        columns = {"frequency": self.frequencies, "stderr": self.stderr}
-        return pd.DataFrame(columns, dtype=float).rename_axis("outcome")
+        low, high = zip(*self.interval.values(), strict=True)
+        columns = {"frequency": self.frequencies.values(), "stderr": self.stderr.values()}
+        table = {name: list(values) for name, values in columns.items()}
+        index = pd.Index(list(self.frequencies), name="outcome")
+        return pd.DataFrame(table | {"low": low, "high": high}, index, dtype=float)
 
     def plot(self) -> "Figure":
         from ipdsim.plots.simulation import plot_simulation
@@ -167,27 +277,52 @@ def simulate_all(
     engine: str = "auto",
     threads: int | None = None,
     progress: bool = True,
+    probe: bool = True,
 ) -> list[Simulation]:
-    """What ``simulate`` gives for each plan, with the lanes filled across plans."""
+    """What ``simulate`` gives for each plan, with the lanes filled across plans.
+
+    ``probe=False`` is for callers that need only the counts: intervals then allow for any play.
+    """
     threads = available_cores() if threads is None else options.THREADS(threads)
     engines = [engine_for(plan.match.seated, options.ENGINE(engine)) for plan in plans]
-    jobs = [_job(plan) for plan in plans]
-    records = {}
+    jobs, results = [_job(plan) for plan in plans], {}
     with progress_bar("Simulating", sum(job.work for job in jobs), shown=progress) as advance:
-        if "compiled" in engines:
-            from ipdsim.kernels.engine import play as play_compiled
+        for name in sorted(set(engines)):
+            chosen = [index for index, other in enumerate(engines) if other == name]
+            play, play_probes = _players(name, advance, threads)
+            records = play([jobs[index] for index in chosen])
+            supports = {i: support_of(plans[i].match, plans[i].horizon) for i in chosen}
+            searches = {
+                i: Search(plans[i].match, plans[i].horizon, plans[i].seed, supports[i])
+                for i in chosen
+                if probe and needs_probes(plans[i].replicates, supports[i])
+            }
+            found = dict(zip(searches, probe_all([*searches.values()], play_probes), strict=True))
+            for i, record in zip(chosen, records, strict=True):
+                results[i] = _summarise(plans[i], jobs[i], name, record, supports[i], found.get(i))
+    return [results[index] for index in range(len(plans))]
 
-            chosen = [job for job, name in zip(jobs, engines, strict=True) if name == "compiled"]
-            records["compiled"] = iter(play_compiled(chosen, advance, threads))
-        if "mesa" in engines:
-            from ipdsim.agents.engine import play as play_mesa
 
-            chosen = [job for job, name in zip(jobs, engines, strict=True) if name == "mesa"]
-            records["mesa"] = iter(play_mesa(chosen, advance))
-    return [
-        _summarise(plan, job, name, next(records[name]))
-        for plan, job, name in zip(plans, jobs, engines, strict=True)
-    ]
+def needs_probes(replicates: int, support: Support) -> bool:
+    return replicates >= MIN_REPLICATES and not support.fixed
+
+
+def _players(
+    engine: str, advance: Advance, threads: int
+) -> tuple[
+    Callable[[Sequence[Job]], Sequence[Record]], Callable[[Sequence[Job]], Sequence[Record | None]]
+]:
+    """How an engine plays replicates, and probes. Each engine is slow to import."""
+    if engine == "mesa":
+        from ipdsim.agents import engine as mesa
+
+        return lambda jobs: mesa.play(jobs, advance), mesa.play_probes
+    from ipdsim.kernels.engine import play
+
+    return (
+        lambda jobs: play(jobs, advance, threads),
+        lambda jobs: play(jobs, lambda rounds: None, threads),
+    )
 
 
 def run_heading(subject: object, replicates: int, horizon: Horizon, seed: int, engine: str) -> str:
@@ -209,6 +344,20 @@ def engine_for(seated: Sequence[Player], engine: str) -> str:
     return "mesa" if custom or engine == "mesa" else "compiled"
 
 
+def show_estimate(value: float, interval: tuple[float, float], stderr: float | None) -> list[str]:
+    """Table cells for a value, its interval and its error, to the digits that mean something."""
+    error = stderr or (interval[1] - interval[0]) / 4
+    low, high = (show(end, error) for end in interval)
+    return [show(value, error), f"{low} to {high}", show(stderr, error)]
+
+
+def _table(
+    label: str, quantity: str, rows: Mapping[str, tuple[float, tuple[float, float], float | None]]
+) -> Table:
+    header = [label, quantity, "95% interval", "standard error"]
+    return Table(header, [[name, *show_estimate(*row)] for name, row in rows.items()])
+
+
 def _default(horizon: Horizon) -> int:
     """The default replicates: more of them where runs end at random, up to the usual work."""
     if horizon.continuation is None:
@@ -218,14 +367,14 @@ def _default(horizon: Horizon) -> int:
 
 
 def _job(plan: Plan) -> Job:
-    """Marks are the end of the burn-in, the trajectory's points, the half way and the end."""
+    """Marks are the end of the burn-in, the trajectory's points and the end."""
     horizon = plan.horizon
     if horizon.rounds is None:
         lengths = random_lengths(plan.seed, plan.replicates, horizon.continuation or 0)
-        marks = np.column_stack([0 * lengths, lengths // 2, lengths])
+        marks = np.column_stack([0 * lengths, lengths])
     else:
         points = _trajectory_rounds(horizon.rounds, plan.trajectory)
-        marks = np.tile([0, *points, horizon.rounds // 2, horizon.rounds], (plan.replicates, 1))
+        marks = np.tile([0, *points, horizon.rounds], (plan.replicates, 1))
     # An engine counts a sequence in the round that ends it.
     return Job(plan.match, plan.seed, marks + horizon.burn_in + horizon.order - 1, horizon.order)
 
@@ -234,33 +383,19 @@ def _trajectory_rounds(rounds: int, points: int) -> list[int]:
     return sorted({round(rounds ** (1 - i / max(points - 1, 1))) for i in range(points)})
 
 
-def _summarise(plan: Plan, job: Job, engine: str, record: Record) -> Simulation:
-    game = plan.match.game
-    labels = plan.horizon.labels(game)
+def _summarise(
+    plan: Plan, job: Job, engine: str, record: Record, support: Support, probes: Probes | None
+) -> Simulation:
     counted = record.counts - record.counts[:, :1]
     counts = counted[:, -1].copy()
     counts.flags.writeable = False
-    totals = counts.sum(axis=0, dtype=float)
-    frequencies = totals / totals.sum()
-    certain = certain_counts(plan.match, plan.horizon)
-    errors, notes = standard_errors(counts, counts - counted[:, -2], certain=certain)
     trajectory = None
     if plan.trajectory:
         trajectory = Trajectory(
-            job.marks[0, 1:-2] - job.marks[0, 0],
-            counted[:, 1:-2].swapaxes(0, 1),
-            record.cooperation[:, 1:-2].swapaxes(0, 1),
+            job.marks[0, 1:-1] - job.marks[0, 0],
+            counted[:, 1:-1].swapaxes(0, 1),
+            record.cooperation[:, 1:-1].swapaxes(0, 1),
         )
-    stderr = [None if np.isnan(error) else error for error in errors.tolist()]
     return Simulation(
-        match=plan.match,
-        horizon=plan.horizon,
-        seed=job.seed,
-        engine=engine,
-        counts=counts,
-        frequencies=dict(zip(labels, frequencies.tolist(), strict=True)),
-        stderr=dict(zip(labels, stderr, strict=True)),
-        payoffs=game.mean_payoffs(frequencies),
-        notes=tuple(notes),
-        trajectory=trajectory,
+        plan.match, plan.horizon, job.seed, engine, counts, trajectory, support, probes
     )

@@ -1,6 +1,7 @@
 """Which counts of a run are fixed by the players' rules, whatever the random numbers."""
 
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +10,15 @@ from ipdsim.match import Horizon, Match
 from ipdsim.players import Automaton
 
 
-def certain_counts(match: Match, horizon: Horizon) -> NDArray[np.bool_]:
-    """True for what can never happen, and for everything if chance has no say at all."""
+class Support(NamedTuple):
+    """The outcomes and the sequences of them that can occur, and whether chance has no say."""
+
+    outcomes: NDArray[np.bool_]
+    sequences: NDArray[np.bool_]
+    fixed: bool
+
+
+def support_of(match: Match, horizon: Horizon) -> Support:
     possible, random = np.ones(len(match.game.outcomes), bool), True
     if match.noise == 0 and any(isinstance(player, Automaton) for player in match.seated):
         possible, random = _reachable_outcomes(match)
@@ -18,7 +26,7 @@ def certain_counts(match: Match, horizon: Horizon) -> NDArray[np.bool_]:
     for _ in range(horizon.order - 1):
         sequences = np.outer(sequences, possible).ravel()
     fixed = possible.sum() == 1 or not (random or horizon.continuation)
-    return np.asarray(~sequences | fixed)
+    return Support(possible, sequences, bool(fixed))
 
 
 def _reachable_outcomes(match: Match) -> tuple[NDArray[np.bool_], bool]:

@@ -15,13 +15,36 @@ def play(jobs: Sequence[Job], advance: Advance) -> list[Record]:
     return [_play_job(job, advance) for job in jobs]
 
 
+def play_probes(jobs: Sequence[Job]) -> list[Record | None]:
+    """None for a job in which an agent fails.
+
+    A user's agent need not be ready for a prelude, whose moves it may never make, or for more
+    rounds than the run has. That must not cost the user the replicates, which have been played.
+    """
+    records: list[Record | None] = []
+    for job in jobs:
+        try:
+            records.append(_play_job(job, lambda rounds: None))
+        except Exception:
+            records.append(None)
+    return records
+
+
+def _model(job: Job, replicate: int) -> MatchModel:
+    if job.preludes is None:
+        return MatchModel(job.match, job.seed, replicate)
+    model = MatchModel(job.match, job.seed, int(job.preludes.streams[replicate]))
+    model.play_prelude(int(job.preludes.outcomes[replicate]), int(job.preludes.rounds[replicate]))
+    return model
+
+
 def _play_job(job: Job, advance: Advance) -> Record:
     numbers = {label: number for number, label in enumerate(job.match.game.outcomes)}
     sequences = len(numbers) ** job.order
     counts = np.zeros((*job.marks.shape, sequences), np.int64)
     cooperation = np.zeros((*job.marks.shape, 2))
     for replicate, marks in enumerate(job.marks):
-        model = MatchModel(job.match, job.seed, replicate)
+        model = _model(job, replicate)
         played, sequence, tally = 0, 0, [0] * sequences
         for index in np.argsort(marks):
             while rounds := min(ROUNDS_PER_REPORT, int(marks[index]) - played):
@@ -33,5 +56,4 @@ def _play_job(job: Job, advance: Advance) -> Record:
                 advance(rounds)
             counts[replicate, index] = tally
             cooperation[replicate, index] = model.row.cooperation, model.column.cooperation
-        model.__dict__.clear()  # Mesa 3.3 never frees a model, so leave it an empty one
     return Record(counts, cooperation)

@@ -8,6 +8,7 @@ from ipdsim.agents.player import PlayerAgent
 from ipdsim.agents.q_learner import QLearnerAgent
 from ipdsim.match import Match
 from ipdsim.players import Automaton, Custom, Learner, Player, QLearner
+from ipdsim.runs import SCRAMBLED, SCRAMBLING_NOISE
 from ipdsim.streams import SPARE, generator, resolve_seed, stream_words
 
 AGENTS: dict[type[Player], type[PlayerAgent]] = {
@@ -36,20 +37,37 @@ class MatchModel(mesa.Model):  # type: ignore[misc]
         super().__init__(rng=int(words[SPARE]))
         self.match, self.game, self.noise = match, match.game, match.noise
         self.seed = seed
-        self.draws = generator(words)
+        self._words, self.draws = words, generator(words)
         self.row, self.column = (
             agent_class(player)(self, seat, **player.parameters)
             for seat, player in enumerate(match.seated)
         )
+        self._imposed: tuple[int, int] | None = None
         self.outcome: str | None = None
         self.counts = dict.fromkeys(self.game.outcomes, 0)
         self.datacollector: mesa.DataCollector | None = None
 
     def step(self) -> None:
         self.agents.do("act")
+        if self._imposed is not None:
+            self.row.action, self.column.action = self._imposed
         self.row.meet(self.column.action)
         self.column.meet(self.row.action)
         self.outcome = self.game.outcomes[self.row.action * self.game.shape[1] + self.column.action]
         self.counts[self.outcome] += 1
         if self.datacollector is not None:
             self.datacollector.collect(self)
+
+    def play_prelude(self, outcome: int, rounds: int) -> None:
+        """Play a probe's first rounds, as ``ipdsim.runs.Preludes`` describes them.
+
+        Agents are still asked for their policies, as some change their state when asked.
+        """
+        if outcome == SCRAMBLED:
+            self.noise = SCRAMBLING_NOISE
+        else:
+            self._imposed = divmod(outcome, self.game.shape[1])
+        for _ in range(rounds):
+            self.step()
+        self._imposed, self.noise = None, self.match.noise
+        self.draws.bit_generator.state = generator(self._words).bit_generator.state

@@ -1,8 +1,9 @@
 """The base of all agents."""
 
 import math
+import weakref
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, count
 from typing import Any, ClassVar
 
 import mesa
@@ -24,6 +25,7 @@ class PlayerAgent(mesa.Agent):  # type: ignore[misc]
     needs_single_opponent: ClassVar[bool] = True
 
     def __init__(self, model: Any, seat: int) -> None:
+        hold_weakly(model)
         super().__init__(model)
         self.seat = seat
         self.payoffs: list[list[float]] = model.game.own_payoffs(seat).tolist()
@@ -66,6 +68,32 @@ class PlayerAgent(mesa.Agent):  # type: ignore[misc]
                 f"to 1, got {given!r}."
             )
         return policy
+
+
+def hold_weakly(model: Any) -> None:
+    """Let a model be freed once it is out of use. Call this before it has any agent.
+
+    Mesa 3.3 numbers agents from a global table, keyed by their model, which keeps every model
+    alive. This files the model's counter under a key that does not. Later versions have no table.
+    """
+    counters = getattr(mesa.Agent, "_ids", {})
+    if model not in counters:
+        key = _WeakKey(model)
+        counters[key] = count(1)
+        weakref.finalize(model, counters.pop, key, None)
+
+
+class _WeakKey:
+    """Stands for an object in a dictionary, without keeping it alive."""
+
+    def __init__(self, target: object) -> None:
+        self._target, self._hash = weakref.ref(target), hash(target)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return other is self._target()
 
 
 def softmax(scores: Sequence[float], beta: float) -> list[float]:

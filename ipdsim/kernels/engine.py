@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from ipdsim.errors import UnsolvableError
 from ipdsim.kernels.factory import family_of, match_kernel
-from ipdsim.kernels.lanes import ACTION, COUNTS, FIRST_SEAT, Reals, Seat
+from ipdsim.kernels.lanes import ACTION, COUNTS, FIRST_SEAT, IMPOSED, NOISE, Reals, Seat
 from ipdsim.kernels.threads import Pacer, run_on_threads
 from ipdsim.progress import Advance
-from ipdsim.runs import Job, Record
+from ipdsim.runs import FREE, SCRAMBLED, SCRAMBLING_NOISE, Job, Record
 from ipdsim.streams import generator_state
 
 WIDTH = 64  # enough lanes to hide the latency of a round, few enough for the first-level cache
@@ -72,6 +72,7 @@ class _Batch:
         self.sizes = [len(start.job.marks) for start in starts]
         self.job_of = np.repeat(np.arange(len(starts)), self.sizes)
         self.marks = np.concatenate([start.job.marks for start in starts])
+        self.imposed, self.preludes = np.concatenate([_preludes(s.job) for s in starts], axis=1)
         self.generators = generator_state(np.concatenate([start.job.words for start in starts]))
         self.reals = np.array([start.reals for start in starts])
         self.stores = [np.array([start.stores[seat] for start in starts]) for seat in (0, 1)]
@@ -85,7 +86,7 @@ class _Batch:
 
     def play(self, threads: int) -> list[Record]:
         # A block runs until its longest lane ends, so lanes of like length go together.
-        by_length = np.argsort(-self.marks[:, -1], kind="stable")
+        by_length = np.argsort(-self.marks[:, -1] - self.preludes, kind="stable")
         size = min(WIDTH, _whole_vectors(-(-len(by_length) // threads)))
         blocks = [by_length[first : first + size] for first in range(0, len(by_length), size)]
         run_on_threads(self._play_block, blocks, min(threads, len(blocks)))
@@ -101,16 +102,26 @@ class _Batch:
         reals = _aligned(self.reals[jobs].T)
         stores = [_aligned(store[jobs].T) for store in self.stores]
         block = words.ravel(), reals.ravel(), stores[0].ravel(), stores[1].ravel()
-        marks, lanes, played = self.marks[replicates], _whole_vectors(len(replicates)), 0
-        for mark in np.unique(marks).tolist():
+        imposed, preludes = self.imposed[filled], self.preludes[filled]
+        words[IMPOSED:COUNTS] = np.where(imposed < 0, FREE, divmod(imposed, self.game.shape[1]))
+        reals[NOISE, imposed == SCRAMBLED] = SCRAMBLING_NOISE
+        marks = self.marks[replicates] + self.preludes[replicates, None]
+        lanes, played, releases = _whole_vectors(len(replicates)), 0, set(preludes.tolist()) - {0}
+        for mark in sorted(releases.union(np.unique(marks).tolist())):
             running = int(np.count_nonzero(marks[:, -1] >= mark))
             for first, last in pacer.chunks(played, mark, max(FIRST_CHUNK // outcomes, 1)):
                 self.kernel(*block, lanes, first, last)
                 self.advance(running * (last - first))
             played = mark
+            if mark in releases:
+                freed = preludes == mark
+                words[:ACTION, freed] = self.generators[filled[freed]].view(np.int64).T
+                words[IMPOSED:COUNTS, freed], words[COUNTS:, freed] = FREE, 0
+                reals[NOISE, freed] = self.reals[jobs[freed], NOISE]
             due, index = np.nonzero(marks == mark)
             self.counts[replicates[due], index] = words[COUNTS:, due].T
-            self.cooperation[replicates[due], index] = self._cooperation(reals)[due]
+            if not releases:  # nothing reads a probe's
+                self.cooperation[replicates[due], index] = self._cooperation(reals)[due]
 
     def _cooperation(self, reals: Reals) -> Reals:
         shares = []
@@ -118,6 +129,13 @@ class _Batch:
             weights = reals[seat.weights : seat.rows]
             shares.append(weights[action] / weights.sum(axis=0))
         return np.transpose(shares)
+
+
+def _preludes(job: Job) -> NDArray[np.int64]:
+    """[2, replicate]: the imposed outcome, and for how many rounds."""
+    if job.preludes is None:
+        return np.array([[FREE], [0]]).repeat(len(job.marks), axis=1)
+    return np.array([job.preludes.outcomes, job.preludes.rounds])
 
 
 def _whole_vectors(lanes: int) -> int:

@@ -6,7 +6,18 @@ from functools import cache
 from ipdsim.kernels import automaton, learner, q_learner
 from ipdsim.kernels.arithmetic import uniform
 from ipdsim.kernels.compiler import inlined, kernel
-from ipdsim.kernels.lanes import ACTION, COUNTS, FEW, NOISE, SEQUENCE, Family, Reals, Seat, Words
+from ipdsim.kernels.lanes import (
+    ACTION,
+    COUNTS,
+    FEW,
+    IMPOSED,
+    NOISE,
+    SEQUENCE,
+    Family,
+    Reals,
+    Seat,
+    Words,
+)
 from ipdsim.players import Automaton, Learner, Player, QLearner
 
 Kernel = Callable[[Words, Reals, Reals, Reals, int, int, int], None]
@@ -36,6 +47,12 @@ def carry_out(reals: Reals, seat: Seat, lane: int, draw: float) -> int:
         draw -= floor
         action += draw * total >= (1.0 - noise - floor) * cumulative
     return action
+
+
+@inlined
+def overrule(words: Words, seat: Seat, lane: int, action: int) -> int:
+    imposed: int = words[(IMPOSED + seat.number) * seat.width + lane]
+    return action if imposed < 0 else imposed
 
 
 @inlined
@@ -77,7 +94,9 @@ def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat, order
             for lane in range(lanes):
                 row_draw, column_draw = uniform(words, lane, width), uniform(words, lane, width)
                 row_action = carry_out(reals, row, lane, row_draw)
+                row_action = overrule(words, row, lane, row_action)
                 column_action = carry_out(reals, column, lane, column_draw)
+                column_action = overrule(words, column, lane, column_action)
                 row_update(reals, row, lane, row_action, column_action)
                 column_update(reals, column, lane, column_action, row_action)
                 words[ACTION * width + lane] = row_action

@@ -3,7 +3,8 @@
 A replicate is a lane. Arrays are flat tables [row, lane] whose width is fixed when the kernel is
 compiled, so a loop over lanes reads neighbouring addresses and becomes SIMD instructions.
 
-- ``words``: the generator, each seat's latest action, the latest outcomes, and the counts.
+- ``words``: the generator, each seat's latest action, the latest outcomes, the actions that a
+  probe's prelude imposes, and the counts.
 - ``reals``: the noise, then for each seat one weight per action followed by its family's rows.
 - ``store``: one for each seat, for rows whose number is known only at run time.
 """
@@ -25,7 +26,8 @@ Words = NDArray[np.int64]
 
 ACTION = GENERATOR_ROWS  # rows of ``words``
 SEQUENCE = ACTION + 2
-COUNTS = SEQUENCE + 1
+IMPOSED = SEQUENCE + 1  # each seat's action, or a negative number where it is free
+COUNTS = IMPOSED + 2
 NOISE = 0  # rows of ``reals``
 FIRST_SEAT = 1
 

@@ -17,15 +17,13 @@ if TYPE_CHECKING:
 def plot_simulation(simulation: "Simulation") -> Figure:
     """The frequencies and, if a trajectory was recorded, their path and where play stayed."""
     trajectory = simulation.trajectory
-    values = np.array(list(simulation.frequencies.values()))
-    reach = 2 * np.array(list(simulation.stderr.values()), dtype=float)
-    name = "simulated" + ", with two standard errors" * bool(np.isfinite(reach).any())
-    interval = np.maximum(values - reach, 0), np.minimum(values + reach, 1)
+    name = "simulated, with its 95% interval"
+    low, high = np.transpose(list(simulation.interval.values()))
     distributions = simulated_distribution(simulation)
     count = 2 if trajectory else 1
     with panels(simulation.heading, count, below=len(distributions)) as (figure, axes):
         draw_distributions(axes[count:], distributions, simulation.match.game)
-        draw_bars(axes[0], [Bars(name, simulation.frequencies, SIMULATED, interval)])
+        draw_bars(axes[0], [Bars(name, simulation.frequencies, SIMULATED, (low, high))])
         axes[0].set_title("Outcomes")
         if trajectory:
             rounds, frequencies = running_frequencies(trajectory)
