@@ -3,11 +3,14 @@
 import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import matplotlib.pyplot as plt
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -19,6 +22,20 @@ BELOW_HEIGHT = 0.8  # of a panel's height
 TITLE_CHARACTERS = 52  # what fits above one panel
 DOTS_PER_INCH = 130
 PALETTE = sns.color_palette("colorblind")
+
+_FOR_FILE = ContextVar("for_file", default=False)
+
+
+class _ShownOnce(Figure):
+    """Jupyter shows a cell's value, and then every open figure. So one that it has shown closes."""
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        if plt.get_backend().endswith("inline"):
+            from matplotlib_inline.config import InlineBackend
+
+            if InlineBackend.instance().close_figures:
+                plt.close(self)
+        return {}  # the usual formats of a figure follow
 
 
 @contextmanager
@@ -33,9 +50,15 @@ def panels(
     rows = -(-count // columns)
     style = sns.axes_style("whitegrid") | sns.plotting_context("notebook", font_scale=0.85)
     style |= {"axes.prop_cycle": cycler(color=PALETTE), "grid.color": "0.92"}
+    if not _FOR_FILE.get():
+        # Loads the backend. Jupyter's changes settings as it loads, which the block would undo.
+        plt.draw_if_interactive()
     with plt.rc_context(style | {"text.usetex": False}):
         size = PANEL_WIDTH * columns, PANEL_HEIGHT * (rows + BELOW_HEIGHT * bool(below))
-        figure = plt.figure(figsize=size, layout="constrained")
+        if _FOR_FILE.get():
+            figure = FigureCanvasAgg(Figure(size, layout="constrained")).figure
+        else:
+            figure = plt.figure(figsize=size, layout="constrained", FigureClass=_ShownOnce)
         lines = (textwrap.fill(line, TITLE_CHARACTERS * columns) for line in title.splitlines())
         figure.suptitle(literal("\n".join(lines)))
         heights = [rows, BELOW_HEIGHT] if below else [rows]
@@ -55,13 +78,19 @@ def literal(label: object) -> str:
     return f" {text}" if text.startswith("_") else text
 
 
-def save(draw: Callable[[], Figure], path: Path) -> None:
-    """Draw a figure without a window, write it and free it."""
-    plt.switch_backend("agg")
-    figure = draw()
+def write(draw: Callable[[], Figure], file: Path | BinaryIO, kind: str | None = None) -> None:
+    """Draw a figure into a file, apart from pyplot: no window opens and no backend is touched."""
+    token = _FOR_FILE.set(True)
     try:
-        figure.savefig(path, dpi=DOTS_PER_INCH)
+        figure = draw()
+    finally:
+        _FOR_FILE.reset(token)
+    figure.savefig(file, format=kind, dpi=DOTS_PER_INCH)
+
+
+def save(draw: Callable[[], Figure], path: Path) -> None:
+    """Write the picture that ``--plot`` asks for."""
+    try:
+        write(draw, path)
     except OSError as error:
         raise InputError(f"plot {str(path)!r} could not be written: {error.strerror}.") from error
-    finally:
-        plt.close(figure)

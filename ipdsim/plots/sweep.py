@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from itertools import islice, product
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-import matplotlib.pyplot as plt
 import numpy as np
 import seaborn as sns
 from matplotlib.axis import Axis
@@ -19,7 +18,7 @@ from matplotlib.ticker import MaxNLocator
 
 from analytic.arrays import Floats
 from ipdsim.errors import unknown
-from ipdsim.plots.style import DOTS_PER_INCH, PALETTE, literal, panels
+from ipdsim.plots.style import PALETTE, literal, panels, write
 from ipdsim.text import write_value
 
 if TYPE_CHECKING:
@@ -125,12 +124,7 @@ def plot_sweep(sweep: "Sweep", column: str) -> Figure:
 
 def write_picture(sweep: "Sweep", file: BinaryIO) -> None:
     """The sweep's own plot as a PNG, with no figure left open."""
-    with plt.ioff():
-        figure = sweep.plot()
-    try:
-        figure.savefig(file, format="png", dpi=DOTS_PER_INCH)
-    finally:
-        plt.close(figure)
+    write(sweep.plot, file, "png")
 
 
 def _named(method: str) -> str:
