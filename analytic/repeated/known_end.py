@@ -5,13 +5,13 @@ players see those states, so the best reply to a plan is another plan over the s
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analytic.arrays import Floats, Indices, unit
 from analytic.errors import UnsolvableError
-from analytic.repeated.process import Flags, Optimum, Process, Rival, tolerance
+from analytic.repeated.process import ROUNDING, TIE, Flags, Optimum, Process, Rival
 
 MAX_ROUNDS = 100_000  # each is a step of a Python loop: a few seconds in all
 MAX_WORK = 100_000_000  # rounds times states times outcomes
@@ -22,17 +22,22 @@ def known_end_optimum(process: Process, rounds: int, plan: Indices | None = None
     check_work(rounds, process.successors.size)
     best = np.empty((rounds, *process.rewards.shape), bool)
     values, level, stage = np.zeros(process.size), 0.0, process
+    stakes, states, start = np.zeros(process.size), np.arange(process.size), process.rival.start
     for time in reversed(range(rounds)):
         if plan is not None and (stage is process or (plan[time] != plan[time + 1]).any()):
             stage = _following(process, plan[time])
         totals = stage.rewards + stage.drift(values)
-        top = totals.max(axis=1)
-        best[time] = totals >= top[:, None] - tolerance(rounds - time)
-        values += top
+        taken, later = (states, totals.argmax(axis=1)), stage.ahead(stakes)
+        # The stakes of the start count too, since the values are measured from its own.
+        share = TIE / (rounds - time) + ROUNDING / 2
+        margin = TIE * stage.sizes + share * later + ROUNDING / 2 * stakes[start]
+        best[time] = totals + margin >= (totals - margin)[taken][:, None]
+        values += totals[taken]
+        stakes = (stage.sizes + later)[taken]
         # What all states share is kept apart, so that it does not round their differences.
-        level += values[process.rival.start]
-        values -= values[process.rival.start]
-    return Optimum(process.unscaled(level / rounds), best)
+        level += values[start]
+        values -= values[start]
+    return Optimum(float(process.centre + level / rounds), best)
 
 
 def check_work(rounds: int, transitions: int) -> None:
@@ -59,10 +64,10 @@ class Answer:
 
 
 def answers(
-    process: Process, other_payoffs: Floats, cooperative: tuple[int, int], rounds: int
+    processes: tuple[Process, Process], cooperative: tuple[int, int], rounds: int
 ) -> Iterator[Answer]:
     """Seat 0's best reply to the rival, seat 1's to that, and so on until a plan comes back."""
-    payoffs = process.payoffs, other_payoffs
+    process = processes[0]
     seat, plan, seen = 0, None, set()
     while True:
         optimum = known_end_optimum(process, rounds, plan)
@@ -74,14 +79,14 @@ def answers(
         yield Answer(seat, optimum.payoff, (_visits(process, plan, reply) * cooperates).sum(axis=1))
         rival = Rival(process.rewards, process.successors, process.rival.start)
         seat, plan = 1 - seat, reply
-        process = _following(Process(payoffs[seat], rival, process.noise), plan[0])
+        process = _following(replace(processes[seat], rival=rival), plan[0])
 
 
 def _following(process: Process, actions: Indices) -> Process:
     """The process in which the rival takes these actions."""
     rival = process.rival
     policy = np.eye(rival.policy.shape[1])[actions]
-    return Process(process.payoffs, Rival(policy, rival.transitions, rival.start), process.noise)
+    return replace(process, rival=replace(rival, policy=policy))
 
 
 def _visits(process: Process, plan: Indices | None, reply: Indices) -> Floats:

@@ -19,22 +19,35 @@ from analytic.errors import UnsolvableError
 from analytic.repeated.polygons import ON_LINE, above, corner_cuts, hull, simplified
 from analytic.stage import solve_zero_sum
 
-ACCURACY = 1e-8  # of a vertex, as a share of each player's range of payoffs
+ACCURACY = 1e-8  # of a vertex, as a share of each player's Scale
 MAX_CONTINUATION = 0.99999  # a step moves vertices by 1 - d of their error, and must beat rounding
 STILL = 2e-15  # the rounding of a step
 MAX_WORK = 5_000_000  # outcomes summed over steps, with STEP_WORK for a step itself: half a minute
 STEP_WORK = 50
 SETTLING_STEPS = 7  # after a leap, for the quick modes that it overshot
 JITTER = 1e-10  # the most that rounding moves a cut through an edge whose slope is about 1 - d
+ZOOM = 100  # the most by which a scale is wider than the set that it is for
 
 
 class Scale:
-    """The map that takes each player's payoffs to [0, 1], so that one tolerance suits any game."""
+    """The map that takes each player's payoffs to [0, 1], so that one tolerance suits any game.
 
-    def __init__(self, payoffs: Floats) -> None:
+    Payoffs far from the ``region`` fall outside, so that they do not blur it. By default that is
+    where each player gets what one action guarantees, which holds every equilibrium's payoffs.
+    """
+
+    def __init__(self, payoffs: Floats, region: Floats | None = None) -> None:
         outcomes = payoffs.reshape(2, -1).T
-        self.least = outcomes.min(axis=0)
-        self.width = np.where(np.ptp(outcomes, axis=0) > 0, np.ptp(outcomes, axis=0), 1)
+        if region is None:
+            guaranteed = payoffs[0].min(axis=1).max(), payoffs[1].min(axis=0).max()
+            region = above(hull(outcomes), np.array(guaranteed))
+        ordered = np.sort(outcomes, axis=0)
+        gaps = np.diff(ordered, axis=0)
+        finest = gaps.min(axis=0, where=gaps > ON_LINE * abs(ordered[1:]), initial=np.inf)
+        extent = np.maximum(np.ptp(region, axis=0), finest)
+        width = np.minimum(np.ptp(outcomes, axis=0), ZOOM * extent)
+        self.least = np.maximum(ordered[0], region.max(axis=0) - width)
+        self.width = np.where(width > 0, width, 1)
         self.outcomes = self.inward(outcomes)
 
     def inward(self, points: Floats) -> Floats:
@@ -77,7 +90,20 @@ def subgame_perfect(payoffs: Floats, continuation: float) -> Floats:
             f"the subgame-perfect set can be found up to continuation {MAX_CONTINUATION}, "
             f"got {continuation!r}."
         )
-    scale = Scale(payoffs)
+    scale, bounds = Scale(payoffs), hull(payoffs.reshape(2, -1).T)
+    while len(found := _sustained(payoffs, continuation, scale, bounds)):
+        closer = Scale(payoffs, found)
+        if (ZOOM * closer.width > scale.width).all():
+            break
+        # The set is far smaller than the scale that found it, so look again from close by.
+        room = ZOOM * ACCURACY * scale.width
+        low, high = found.min(axis=0) - room, found.max(axis=0) + room
+        scale, bounds = closer, above(-above(-bounds, -high), low)
+    return found
+
+
+def _sustained(payoffs: Floats, continuation: float, scale: Scale, bounds: Floats) -> Floats:
+    """The subgame-perfect set, from a polygon that holds it."""
     outcomes, gains = scale.outcomes, temptations(payoffs) / scale.width
     if continuation < ON_LINE:
         return scale.outward(hull(outcomes[(gains == 0).all(axis=1)]))
@@ -89,11 +115,12 @@ def subgame_perfect(payoffs: Floats, continuation: float) -> Floats:
         if not len(promises):
             return np.full((len(outcomes), 4, 2), np.nan)
         least = promises.min(axis=0) + margins
-        paid = outcomes[:, None] + continuation * (corner_cuts(promises, least) - outcomes[:, None])
+        cuts = corner_cuts(promises, least)
+        paid = cuts + (1 - continuation) * (outcomes[:, None] - cuts)
         stationary = (outcomes >= least - ON_LINE).all(axis=1)
         return np.where(stationary[:, None, None], outcomes[:, None], paid)
 
-    first = step(above(hull(outcomes), scale.inward(pure_minmax(payoffs))))
+    first = step(above(hull(scale.inward(bounds)), scale.inward(pure_minmax(payoffs))))
     limit = _limit(step, first, max(STILL, ACCURACY * (1 - continuation) / 1e4))
     return scale.outward(_hull_of(limit), ACCURACY)
 

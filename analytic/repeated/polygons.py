@@ -70,9 +70,12 @@ def _cuts(vertices: Floats, corners: Floats) -> Floats:
     following = np.roll(np.arange(len(vertices)), -1)
     x, y = vertices[:, 0] - corners[:, :1], vertices[:, 1]
     touches, crosses = abs(x) <= ON_LINE, x * x[:, following] < 0
-    share = np.divide(x, x - x[:, following], out=np.zeros(x.shape), where=crosses)
+    run = np.where(crosses, x[:, following] - x, 1)
+    # From the nearer end of an edge, so that a far one costs no digits.
+    near = abs(x) <= abs(x[:, following])
+    offset, height = np.where(near, x, x[:, following]), np.where(near, y, y[following])
     heights = (
-        np.where(crosses, y + share * (y[following] - y), np.nan),
+        np.where(crosses, height - offset / run * (y[following] - y), np.nan),
         np.where(touches, y, np.nan),
     )
     found = np.concatenate(heights, axis=1)

@@ -16,7 +16,7 @@ from analytic.arrays import Floats, Indices
 from analytic.errors import UnsolvableError
 from analytic.repeated.known_end import check_work
 from analytic.repeated.long_run import closed_classes
-from analytic.repeated.process import Flags, Optimum, Process, Rival
+from analytic.repeated.process import Flags, Optimum, Process, Rival, centre_of
 
 MAX_TRANSITIONS = 2_000_000  # pairs times outcomes: two seconds to list
 
@@ -58,13 +58,17 @@ class Profile:
 
     def __init__(self, payoffs: Floats, row: Rival, column: Rival, noise: float = 0) -> None:
         self.players = row, column
-        self.processes = Process(payoffs[0], column, noise), Process(payoffs[1].T, row, noise)
         self.pairs, self.successors = joint_states(row, column)
         first, second = (
             player.carried_out(noise)[self.pairs[:, seat]] > 0
             for seat, player in enumerate(self.players)
         )
         self.possible = (first[:, :, None] & second[:, None]).reshape(self.successors.shape)
+        reached = payoffs.reshape(2, -1)[:, self.possible[self._search(False)[0]].any(axis=0)]
+        self.processes = (
+            Process(payoffs[0], column, noise, centre_of(reached[0])),
+            Process(payoffs[1].T, row, noise, centre_of(reached[1])),
+        )
 
     def plays(self, seat: int, *, perfect: bool) -> Flags:
         """[rival's state, action]: what the seat may choose there, in play or after any history."""

@@ -21,12 +21,12 @@ from analytic.arrays import Floats
 from analytic.errors import UnsolvableError
 from analytic.repeated.process import (
     MAX_CONTINUATION,
+    Appraisal,
     Flags,
     Process,
     discounted_optimum,
     evaluate,
     improve,
-    tolerance,
 )
 from analytic.repeated.profile import Profile
 
@@ -86,7 +86,7 @@ def _suspects(process: Process, plays: Flags) -> Iterator[float]:
         point = low + INSIDE * (high - low)
         if free.any():
             actions = improve(process, point, actions, free)[0]
-        curves = _Curves(evaluate(process, actions, _at(NODES, panel))[1], panel)
+        curves = _Curves(evaluate(process, actions, _at(NODES, panel)), panel)
         # The policy stays the best until an advantage in a free state changes sign.
         switches = curves.roots(free[:, None])
         left = max([low, *(root for root in switches if root < point)])
@@ -100,10 +100,10 @@ def _suspects(process: Process, plays: Flags) -> Iterator[float]:
 class _Curves:
     """The advantages[state, action] of one policy, as functions of the continuation on a panel."""
 
-    def __init__(self, at_nodes: Floats, panel: Interval) -> None:
-        self.series = np.tensordot(TO_SERIES, at_nodes, 1)
+    def __init__(self, at_nodes: Appraisal, panel: Interval) -> None:
+        self.series = np.tensordot(TO_SERIES, at_nodes.advantages, 1)
         self.panel = panel
-        self.tie = tolerance(1 / (1 - panel[1]))
+        self.tie = at_nodes.tie.max(axis=0)
 
     def decisive(self, plays: Flags) -> Flags:
         """Which may be 0 at a place where no other surely rules out that ``plays`` are best."""
@@ -113,21 +113,23 @@ class _Curves:
         return np.asarray((abs(values[open_cells]) <= margin).any(axis=0))
 
     def roots(self, among: Flags) -> list[float]:
-        series = self.series[:, np.broadcast_to(among, self.series.shape[1:])]
+        among = np.broadcast_to(among, self.tie.shape)
+        series, ties = self.series[:, among], self.tie[among]
         mean, swing = np.abs(series[0]), np.abs(series[1:]).sum(axis=0)
         roots: list[float] = []
-        for terms in series.T[(mean <= swing + self.tie) & (mean + swing > self.tie)]:
+        crossing = (mean <= swing + ties) & (mean + swing > ties)
+        for terms, tie in zip(series.T[crossing], ties[crossing], strict=True):
             found = chebyshev.chebroots(chebyshev.chebtrim(terms, 1e-15 * np.abs(terms).max()))
             real = found.real[(abs(found.imag) < DOUBLE_ROOT) & (abs(found.real) < 1 + DOUBLE_ROOT)]
             if self.panel[0] == 0:  # rounding splits a multiple root at 0 into false ones near it
-                real = real[abs(chebyshev.chebval(INSIDE * (real + 1) - 1, terms)) > self.tie]
+                real = real[abs(chebyshev.chebval(INSIDE * (real + 1) - 1, terms)) > tie]
             roots.extend(_at(_polished(terms, real), self.panel).tolist())
         return roots
 
     def nearly_best(self, plays: Flags, continuation: float) -> bool:
         low, high = self.panel
         advantages = chebyshev.chebval(2 * (continuation - low) / (high - low) - 1, self.series)
-        return bool(np.where(plays, abs(advantages), advantages).max() <= NEARLY * self.tie)
+        return bool((np.where(plays, abs(advantages), advantages) <= NEARLY * self.tie).all())
 
 
 def _polished(terms: Floats, roots: Floats) -> Floats:

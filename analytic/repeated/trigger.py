@@ -18,7 +18,7 @@ from analytic.repeated.process import Rival
 from analytic.stage import equilibria, solve_zero_sum
 
 MAX_CYCLE = 1_000
-REACHED = 1e-9  # of each player's range of payoffs
+REACHED = 1e-9  # of each player's Scale
 NEAREST = 9  # outcomes, of which every one, two and three are tried
 
 
@@ -41,7 +41,7 @@ def cycle_for(payoffs: Floats, target: Floats) -> Indices:
     lengths = np.arange(1, MAX_CYCLE + 1)[:, None]
     offers = []
     for support in map(np.array, _supports(points, goal, tempting)):
-        weights, _ = nnls(np.vstack([points[support].T, np.ones(len(support))]), [*goal, 1])
+        weights, _ = nnls(np.vstack([(points[support] - goal).T, np.ones(len(support))]), [0, 0, 1])
         shares = np.cumsum(weights) / weights.sum()
         counts = np.diff(np.rint(lengths * shares), axis=1, prepend=0).astype(int)
         misses = np.maximum(abs(counts / lengths @ points[support] - goal).max(axis=1), REACHED)

@@ -13,13 +13,13 @@ import numpy as np
 from analytic.arrays import Floats
 from analytic.errors import UnsolvableError
 from analytic.stage import equilibria
-from analytic.stochastic.evaluation import appraise, policy_values
+from analytic.stochastic.evaluation import appraise, policy_values, stakes
 from analytic.stochastic.model import Model, Policies, expected
 from analytic.stochastic.shapley import Solved
 
 KEPT_BITS = 42  # of each stage payoff, so that rounding breaks no tie
 SETTLED = 1e-11  # change in a sweep, relative to the values: 40 times what those bits resolve
-MAX_GAIN = 1e-8  # of a verified equilibrium, relative to the values
+MAX_GAIN = 1e-8  # of a verified equilibrium, relative to the stakes in each state
 RETURNED = 1e-7  # distance from an earlier sweep, relative to the change in one sweep
 MAX_SWEEPS = 20_000
 MAX_WORK = 5_000_000  # exact stage games, each counted as its cells squared: under a minute
@@ -84,7 +84,7 @@ def _limit(model: Model, policies: Policies, sweep_from: "_Sweeper") -> Policies
 
 def _verified(model: Model, policies: Policies, sweeps: int) -> Solved | None:
     values, best_values, _ = appraise(model, policies)
-    if _gap(model, policies, values, best_values) > MAX_GAIN:
+    if (best_values - values > MAX_GAIN * stakes(model, policies)).any():
         return None
     return Solved(values + 0.0, policies, float((best_values - values).max()), sweeps)
 
@@ -146,6 +146,6 @@ class _Sweeper:
             )
         payoff_pairs = np.array([equilibrium.payoffs for equilibrium in found])
         scores = payoff_pairs @ self.weights
-        tie = SETTLED * (np.abs(payoff_pairs) @ np.abs(self.weights)).max()
-        chosen = found[int(np.argmax(scores >= scores.max() - tie))]
+        ties = SETTLED * (np.abs(payoff_pairs) @ np.abs(self.weights))
+        chosen = found[int(np.argmax(scores + ties >= (scores - ties)[scores.argmax()]))]
         return chosen.row, chosen.column

@@ -10,7 +10,7 @@ import numpy as np
 
 from analytic.repeated.known_end import Answer, answers
 from analytic.repeated.long_run import ACCURACY
-from analytic.repeated.process import MAX_STATES
+from analytic.repeated.process import MAX_STATES, Process, Rival, centre_of
 from analytic.repeated.profile import Mistake, Profile
 from analytic.repeated.thresholds import Interval, equilibrium_continuations
 from ipdsim.errors import UnsolvableError
@@ -91,7 +91,8 @@ class Equilibrium(Result):
         if reply is None or rounds is None or self.nash:
             return (), False
         steps = UNRAVELLING_WORK // (rounds * max(reply.process.successors.size, 100))
-        replies = answers(reply.process, game.own_payoffs(1), game.cooperative, rounds)
+        other = _facing(reply.process.rival, self.match, 1, self.profile)
+        replies = answers((reply.process, other), game.cooperative, rounds)
         return tuple(islice(replies, steps)), not steps or next(replies, None) is not None
 
     def report(self) -> Sequence[str | Table]:
@@ -152,8 +153,9 @@ def equilibrium(
     check_match(match)
     horizon = Horizon(rounds, continuation=continuation)
     row, column = as_rival(match, 0), as_rival(match, 1)
+    profile = Profile(match.game.payoffs, row, column, match.noise) if row and column else None
     replies = tuple(
-        BestReply.to(rival, match, seat, horizon) if rival else None
+        rival and BestReply.to(_facing(rival, match, seat, profile), match.game, seat, horizon)
         for seat, rival in enumerate((column, row))
     )
     if not any(replies):
@@ -164,14 +166,14 @@ def equilibrium(
         max(reply.payoff - payoff, 0.0) if reply else None
         for reply, payoff in zip(replies, payoffs, strict=True)
     ]
-    if row is None or column is None:
+    if profile is None:
         seat = int(column is None)
-        doubt = (error * len(frequencies) + ACCURACY) * np.ptp(match.game.payoffs[seat])
+        stage = abs(match.game.payoffs[seat] - payoffs[seat]).ravel()
+        doubt = error * stage.sum() + ACCURACY * (stage @ frequencies + abs(payoffs[seat]))
         if (gains[seat] or 0) <= doubt:
             raise _no_verdict(f"the {SEATS[seat]} player's gain is nil and the other's is unknown")
         return Equilibrium(match, horizon, payoffs, False, False, (*gains,), replies, None, None)
 
-    profile = Profile(match.game.payoffs, row, column, match.noise)
     played = 1 if horizon.continuation == 0 else horizon.rounds
     in_play = _mistakes(profile, replies, perfect=False, rounds=played)
     anywhere = _mistakes(profile, replies, perfect=True, rounds=horizon.rounds)
@@ -186,6 +188,13 @@ def equilibrium(
         mistake=min((in_play or anywhere).values(), key=lambda m: len(m.history), default=None),
         profile=profile,
     )
+
+
+def _facing(rival: Rival, match: Match, seat: int, profile: Profile | None) -> Process:
+    """Without a profile one player is a learner, whose play may reach any payoff."""
+    payoffs = match.game.own_payoffs(seat)
+    centre = profile.processes[seat].centre if profile else centre_of(payoffs)
+    return Process(payoffs, rival, match.noise, centre)
 
 
 def _mistakes(

@@ -42,15 +42,14 @@ class BestReply:
     horizon: Horizon
 
     @classmethod
-    def to(cls, rival: Rival, match: Match, seat: int, horizon: Horizon) -> "BestReply":
-        process = Process(match.game.own_payoffs(seat), rival, match.noise)
+    def to(cls, process: Process, game: Game, seat: int, horizon: Horizon) -> "BestReply":
         if horizon.rounds is not None:
             optimum = known_end_optimum(process, horizon.rounds)
         elif horizon.continuation is not None:
             optimum = discounted_optimum(process, horizon.continuation)
         else:
             optimum = long_run_optimum(process)
-        return cls(match.game, seat, process, optimum, horizon)
+        return cls(game, seat, process, optimum, horizon)
 
     @property
     def payoff(self) -> float:

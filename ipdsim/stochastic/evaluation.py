@@ -9,6 +9,7 @@ import numpy as np
 
 from analytic.arrays import Floats
 from analytic.stochastic import Model, Policies, appraise
+from analytic.stochastic.evaluation import stakes
 from ipdsim.games.game import SEATS
 from ipdsim.games.stochastic import StochasticGame, StochasticGameLike, load
 from ipdsim.results import Result, Table, show
@@ -60,18 +61,22 @@ class Play(Result):
             :LISTED_STATES
         ]
 
-    def show(self, value: float) -> str:
-        return show(0.0 if abs(value) <= self._scale / 10**SHOWN_DIGITS else value)
+    def show(self, value: float, state: int | None = None) -> str:
+        """A figure of this state, or of the start, with 0 for what is only rounding."""
+        scale = self._stakes @ self.game.start if state is None else self._stakes[state]
+        return show(0.0 if abs(value) <= scale / 10**SHOWN_DIGITS else value)
 
     @cached_property
-    def _scale(self) -> float:
-        """The rewards count too, since in a fair game every value is rounding."""
-        model = model_of(self.game)
-        return max(model.scale(seat, self.policies, self.values[seat]) for seat in (0, 1))
+    def _stakes(self) -> Floats:
+        """The sizes of the rewards count, since in a fair game every value is rounding."""
+        return np.asarray(stakes(model_of(self.game), self.policies).max(axis=0))
 
     def state_table(self) -> list[str | Table]:
-        names = [self.game.states[state] for state in self.listed]
-        rows = [[s, *map(_strategy, self.policy(s)), *map(self.show, self.value(s))] for s in names]
+        names = {state: self.game.states[state] for state in self.listed}
+        rows = [
+            [s, *map(_strategy, self.policy(s)), *(self.show(v, state) for v in self.value(s))]
+            for state, s in names.items()
+        ]
         header = ["state", "row plays", "column plays", "row's value", "column's value"]
         rest = int((~self.game.terminal).sum()) - len(rows)
         note = f"The other {rest:,} states are in --json and in to_frame()."

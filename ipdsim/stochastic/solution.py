@@ -28,8 +28,8 @@ class StochasticSolution(Play):
     error: float
     sweeps: int
 
-    def show(self, value: float) -> str:
-        return show(value, self.error) if self.error > 1e-6 else super().show(value)
+    def show(self, value: float, state: int | None = None) -> str:
+        return show(value, self.error) if self.error > 1e-6 else super().show(value, state)
 
     def report(self) -> Sequence[str | Table]:
         sweeps = write_count(self.sweeps, "sweep")

@@ -200,3 +200,24 @@ def test_a_discount_beyond_the_precision_is_refused():
 
 def test_a_fair_game_shows_no_rounding_for_its_value():
     assert "row 0.000000, column 0.000000" in str(solve("rock-paper-scissors", discount=0))
+
+
+@pytest.mark.parametrize("states", [3, 300])  # solved directly, and by iteration
+def test_a_state_that_play_avoids_hides_no_gain(states):
+    """Defecting gains 2 a round, and a third action leads to a state that costs 1e15 a round."""
+    stage = np.array([[3, 0, 0], [5, 1, 0], [0, 0, 0]], float)
+    rewards = np.tile(stage, (states, 1, 1))
+    rewards[-1] = -1e15
+    following = np.zeros((states, 3, 3), int) + (np.arange(states)[:, None, None] + 1) % (
+        states - 1
+    )
+    following[:, 2] = following[:, :, 2] = following[-1] = states - 1
+    game = StochasticGame(
+        rewards, rewards.transpose(0, 2, 1), transitions=np.eye(states)[following], discount=0.9
+    )
+    cooperate = np.tile([1.0, 0, 0], (states, 1))
+    found = evaluate(game, cooperate, cooperate)
+    assert found.start_values == pytest.approx((30, 30), abs=1e-9)
+    assert found.gains == pytest.approx((20, 20), abs=1e-9)
+    assert "Exploitability: 40.000000" in str(found)
+    assert solve(game).start_values == pytest.approx((10, 10), abs=1e-7)
