@@ -19,6 +19,8 @@ from ipdsim.streams import SPARE, generator, resolve_seed
 
 MAX_LINKS = 2_500_000  # a lattice of a million agents, for which Mesa takes some 4 GB
 
+Places = NDArray[np.intp]
+
 
 class Resident(discrete_space.CellAgent, PlayerAgent):  # type: ignore[misc]
     """What a player's agent gains by living in a cell. Its policy and learning stay its own."""
@@ -36,6 +38,14 @@ class Resident(discrete_space.CellAgent, PlayerAgent):  # type: ignore[misc]
         for other, weight in enumerate(met):
             self.meetings[self.action][other] += weight
         self._learn_from(met)
+
+    def rehearse(self, own: int, other: int, rounds: int) -> None:
+        """Learn as if it had carried out ``own``, and its neighbours ``other``, in every round."""
+        met = [float(action == other) for action in range(len(self.payoffs))]
+        for _ in range(rounds):
+            self.policy()  # some agents change when they are asked
+            self.action = own
+            self._learn_from(met)
 
     def _learn_from(self, met: list[float]) -> None:
         """``met`` has the weight of the neighbours that took each action."""
@@ -55,6 +65,15 @@ def _resident(agent: type) -> type[Resident]:
     return type(agent.__name__, (Resident, agent), {})
 
 
+def check_size(population: Population) -> None:
+    """Refuse a network that is too large for Mesa, before any of it is built."""
+    if (links := population.network.link_count) > MAX_LINKS:
+        raise UnsolvableError(
+            f"{population.network} has {links:,} links, and the mesa engine holds "
+            f"{MAX_LINKS:,}. Use the compiled engine."
+        )
+
+
 class PopulationModel(mesa.Model):  # type: ignore[misc]
     """A step is a round. It makes the moves of that replicate of ``simulate_population``.
 
@@ -62,14 +81,16 @@ class PopulationModel(mesa.Model):  # type: ignore[misc]
     latest round. A ``datacollector``, if one is set, collects after every round.
     """
 
-    def __init__(self, population: Population, seed: int | None = None, replicate: int = 0) -> None:
-        if (links := population.network.link_count) > MAX_LINKS:
-            raise UnsolvableError(
-                f"{population.network} has {links:,} links, and the mesa engine holds "
-                f"{MAX_LINKS:,}. Use the compiled engine."
-            )
+    def __init__(
+        self, population: Population, seed: int | None = None, replicate: int | Replicate = 0
+    ) -> None:
+        check_size(population)
         seed = resolve_seed(seed)
-        setting = Replicate(population, seed, replicate)
+        setting = (
+            replicate
+            if isinstance(replicate, Replicate)
+            else Replicate(population, seed, replicate)
+        )
         super().__init__(rng=int(setting.words[SPARE]))
         self.population, self.game, self.noise = population, population.game, population.noise
         self.seed, self.setting, self.kinds = seed, setting, setting.kinds
@@ -136,6 +157,13 @@ class PopulationModel(mesa.Model):  # type: ignore[misc]
     def play(self, first: int, last: int) -> None:
         for _ in range(first, last):
             self.step()
+
+    def rehearse(
+        self, agents: Places, own: Places, other: Places, played: int, rounds: int
+    ) -> None:
+        residents = list(self.agents)
+        for agent, *outcome in np.column_stack([agents, own, other]).tolist():
+            residents[agent].rehearse(*outcome, rounds)
 
     @property
     def actions(self) -> NDArray[np.int64]:

@@ -9,6 +9,7 @@ from scipy.sparse import coo_array
 
 from ipdsim.errors import UnsolvableError
 from ipdsim.kernels import learner
+from ipdsim.kernels.arithmetic import GENERATOR_ROWS
 from ipdsim.kernels.engine import WIDTH
 from ipdsim.kernels.factory import family_of
 from ipdsim.kernels.lanes import (
@@ -18,7 +19,16 @@ from ipdsim.kernels.lanes import (
     Seat,
     Words,
 )
-from ipdsim.kernels.population import REALS, Crew, Numbers, World, family_name, population_kernel
+from ipdsim.kernels.population import (
+    REALS,
+    SLOT,
+    STORE,
+    Crew,
+    Numbers,
+    World,
+    family_name,
+    population_kernel,
+)
 from ipdsim.players import Learner
 from ipdsim.population.networks import Complete, Links, Network, RandomPairing
 from ipdsim.population.replicate import Replicate
@@ -26,6 +36,9 @@ from ipdsim.population.specification import Population
 from ipdsim.streams import generator_state
 
 MAX_BYTES = 4 * 10**9  # for one replicate
+
+Adjacency = tuple[Numbers, Numbers, Reals]
+Places = NDArray[np.intp]
 
 
 class Template:
@@ -106,47 +119,86 @@ class CompiledRun:
     """One replicate in the compiled engine."""
 
     def __init__(self, template: Template, setting: Replicate) -> None:
-        population, self._kernel = template.population, template.kernel
-        agents, actions = population.network.agents, len(population.game.row)
-        kinds = setting.kinds.view(np.uint32)
-        network = population.network
-        offsets, neighbours, weights = template.adjacency or _adjacency(network, setting.links)
-        tally = np.int64 if network.weights is None else np.float64
-        shuffled = isinstance(network, RandomPairing)
-        self.kinds, self.actions = setting.kinds, np.zeros(agents, np.uint8)
-        self.plays = np.zeros((len(population.players), actions), np.int64)
-        self.meetings = np.zeros((agents, actions, actions), tally)
-        self._world = World(
-            *template.blocks(kinds),
-            words=np.zeros(SEQUENCE * WIDTH, np.int64),
-            generator=generator_state(setting.words).view(np.int64),
-            draws=np.zeros(agents),
-            seats=np.arange(agents * shuffled, dtype=np.uint32),
-            offsets=offsets,
-            neighbours=neighbours,
-            weights=weights,
-            kinds=kinds,
-            payoffs=population.game.payoffs[0].flatten(),
-            actions=self.actions,
-            totals=np.zeros(actions, np.int64),
-            held=np.zeros(0, np.uint8),
-            met=np.zeros(actions, tally),
-            plays=self.plays.reshape(-1),
-            meetings=self.meetings.reshape(-1),
+        self._template, self.kinds = template, setting.kinds
+        network = template.population.network
+        adjacency = template.adjacency or _adjacency(network, setting.links)
+        world = _world(template, setting.kinds, adjacency)._replace(
+            generator=generator_state(setting.words).view(np.int64)
         )
+        if isinstance(network, RandomPairing):
+            world = world._replace(seats=np.arange(network.agents, dtype=np.uint32))
+        actions = len(world.met)
+        self._world, self.actions = world, world.actions
+        self.plays = world.plays.reshape(-1, actions)
+        self.meetings = world.meetings.reshape(-1, actions, actions)
 
     def play(self, first: int, last: int) -> None:
-        self._kernel(self._world, first, last)
+        self._template.kernel(self._world, first, last)
+
+    def rehearse(
+        self, agents: Places, own: Places, other: Places, played: int, rounds: int
+    ) -> None:
+        """The agents visit a small world, where each faces a stand-in that only shows an action."""
+        count = len(agents)
+        offsets = np.arange(count + 1, dtype=np.uint32)
+        adjacency = offsets, count + offsets[:-1], np.ones(count)
+        held = np.append(own, other).astype(np.uint8)
+        stage = _world(self._template, self.kinds[agents], adjacency)
+        stage = stage._replace(held=held, actions=held.copy())
+        _copy_lanes(self._world, agents, stage, np.arange(count))
+        self._template.kernel(stage, played, played + rounds)
+        _copy_lanes(stage, np.arange(count), self._world, agents)
 
     def forget_meetings(self) -> None:
         self.meetings[:] = 0
+
+
+def _world(template: Template, kinds: NDArray[np.int32], adjacency: Adjacency) -> World:
+    """Agents of these kinds before their first round, with fixed links and a blank generator."""
+    population, (offsets, neighbours, weights) = template.population, adjacency
+    agents, actions = len(kinds), len(population.game.row)
+    tally = np.int64 if population.network.weights is None else np.float64
+    return World(
+        *template.blocks(kinds.view(np.uint32)),
+        words=np.zeros(SEQUENCE * WIDTH, np.int64),
+        generator=np.zeros(GENERATOR_ROWS, np.int64),
+        draws=np.zeros(agents),
+        seats=np.zeros(0, np.uint32),
+        offsets=offsets,
+        neighbours=neighbours,
+        weights=weights,
+        kinds=kinds.view(np.uint32),
+        payoffs=population.game.payoffs[0].flatten(),
+        actions=np.zeros(agents, np.uint8),
+        totals=np.zeros(actions, np.int64),
+        held=np.zeros(0, np.uint8),
+        met=np.zeros(actions, tally),
+        plays=np.zeros(len(population.players) * actions, np.int64),
+        meetings=np.zeros(agents * actions * actions, tally),
+    )
+
+
+def _copy_lanes(source: World, agents: Places, target: World, places: Places) -> None:
+    """Give the agents at ``places`` of the target the memories of ``agents`` of the source."""
+    target.reals[_lanes(target, places, REALS)] = source.reals[_lanes(source, agents, REALS)]
+    target.store[_lanes(target, places, STORE)] = source.store[_lanes(source, agents, STORE)]
+
+
+def _lanes(world: World, agents: Places, column: int) -> Places:
+    """Where these agents' rows are in ``reals`` or in ``store``, agent after agent."""
+    slots = np.argsort(world.agents, kind="stable")[agents]
+    blocks = np.searchsorted(world.blocks[:, SLOT], slots, side="right") - 1
+    rows = np.diff(world.blocks[:, column])[blocks] // WIDTH
+    firsts = world.blocks[blocks, column] + slots - world.blocks[blocks, SLOT]
+    before = np.cumsum(rows) - rows
+    return np.asarray(np.repeat(firsts - WIDTH * before, rows) + WIDTH * np.arange(rows.sum()))
 
 
 def _whole_blocks(lanes: int) -> int:
     return -(-lanes // WIDTH) * WIDTH
 
 
-def _in_lanes(parts: list[tuple[Reals, NDArray[np.intp]]], size: int) -> Reals:
+def _in_lanes(parts: list[tuple[Reals, Places]], size: int) -> Reals:
     """Blocks [row, lane] of the table's rows that ``places[block, lane]`` name, end to end."""
     memory, filled = np.empty(size), 0
     for table, places in parts:
@@ -159,7 +211,7 @@ def _in_lanes(parts: list[tuple[Reals, NDArray[np.intp]]], size: int) -> Reals:
     return memory
 
 
-def _adjacency(network: Network, links: Links) -> tuple[Numbers, Numbers, Reals]:
+def _adjacency(network: Network, links: Links) -> Adjacency:
     """Where each agent's neighbours begin, the neighbours in ascending order, and their weights.
 
     An agent's weights are divided by its greatest, so no sum overflows and equal ones are all 1.

@@ -26,8 +26,7 @@ def plot_population(simulation: "PopulationSimulation") -> Figure:
             _draw_kinds(axes[0], simulation)
         else:
             _draw_time(axes[0], simulation)
-        errors = " and two standard errors" * (simulation.stderr is not None)
-        axes[0].set_title(f"Cooperation{errors}")
+        axes[0].set_title("Cooperation and its 95% interval")
         draw_agents(axes[1], setting, simulation.snapshot.actions)
         axes[1].set_title("Last round of the first replicate")
     return figure
@@ -43,8 +42,7 @@ def _draw_time(axes: Axes, simulation: "PopulationSimulation") -> None:
         path = simulation.over_time(which)
         middle, level = np.sqrt(path["first"] * 1.0 * path["last"]), path["cooperation"]
         axes.plot(middle, level, color=colour, label=label, marker="o", markersize=2.5)
-        low, high = ((level + reach * path["stderr"]).clip(0, 1) for reach in (-2, 2))
-        axes.fill_between(middle, low, high, color=colour, alpha=0.25, linewidth=0)
+        axes.fill_between(middle, path["low"], path["high"], color=colour, alpha=0.25, linewidth=0)
     if burn_in := simulation.horizon.burn_in:
         axes.axvspan(1, burn_in + 0.5, color="0.5", alpha=0.12, linewidth=0, label="burn-in")
     axes.set(xscale="log", xlabel="round", ylabel="share of moves", ylim=(-0.03, 1.03))
@@ -57,7 +55,7 @@ def _draw_kinds(axes: Axes, simulation: "PopulationSimulation") -> None:
     if 1 < len(simulation.kinds) <= MOST_KINDS:
         groups += [(_label(kind.player), kind) for kind in simulation.kinds]
     levels = [group.cooperation for _, group in groups]
-    reach = 2 * np.array([group.stderr for _, group in groups], float)
+    reach = abs(np.transpose([group.interval for _, group in groups]) - levels)
     axes.barh(range(len(groups)), levels, 0.5, xerr=reach, color=PALETTE[9])
     axes.set_yticks(range(len(groups)), [label for label, _ in groups])
     axes.set(xlim=(0, 1), xlabel="share of moves", ylim=(len(groups), -1))

@@ -1,9 +1,7 @@
-"""Cooperation and its standard error, from what the replicates of a population counted.
+"""A population's cooperation, payoffs and frequencies, from what its runs counted.
 
 Neighbours sway each other and rounds are correlated, so only replicates count as independent.
-They also draw their own placement and random graph, so the error covers those. Where play settles,
-it also allows for one fate that no replicate showed: that of a pair of agents, or of a whole
-replicate if the population can tip.
+They also draw their own placement and random graph, so the intervals cover those.
 """
 
 from collections.abc import Sequence
@@ -14,124 +12,153 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ipdsim.match import Horizon
-from ipdsim.players import Automaton, Player
-from ipdsim.population.networks import RandomPairing
-from ipdsim.population.specification import Population, is_unconditional
-from ipdsim.uncertainty import standard_errors
+from ipdsim.population.probes import Probe, few_of_cluster, twin
+from ipdsim.population.specification import Population
+from ipdsim.population.support import Support
+from ipdsim.uncertainty import Estimates, Floats, Sample, estimate
 
-# A population can tip as a whole if its runs are ever this far apart, as a share of the agents,
-TIPPING_GAP = 1 / 3
-# or if it amplifies chance: its runs then differ by this many times the standard deviation of as
-# many coin tosses (which independent pairs can exceed 1.4-fold), and by a share that matters.
-AMPLIFICATION = 2
-LEAST_DEVIATION = 0.03
-# A game with rival conventions is known to amplify, so there undamped chance is sign enough.
-AMPLIFICATION_WITH_CONVENTIONS = 1
+# Lengths are counted in rounds of one pair, as the estimator lets any run stray for a few of those.
+PAIR = 2
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """A share of cooperative moves. The error is None if the runs cannot support one."""
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """What some runs counted.
 
-    cooperation: float
-    stderr: float | None
-    notes: Sequence[str] = ()
+    - ``moves[run, kind, action]`` covers the counted rounds.
+    - ``outcomes[run, kind, own, other]`` divides each counted move among the neighbours.
+    - ``history[run, point, kind]`` has the cooperative moves up to each point, with the burn-in.
+    """
+
+    moves: NDArray[np.int64]
+    outcomes: Floats
+    history: NDArray[np.int64]
+
+    @property
+    def frequencies(self) -> Floats:
+        """[run, kind, own, other], and 0 for a kind without agents."""
+        return np.asarray(self.outcomes / np.maximum(self.moves.sum(axis=2), 1)[..., None, None])
 
 
 @dataclass(frozen=True, eq=False)
 class Tallies:
-    """The counts of a simulation.
-
-    - ``counts[replicate, kind, action]`` covers the counted rounds, and ``late`` their second half.
-    - ``outcomes[replicate, kind, own, other]`` divides each counted move among the neighbours.
-    - ``spans[replicate, point, kind, action]`` covers the rounds after the point before, up to
-      round ``points[point]``. These rounds are numbered from the start, with the burn-in.
-    """
+    """The counts of a simulation. ``points`` are the rounds of their history, from 0 on."""
 
     population: Population
     horizon: Horizon
-    counts: NDArray[np.int64]
-    late: NDArray[np.int64]
-    outcomes: NDArray[np.float64]
     points: NDArray[np.int64]
-    spans: NDArray[np.int64]
+    replicates: Counts
+    probes: Counts
+    plan: Sequence[Probe]
 
-    def counted(self, kinds: Sequence[int]) -> Estimate:
-        """Cooperation among these kinds over the counted rounds."""
-        return self._estimate(self.counts, self.late, kinds, len(self.points))
+    def counted(self, kinds: Sequence[int]) -> Estimates:
+        """Among these kinds: cooperation, the payoff, then the frequency of each outcome."""
+        game, sizes = self.population.game, self._sizes[kinds]
+        if not sizes.any():
+            return _unknown(2 + len(game.outcomes))
+        payoffs, shares = game.payoffs[0].ravel(), sizes / sizes.sum()
+        moves = self.replicates.moves[:, kinds]
+        outcomes = self.replicates.outcomes[:, kinds].sum(axis=1).reshape(len(moves), -1)
+        totals = np.column_stack([moves[..., self._action].sum(1), outcomes @ payoffs, outcomes])
+        lengths = moves.sum(axis=(1, 2), dtype=float)
 
-    def between(self, first: int, last: int, kinds: Sequence[int]) -> Estimate:
-        """Cooperation among these kinds over the spans from ``first`` up to, not with, ``last``."""
-        counts = self.spans[:, first:last].sum(axis=1)
-        return self._estimate(counts, counts, kinds, last)
+        allowed = self._support.outcomes[kinds].reshape(len(kinds), -1)
+        paid, alone = np.where(allowed, payoffs, np.nan), allowed.sum(axis=1, keepdims=True) == 1
+        least = np.column_stack([np.nanmin(paid, axis=1), allowed & alone])
+        most = np.column_stack([np.nanmax(paid, axis=1), allowed])
+        cooperation = self._cooperation_range(kinds, moves[0, :, self._action], moves[0].sum(1))
+        possible = np.column_stack([cooperation / lengths[0], shares @ np.array([least, most])])
+
+        probed = np.einsum("k,pkab->pab", shares, self._probed_frequencies[:, kinds])
+        flat = probed.reshape(-1, len(payoffs))
+        probes = np.column_stack([probed[:, self._action].sum(axis=1), flat @ payoffs, flat])
+        probe_moves = float(self.probes.moves[:1, kinds].sum())
+        return self._estimate(totals, lengths, possible, probes, probe_moves)
+
+    def between(self, cuts: Sequence[int], kinds: Sequence[int]) -> Estimates:
+        """Cooperation among these kinds, from each of the points ``cuts`` to the next."""
+        sizes, rounds = self._sizes[kinds], np.diff(self.points[cuts])
+        if not (sizes.any() and len(rounds)):
+            return _unknown(len(rounds))
+        history, moves = self.replicates.history[:, :, kinds], sizes.sum() * rounds
+        totals, twins = np.diff(history[:, cuts].sum(axis=2)), history[self._twins]
+        effects = self.probes.history[:, :, kinds] - twins
+        probed = (twins + effects * self._credence[:, None, kinds]).sum(axis=2)
+        # In any span, too, a few agents may fall into what a probe begins with.
+        early = np.searchsorted(self.points, rounds)
+        fallen = effects[:, early] @ few_of_cluster(sizes) * rounds / self.points[early]
+        probes = np.vstack([np.diff(probed[:, cuts]), totals.mean(axis=0) + fallen]) / moves
+        seen = np.diff(history[0, cuts], axis=0)
+        spans = [
+            self._estimate(
+                totals[:, [span]].astype(float),
+                np.full(len(totals), float(count)),
+                self._cooperation_range(kinds, seen[span], rounds[span] * sizes)[:, None] / count,
+                probes[:, [span]],
+            )
+            for span, count in enumerate(moves)
+        ]
+        return Estimates(
+            tuple(span.mean[0] for span in spans),
+            tuple(span.stderr[0] for span in spans),
+            tuple(span.interval[0] for span in spans),
+            tuple(dict.fromkeys(note for span in spans for note in span.notes)),
+        )
 
     def _estimate(
-        self, counts: NDArray[np.int64], late: NDArray[np.int64], kinds: Sequence[int], spans: int
-    ) -> Estimate:
-        """``spans`` is how many had been played by the end of ``counts``."""
-        action, sizes = self.population.game.cooperative[0], self.population.sizes
-        totals = counts[:, kinds].sum(axis=(0, 1), dtype=float)
-        if not totals.any():
-            return Estimate(np.nan, None)
-        cooperation = float(totals[action] / totals.sum())
-        # Agents that chance cannot move add no error, and would hide that the others settle.
-        moving = [kind for kind in kinds if sizes[kind] and not self._certain[kind]]
-        if not moving:
-            return Estimate(cooperation, 0.0)
-        agents = sum(sizes[kind] for kind in moving)
-        amplified = self._amplified[:spans].any()
-        errors, notes = standard_errors(
-            _cooperative_or_not(counts[:, moving], action),
-            # Runs that amplify chance count as settled, though noise may hide that they are.
-            _cooperative_or_not(late[:, moving], action) * (not amplified),
-            certain=np.zeros(2, bool),
-            reach=1.0 if amplified or self._far_apart else min(2 / agents, 1.0),
+        self, totals: Floats, moves: Floats, possible: Floats, probes: Floats, probed: float = 0
+    ) -> Estimates:
+        """``probed`` is the number of moves in a probe, if it is not that of a replicate."""
+        if self._support.fixed:
+            possible = np.array([totals[0] / moves[0]] * 2)
+        probes = probes if len(probes) else possible
+        return estimate(
+            Sample(totals / PAIR, moves / PAIR, possible, probes, probed / PAIR or None)
         )
-        error = float(errors[0]) * agents / sum(sizes[kind] for kind in kinds)
-        return Estimate(cooperation, None if np.isnan(error) else error, notes)
 
     @cached_property
-    def _certain(self) -> list[bool]:
-        """For each kind, whether its share of cooperative moves is the same in every run."""
-        population = self.population
-        return [not population.noise and self._is_scripted(kind) for kind in population.seated]
-
-    def _is_scripted(self, player: Player) -> bool:
-        if not (isinstance(player, Automaton) and is_unconditional(player)):
-            return False
-        policy = player.tables[0]
-        steady = self.horizon.rounds is not None or (policy == policy[0]).all()
-        return bool(steady and (policy.max(axis=1) == 1).all())
+    def _effects(self) -> Floats:
+        """[probe, kind, own, other]: how a probe's frequencies differ from its twin's."""
+        return self.probes.frequencies - self.replicates.frequencies[self._twins]
 
     @cached_property
-    def _shares(self) -> NDArray[np.float64]:
-        """[replicate, point, action], among the agents that chance can move."""
-        plays = self.spans[:, :, ~np.array(self._certain)].sum(axis=2)
-        return np.asarray(plays / plays.sum(axis=2, keepdims=True))
+    def _credence(self) -> Floats:
+        """[probe, kind]: the part of a probe's effect that chance might bring about."""
+        changed = abs(self._effects).sum(axis=(2, 3)) / 2
+        parts = [
+            p.credence(share, self._sizes) for p, share in zip(self.plan, changed, strict=True)
+        ]
+        return np.reshape(parts, changed.shape)
 
     @cached_property
-    def _far_apart(self) -> bool:
-        """Taken to hold of runs that end at random, which cannot be compared round by round."""
-        return not len(self.points) or bool(np.ptp(self._shares, axis=0).max() >= TIPPING_GAP)
+    def _probed_frequencies(self) -> Floats:
+        return self.probes.frequencies - (1 - self._credence[..., None, None]) * self._effects
+
+    def _cooperation_range(
+        self, kinds: Sequence[int], seen: NDArray[np.int64], moves: NDArray[np.int64]
+    ) -> Floats:
+        """The fewest and most cooperative ones among each kind's ``moves``, given one run's."""
+        actions = self._support.outcomes[kinds].any(axis=2)
+        most = actions[:, self._action]
+        ends = moves * np.array([most & (actions.sum(axis=1) == 1), most])
+        return np.asarray(np.where(self._support.scripted[kinds], seen, ends).sum(axis=1), float)
 
     @cached_property
-    def _amplified(self) -> NDArray[np.bool_]:
-        """[point]: whether the runs differ by more than independent agents or pairs would."""
-        population, chance = self.population, self._shares.mean(axis=0)
-        agents = np.dot(population.sizes, ~np.array(self._certain))
-        factor = AMPLIFICATION_WITH_CONVENTIONS if _has_conventions(population) else AMPLIFICATION
-        bound = np.maximum(factor * np.sqrt(chance * (1 - chance) / agents), LEAST_DEVIATION)
-        return np.asarray((self._shares.std(axis=0) > bound).any(axis=1))
+    def _sizes(self) -> NDArray[np.int64]:
+        return np.array(self.population.sizes)
+
+    @property
+    def _twins(self) -> list[int]:
+        return [twin(probe) for probe in range(len(self.plan))]
+
+    @property
+    def _action(self) -> int:
+        return self.population.game.cooperative[0]
+
+    @cached_property
+    def _support(self) -> Support:
+        return Support(self.population, self.horizon)
 
 
-def _has_conventions(population: Population) -> bool:
-    """Whether several actions are best replies to themselves, and can spread beyond a pair."""
-    payoffs, network = population.game.payoffs[0], population.network
-    spreading = isinstance(network, RandomPairing) or not network.is_paired
-    return spreading and bool(np.sum(payoffs.diagonal() == payoffs.max(axis=0)) > 1)
-
-
-def _cooperative_or_not(counts: NDArray[np.int64], action: int) -> NDArray[np.int64]:
-    """[replicate, 2], from [replicate, kind, action]."""
-    cooperative = counts[..., action].sum(axis=1)
-    return np.column_stack([cooperative, counts.sum(axis=(1, 2)) - cooperative])
+def _unknown(count: int) -> Estimates:
+    return Estimates((np.nan,) * count, (None,) * count, ((np.nan, np.nan),) * count, ())

@@ -41,6 +41,19 @@ class Run(Protocol):
     def play(self, first: int, last: int) -> None:
         """Play on from round ``first`` to round ``last``, counted from 0."""
 
+    def rehearse(
+        self,
+        agents: NDArray[np.intp],
+        own: NDArray[np.intp],
+        other: NDArray[np.intp],
+        played: int,
+        rounds: int,
+    ) -> None:
+        """After round ``played``, let each of these agents learn from one outcome, many times.
+
+        Nothing is counted, no random number is taken, and no other agent changes.
+        """
+
     @property
     def kinds(self) -> NDArray[np.int32]:
         """[agent]: its kind."""

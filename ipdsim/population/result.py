@@ -1,7 +1,8 @@
 """What ``simulate_population`` gives."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -10,16 +11,21 @@ from numpy.typing import NDArray
 
 from ipdsim.match import Horizon
 from ipdsim.players import Player
-from ipdsim.population.estimates import Estimate, Tallies
+from ipdsim.population.estimates import Tallies
 from ipdsim.population.specification import Population
-from ipdsim.results import Result, Table, show
-from ipdsim.simulation import run_heading
+from ipdsim.results import Result, Table
+from ipdsim.simulation import UNPROBED, run_heading, show_estimate
+from ipdsim.text import write_count
+from ipdsim.uncertainty import MIN_REPLICATES, Estimates
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
 MOST_ROWS = 20
+UNCERTAINTY = "95% interval", "standard error"
+
+Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -31,40 +37,44 @@ class Snapshot:
     cooperation: NDArray[np.float64]
 
 
-@dataclass(frozen=True)
-class Kind:
-    """What the agents of one kind did. Its numbers are NaN if it has no agents.
+@dataclass(frozen=True, repr=False, eq=False)
+class Measures:
+    """What a group of agents did in the counted rounds. Its numbers are NaN if it is empty.
 
-    ``frequencies`` are the outcomes between such an agent, named first, and a random neighbour.
+    ``cooperation`` is the share of cooperative moves, and ``payoff`` an agent's mean per round and
+    neighbour. ``frequencies`` are the outcomes between a random agent of the group, named first,
+    and a random one of its neighbours. Each has a 95% interval, and a standard error that is None
+    where the runs cannot support one.
     """
 
-    player: Player
     agents: int
     cooperation: float
     stderr: float | None
+    interval: Interval
     payoff: float
+    payoff_stderr: float | None
+    payoff_interval: Interval
     frequencies: dict[str, float]
+    frequency_stderr: dict[str, float | None]
+    frequency_interval: dict[str, Interval]
+
+
+@dataclass(frozen=True)
+class Kind(Measures):
+    """The ``Measures`` of the agents of one ``player``."""
+
+    player: Player
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class PopulationSimulation(Result):
-    """The share of cooperative moves over all agents and counted rounds, and that of each kind.
-
-    ``payoff`` is an agent's mean per round and neighbour, and ``frequencies`` are the outcomes
-    between a random agent and a random one of its neighbours. A standard error is None where the
-    runs cannot support one, and ``notes`` says why.
-    """
+class PopulationSimulation(Measures, Result):
+    """The ``Measures`` of all agents, and in ``kinds`` those of each kind."""
 
     population: Population
     horizon: Horizon
     seed: int
     engine: str
-    cooperation: float
-    stderr: float | None
-    payoff: float
-    frequencies: dict[str, float]
     kinds: tuple[Kind, ...]
-    notes: tuple[str, ...]
     tallies: Tallies
     snapshot: Snapshot
 
@@ -73,33 +83,44 @@ class PopulationSimulation(Result):
         cls, tallies: Tallies, seed: int, engine: str, snapshot: Snapshot
     ) -> "PopulationSimulation":
         population = tallies.population
-        numbers = list(range(len(population.players)))
+        numbers, outcomes = list(range(len(population.players))), population.game.outcomes
         whole, parts = tallies.counted(numbers), [tallies.counted([kind]) for kind in numbers]
         kinds = tuple(
-            Kind(player, size, part.cooperation, part.stderr, *_earnings(tallies, [kind]))
-            for kind, player, size, part in zip(
-                numbers, population.players, population.sizes, parts, strict=True
-            )
+            Kind(size, **_measures(part, outcomes), player=player)
+            for player, size, part in zip(population.players, population.sizes, parts, strict=True)
         )
-        notes = dict.fromkeys(note for estimate in (whole, *parts) for note in estimate.notes)
         return cls(
-            population,
-            tallies.horizon,
-            seed,
-            engine,
-            whole.cooperation,
-            whole.stderr,
-            *_earnings(tallies, numbers),
+            population.network.agents,
+            **_measures(whole, outcomes),
+            population=population,
+            horizon=tallies.horizon,
+            seed=seed,
+            engine=engine,
             kinds=kinds,
-            notes=(*population.network.notes, *notes),
             tallies=tallies,
             snapshot=snapshot,
         )
 
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What was left out of the network, and why a standard error is missing."""
+        tallies, numbers = self.tallies, range(len(self.kinds))
+        found = [tallies.counted(group) for group in (numbers, *([kind] for kind in numbers))]
+        found.append(tallies.between(range(len(tallies.points)), numbers))
+        notes = [note for estimates in found for note in estimates.notes]
+        if self.replicates >= MIN_REPLICATES and not tallies.plan:
+            notes.append(UNPROBED)
+        return (*self.population.network.notes, *dict.fromkeys(notes))
+
     @property
     def counts(self) -> NDArray[np.int64]:
         """[replicate, kind, action]: the moves of the counted rounds."""
-        return self.tallies.counts
+        return self.tallies.replicates.moves
+
+    @property
+    def links(self) -> int:
+        """The pairs of agents that meet in a round."""
+        return self.population.network.link_count
 
     @property
     def replicates(self) -> int:
@@ -113,39 +134,60 @@ class PopulationSimulation(Result):
         """Cooperation from round ``first`` to round ``last``, in spans that grow on a log scale.
 
         Rounds are numbered from the start, with the burn-in. Runs that end at random have none.
+        The 95% interval runs from ``low`` to ``high``.
         """
         import pandas as pd
 
-        return pd.DataFrame(self._over_time(kind)).astype({"stderr": float})
+        table = self._over_time(kind)
+        table |= _ends(table.pop("interval"))
+        return pd.DataFrame(table).astype({"stderr": float})
 
     def report(self) -> Sequence[str | Table]:
-        rows = [_row(str(kind.player), kind.agents, kind) for kind in self.kinds[:MOST_ROWS]]
-        if len(self.kinds) > MOST_ROWS:
-            rows.append([f"and {len(self.kinds) - MOST_ROWS:,} more kinds", *[""] * 4])
+        groups: list[tuple[str, Measures]] = [(str(k.player), k) for k in self.kinds[:MOST_ROWS]]
         if len(self.kinds) > 1:
-            rows.append(_row("all", self.population.network.agents, self))
-        parts: list[str | Table] = [
-            self.heading,
-            Table(["kind", "agents", "cooperation", "standard error", "payoff"], rows),
+            groups.append(("all", self))
+        cooperation = [
+            [label, f"{group.agents:,}", *_cells(group.cooperation, group.interval, group.stderr)]
+            for label, group in groups
         ]
-        if len(self.tallies.points) > 1:
-            parts.append(Table(["rounds", "cooperation", "standard error"], self._decades()))
+        payoffs = [
+            [label, *_cells(group.payoff, group.payoff_interval, group.payoff_stderr)]
+            for label, group in groups
+        ]
+        if len(self.kinds) > MOST_ROWS:
+            for rows in cooperation, payoffs:
+                rows.insert(-1, [f"and {len(self.kinds) - MOST_ROWS:,} more kinds"])
+        parts: list[str | Table] = [
+            f"{self.heading}\n{write_count(self.links, 'link')}",
+            Table(["kind", "agents", "cooperation", *UNCERTAINTY], cooperation),
+            Table(["kind", "payoff", *UNCERTAINTY], payoffs),
+        ]
+        if len(self.tallies.points) > 2:
+            parts.append(Table(["rounds", "cooperation", *UNCERTAINTY], self._decades()))
         return [*parts, *self.notes]
 
     def to_dict(self) -> dict[str, Any]:
-        names = "replicates", "seed", "engine", "cooperation", "stderr", "payoff", "frequencies"
-        data = self.population.to_dict() | {"agents": self.population.network.agents}
+        measures = [field.name for field in fields(Measures)]
+        names = "replicates", "seed", "engine", *measures
+        data = self.population.to_dict() | {"agents": self.agents, "links": self.links}
         data |= self.horizon.to_dict() | {name: getattr(self, name) for name in names}
-        kinds = [vars(kind) | {"player": str(kind.player)} for kind in self.kinds]
+        kinds = [
+            {"player": str(kind.player)} | {name: getattr(kind, name) for name in measures}
+            for kind in self.kinds
+        ]
         return data | {"kinds": kinds, "over_time": self._over_time(None), "notes": self.notes}
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        names = "agents", "cooperation", "stderr", "payoff"
-        columns = {name: [getattr(kind, name) for kind in self.kinds] for name in names}
+        def columns(*names: str) -> dict[str, list[Any]]:
+            return {name: [getattr(kind, name) for kind in self.kinds] for name in names}
+
+        table = columns("agents", "cooperation", "stderr")
+        table |= _ends([kind.interval for kind in self.kinds]) | columns("payoff", "payoff_stderr")
+        table |= _ends([kind.payoff_interval for kind in self.kinds], "payoff_")
         index = pd.Index([str(kind.player) for kind in self.kinds], name="kind")
-        return pd.DataFrame(columns, index=index).astype({"stderr": float})
+        return pd.DataFrame(table, index=index).astype({"stderr": float, "payoff_stderr": float})
 
     def plot(self) -> "Figure":
         from ipdsim.plots.population import plot_population
@@ -153,40 +195,51 @@ class PopulationSimulation(Result):
         return plot_population(self)
 
     def _over_time(self, kind: int | None) -> dict[str, list[Any]]:
-        kinds = list(range(len(self.kinds))) if kind is None else [kind]
-        last = self.tallies.points.tolist()
-        spans = [self.tallies.between(point, point + 1, kinds) for point in range(len(last))]
+        points = self.tallies.points
+        kinds = range(len(self.kinds)) if kind is None else [kind]
+        spans = self.tallies.between(range(len(points)), kinds)
         return {
-            "first": [end + 1 for end in [0, *last][:-1]],
-            "last": last,
-            "cooperation": [span.cooperation for span in spans],
-            "stderr": [span.stderr for span in spans],
+            "first": (points[:-1] + 1).tolist(),
+            "last": points[1:].tolist(),
+            "cooperation": list(spans.mean),
+            "stderr": list(spans.stderr),
+            "interval": list(spans.interval),
         }
 
     def _decades(self) -> list[list[str]]:
-        ends, kinds = [0, *self.tallies.points.tolist()], list(range(len(self.kinds)))
+        ends = self.tallies.points.tolist()
         cuts = [i for i, end in enumerate(ends) if end in (0, ends[-1], 10 ** (len(str(end)) - 1))]
+        spans = self.tallies.between(cuts, range(len(self.kinds)))
         rows = []
-        for before, after in pairwise(cuts):
+        for span, (before, after) in enumerate(pairwise(cuts)):
             first, last = ends[before] + 1, ends[after]
             label = f"{first:,}" if first == last else f"{first:,} to {last:,}"
-            rows.append([label, *_cells(self.tallies.between(before, after, kinds))])
+            rows.append(
+                [label, *_cells(spans.mean[span], spans.interval[span], spans.stderr[span])]
+            )
         return rows
 
 
-def _earnings(tallies: Tallies, kinds: Sequence[int]) -> tuple[float, dict[str, float]]:
-    """The mean payoff of these kinds, and the frequencies of their outcomes."""
-    game = tallies.population.game
-    totals = tallies.outcomes[:, kinds].sum(axis=(0, 1)).ravel()
-    frequencies = totals / (totals.sum() or np.nan)
-    labelled = dict(zip(game.outcomes, frequencies.tolist(), strict=True))
-    return game.mean_payoffs(frequencies)[0], labelled
+def _measures(found: Estimates, outcomes: Sequence[str]) -> dict[str, Any]:
+    """The fields of ``Measures``, from the quantities of ``Tallies.counted``."""
+    names = {
+        ("cooperation", "payoff", "frequencies"): found.mean,
+        ("stderr", "payoff_stderr", "frequency_stderr"): found.stderr,
+        ("interval", "payoff_interval", "frequency_interval"): found.interval,
+    }
+    measures: dict[str, Any] = {}
+    for keys, (cooperation, payoff, *frequencies) in names.items():
+        labelled = dict(zip(outcomes, frequencies, strict=True))
+        measures |= zip(keys, (cooperation, payoff, labelled), strict=True)
+    return measures
 
 
-def _cells(estimate: Estimate | Kind | PopulationSimulation) -> list[str]:
-    return [show(estimate.cooperation, estimate.stderr), show(estimate.stderr, estimate.stderr)]
+def _ends(intervals: Sequence[Interval], prefix: str = "") -> dict[str, list[Any]]:
+    return {
+        prefix + name: [interval[end] for interval in intervals]
+        for end, name in enumerate(("low", "high"))
+    }
 
 
-def _row(label: str, agents: int, group: Kind | PopulationSimulation) -> list[str]:
-    payoff = f"{group.payoff:.4g}" if agents else "n/a"
-    return [label, f"{agents:,}", *_cells(group), payoff]
+def _cells(value: float, interval: Interval, stderr: float | None) -> list[str]:
+    return ["n/a"] * 3 if np.isnan(value) else show_estimate(value, interval, stderr)

@@ -1,17 +1,17 @@
 """``simulate_population``: play a population many times and count what its agents do."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ipdsim import options
 from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.kernels.threads import Pacer, run_on_threads
 from ipdsim.match import Horizon
 from ipdsim.population import options as defaults
-from ipdsim.population.estimates import Tallies
+from ipdsim.population.estimates import Counts, Tallies
+from ipdsim.population.probes import plan_probes, twin
 from ipdsim.population.replicate import Replicate, Run
 from ipdsim.population.result import PopulationSimulation, Snapshot
 from ipdsim.population.specification import Population
@@ -22,8 +22,9 @@ from ipdsim.streams import random_lengths, resolve_seed
 POINTS_PER_DECADE = 10
 SHARED_BYTES = 600 * 10**6  # unless told, no more replicates run at once than fit in this
 FIRST_CHUNK = 2**19  # moves; a few milliseconds in the compiled engine
+PROBE_LENGTHS = 3  # mean lengths, which one in twenty of the runs that end at random exceed
 
-Start = Callable[[int], AbstractContextManager[Run]]
+Start = Callable[[Replicate], Run]
 
 
 def simulate_population(
@@ -55,16 +56,21 @@ def simulate_population(
     if engine == "mesa":
         start, threads, chunk = _mesa(population, seed), 1, 1
     else:
-        start, size = _compiled(population, seed)
+        start, size = _compiled(population)
         threads = threads or min(available_cores(), max(SHARED_BYTES // size, 1))
         chunk = max(FIRST_CHUNK // population.network.agents, 1)
     with progress_bar("Simulating", recorder.work, shown=progress) as advance:
 
-        def play(replicate: int, pacer: Pacer) -> None:
-            with start(replicate) as run:
-                recorder.follow(replicate, run, pacer, chunk, advance)
+        def play(number: int, pacer: Pacer) -> None:
+            try:
+                recorder.follow(number, start, pacer, chunk, advance)
+            except Exception:
+                # A user's agent need not be ready for a prelude, and that must not cost the runs.
+                if engine != "mesa" or number < count:
+                    raise
+                recorder.probed = False
 
-        run_on_threads(play, range(count), min(threads, count))
+        run_on_threads(play, range(recorder.runs), min(threads, recorder.runs))
     return PopulationSimulation.of(recorder.tallies(), seed, engine, recorder.snapshot)
 
 
@@ -75,83 +81,94 @@ def _default(population: Population, horizon: Horizon) -> int:
     return min(max(affordable, defaults.FEWEST_REPLICATES), most)
 
 
-def _compiled(population: Population, seed: int) -> tuple[Start, int]:
+def _compiled(population: Population) -> tuple[Start, int]:
     """How to start a replicate, and the bytes that it takes."""
     from ipdsim.kernels.population_engine import CompiledRun, Template
 
     template = Template(population)
-
-    def start(replicate: int) -> AbstractContextManager[Run]:
-        return nullcontext(CompiledRun(template, Replicate(population, seed, replicate)))
-
-    return start, template.bytes
+    return partial(CompiledRun, template), template.bytes
 
 
 def _mesa(population: Population, seed: int) -> Start:
-    from ipdsim.agents.population import PopulationModel
+    from ipdsim.agents.population import PopulationModel, check_size
 
-    @contextmanager
-    def start(replicate: int) -> Iterator[Run]:
-        model = PopulationModel(population, seed, replicate)
-        yield model
-        model.__dict__.clear()  # Mesa 3.3 never frees a model, so leave it an empty one
-
-    return start
+    check_size(population)
+    return partial(PopulationModel, population, seed)
 
 
 class _Recorder:
-    """Stops each replicate at its marks: the burn-in's end, half way, the end, then the points."""
+    """Plays the replicates and then the probes, which are numbered on from them."""
 
     snapshot: Snapshot
 
     def __init__(self, population: Population, horizon: Horizon, count: int, seed: int) -> None:
-        self.population, self.horizon = population, horizon
-        self.points = _points(horizon.burn_in + horizon.rounds) if horizon.rounds else []
+        self.population, self.horizon, self.count, self.seed = population, horizon, count, seed
+        self.points = _points(horizon.burn_in + horizon.rounds) if horizon.rounds else [0]
+        self.probes = plan_probes(population, count)
+        self.probed = True
+        self.runs = count + len(self.probes)
         kinds, actions = len(population.players), len(population.game.row)
-        size = count * kinds * actions * (3 + len(self.points) + actions)
+        size = self.runs * kinds * (len(self.points) + actions + actions**2)
         if size > MAX_RECORDED:
             raise UnsolvableError(
                 f"this simulation would record {size:,} numbers, and the limit is "
                 f"{MAX_RECORDED:,}. Use fewer replicates or fewer kinds."
             )
         if horizon.rounds is None:
-            lengths = random_lengths(seed, count, horizon.continuation or 0)
+            continuation = horizon.continuation or 0
+            probed = [round(PROBE_LENGTHS / (1 - continuation)) if continuation else 1]
+            lengths = np.array(
+                [*random_lengths(seed, count, continuation), *probed * len(self.probes)]
+            )
         else:
-            lengths = np.full(count, horizon.rounds)
-        self.ends = horizon.burn_in + np.column_stack([0 * lengths, lengths // 2, lengths])
-        self.work = float(self.ends[:, -1].sum(dtype=float))
-        self.plays = np.zeros((count, 3 + len(self.points), kinds, actions), np.int64)
-        self.outcomes = np.zeros((count, kinds, actions, actions))
+            lengths = np.full(self.runs, horizon.rounds)
+        self.ends = horizon.burn_in + lengths
+        self.work = float(self.ends.sum(dtype=float))
+        self.moves = np.zeros((self.runs, kinds, actions), np.int64)
+        self.outcomes = np.zeros((self.runs, kinds, actions, actions))
+        self.history = np.zeros((self.runs, len(self.points), kinds), np.int64)
 
-    def follow(self, replicate: int, run: Run, pacer: Pacer, chunk: int, advance: Advance) -> None:
-        marks, played = [*self.ends[replicate].tolist(), *self.points], 0
-        for index in sorted(range(len(marks)), key=marks.__getitem__):
-            for first, last in pacer.chunks(played, marks[index], chunk):
+    def follow(self, number: int, start: Start, pacer: Pacer, chunk: int, advance: Advance) -> None:
+        """A probe's prelude comes before the first round, and again before the first counted."""
+        burn_in, end = self.horizon.burn_in, int(self.ends[number])
+        probe = number - self.count
+        setting = Replicate(self.population, self.seed, number if probe < 0 else twin(probe))
+        prelude = None if probe < 0 else self.probes[probe].arrange(setting, end)
+        run, played = start(setting), 0
+        action = self.population.game.cooperative[0]
+        points = {point: index for index, point in enumerate(self.points)}
+        for mark in sorted({burn_in, end, *points}):
+            for first, last in pacer.chunks(played, mark, chunk):
                 run.play(first, last)
                 advance(last - first)
-            played = marks[index]
-            self.plays[replicate, index] = run.plays
-            if index == 0:
+            played = mark
+            if mark in points:
+                self.history[number, points[mark]] = run.plays[:, action]
+            if mark == burn_in:
+                self.moves[number] -= run.plays
                 run.forget_meetings()
+            if prelude and mark in (0, burn_in):
+                prelude.perform(run, played)
+        self.moves[number] += run.plays
         meetings = run.meetings
         totals, kinds = meetings.sum(axis=(1, 2)), len(self.population.players)
         for own, other in np.ndindex(meetings.shape[1:]):
             shares = np.bincount(run.kinds, meetings[:, own, other] / totals, kinds)
-            self.outcomes[replicate, :, own, other] = shares * (marks[2] - marks[0])
-        if replicate == 0:
-            cooperation = meetings[:, self.population.game.cooperative[0]].sum(axis=1) / totals
+            self.outcomes[number, :, own, other] = shares * (end - burn_in)
+        if number == 0:
+            cooperation = meetings[:, action].sum(axis=1) / totals
             self.snapshot = Snapshot(run.kinds.copy(), run.actions.astype(np.uint8), cooperation)
 
     def tallies(self) -> Tallies:
-        opening, middle, end = self.plays[:, :3].swapaxes(0, 1)
-        spans: NDArray[np.int64] = np.diff(self.plays[:, 3:], axis=1, prepend=0)
-        points = np.array(self.points, np.int64)
-        return Tallies(
-            self.population, self.horizon, end - opening, end - middle, self.outcomes, points, spans
+        replicates, probes = (
+            Counts(self.moves[runs], self.outcomes[runs], self.history[runs])
+            for runs in (slice(self.count), slice(self.count, None if self.probed else 0))
         )
+        points, plan = np.array(self.points), self.probes if self.probed else []
+        return Tallies(self.population, self.horizon, points, replicates, probes, plan)
 
 
 def _points(rounds: int) -> list[int]:
-    """Rounds that are evenly spaced on a log scale, with the powers of ten and the last."""
+    """Rounds that are evenly spaced on a log scale, with 0, the powers of ten and the last."""
     steps = range(POINTS_PER_DECADE * len(str(rounds)) + 1)
-    return sorted({min(round(10 ** (step / POINTS_PER_DECADE)), rounds) for step in steps})
+    return sorted({0, *(min(round(10 ** (step / POINTS_PER_DECADE)), rounds) for step in steps)})

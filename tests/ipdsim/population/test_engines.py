@@ -96,6 +96,18 @@ def test_engines_agree_on_players_that_answer_one_opponent():
     assert_same_moves(Population(ipdsim.QLearner(), network="random-pairing:6"))
 
 
+@pytest.mark.parametrize("network", ["ring:7", "pairs:8"])
+def test_engines_play_the_same_probes(network):
+    population = Population(MIXED, network=network, game=GAME, noise=0.03)
+    compiled, readable = (
+        simulate_population(population, rounds=9, burn_in=4, replicates=4, seed=1, engine=engine)
+        for engine in ("compiled", "mesa")
+    )
+    assert len(compiled.tallies.plan) == 6
+    assert np.array_equal(compiled.tallies.probes.history, readable.tallies.probes.history)
+    assert compiled.payoff_interval == readable.payoff_interval
+
+
 def test_engines_agree_on_runs_that_end_at_random():
     population = Population(LEARNER, network="ring:6")
     assert_same_moves(population, rounds=None, continuation=0.8, replicates=12)

@@ -56,38 +56,6 @@ def test_spans_of_time_add_up_to_the_whole():
     assert path["cooperation"][0] == pytest.approx(0.5, abs=4 * path["stderr"][0])
 
 
-def test_the_error_is_the_spread_between_seeds():
-    population = Population([LEARNER, "alld"], network="scale-free:40", shares=[0.8, 0.2])
-    runs = [
-        simulate_population(population, rounds=20, replicates=8, seed=seed, threads=1)
-        for seed in range(60)
-    ]
-    spread = np.std([run.cooperation for run in runs], ddof=1)
-    stated = np.sqrt(np.mean([run.stderr**2 for run in runs]))
-    assert spread / stated == pytest.approx(1, abs=3 / np.sqrt(2 * 59))
-
-
-def test_the_error_allows_for_a_population_that_tips_as_a_whole():
-    # Nearly all of these runs settle on cooperating, and about one in thirty on defecting.
-    player = "learner:alpha=0.9,beta=1,foregone=1,initial=0.1"
-    population = Population(player, network="random-pairing:400", game="R=1,S=0,T=0,P=1")
-    truth = simulate_population(population, rounds=100, replicates=500, seed=100)
-    runs = [simulate_population(population, rounds=100, replicates=16, seed=s) for s in range(12)]
-    assert all(abs(run.cooperation - truth.cooperation) < 3 * run.stderr for run in runs)
-
-
-def test_the_error_of_many_agents_that_settle_alike_stays_small():
-    population = Population("learner:alpha=0.95,beta=3,foregone=1")
-    result = simulate_population(population, rounds=100, replicates=16, seed=1)
-    assert result.stderr < 0.001
-
-
-def test_one_replicate_has_no_error_and_says_why(cli):
-    data = cli(f"population {LEARNER} --network ring:9 --replicates 1 --json").data
-    assert data["stderr"] is None
-    assert "replicates" in data["notes"][0]
-
-
 def test_the_command_reports_kinds_and_time(cli):
     line = f"population {LEARNER} allc alld --shares 0.75,0,0.25 --network lattice:4 --seed 1"
     data = cli(line, "--json").data
@@ -95,7 +63,10 @@ def test_the_command_reports_kinds_and_time(cli):
     assert [kind["cooperation"] for kind in data["kinds"]][1:] == [None, 0]
     assert data["cooperation"] == pytest.approx(0.75 * data["kinds"][0]["cooperation"])
     assert data["stderr"] == pytest.approx(0.75 * data["kinds"][0]["stderr"])
-    assert "101 to 1,000" in cli(line).out
+    assert data["links"] == 32
+    assert [kind["interval"] for kind in data["kinds"]][1:] == [[None, None], [0, 0]]
+    assert len(data["over_time"]["interval"]) == len(data["over_time"]["last"])
+    assert all(text in cli(line).out for text in ("101 to 1,000", "32 links", "95% interval"))
 
 
 @pytest.mark.parametrize(
