@@ -9,6 +9,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import register_jitable
 
+from ipdsim.kernels.cache import OptionalCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Scores are finite by the limits on payoffs and beta. Reassociation stays off: it would undo the
@@ -39,6 +41,6 @@ def kernel(function: Function, key: object = None) -> Function:
     digest = hashlib.sha256(_SOURCES + repr(key).encode()).hexdigest()[:16]
     function.__qualname__ = f"{function.__name__}_{digest}"
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # no cache folder is writable: compile in each process
-        compiled.enable_caching()
+    with suppress(RuntimeError, OSError):  # no cache folder is writable: compile in each process
+        compiled._cache = OptionalCache(function)
     return cast(Function, compiled)
