@@ -1,15 +1,13 @@
 """``solve`` in a process of its own, so that a slow one neither holds up the page nor runs on."""
 
 import math
-import multiprocessing
-import signal
+import pickle
 import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
 
+from ipdsim.core.worker import Worker, WorkerDiedError, ready
 from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.match import Horizon, Match
 from ipdsim.solution import Solution, run_moments, solve
@@ -35,12 +33,12 @@ class Answer:
         if self.solution is None:
             return f"No exact values: {self.refusal}"
         if states := self.solution.lock_in:
-            fates = "; ".join(
+            listed = "; ".join(
                 f"{state.name} ({state.first_reached:.1%} of runs, which stay {state.dwell})"
                 for state in states
             )
             return (
-                f"Play is locked in. A run falls into one of {len(states)} states: {fates}. "
+                f"Play is locked in. A run falls into one of {len(states)} states: {listed}. "
                 "Until it leaves, its frequencies can be far from the exact long run. "
                 "Try another seed, a lower alpha or beta, or some noise."
             )
@@ -56,20 +54,20 @@ class Solver:
     """Answers one thread's questions, one at a time."""
 
     def __init__(self) -> None:
-        self._worker: tuple[BaseProcess, Connection] | None = None
+        self._worker: Worker | None = None
 
     def answer(self, match: Match, unwanted: threading.Event) -> Answer | None:
         """The answer, or None if it was no longer wanted before it came."""
-        _, pipe = self._worker = self._worker or _start()
         begun = time.monotonic()
         try:
-            pipe.send(match)
-            while not pipe.poll(POLL_SECONDS):
+            worker = self._worker = self._worker or Worker(pickle.dumps(answer_for))
+            worker.send(match)
+            while not ready([worker], POLL_SECONDS):
                 if unwanted.is_set() and time.monotonic() - begun > GRACE_SECONDS:
                     self.close()
                     return None
-            answer: Answer = pipe.recv()
-        except (EOFError, OSError):
+            answer: Answer = worker.receive()
+        except WorkerDiedError:
             self.close()
             return Answer(match, refusal="the solver stopped. Run the command below to see why.")
         return answer
@@ -77,26 +75,7 @@ class Solver:
     def close(self) -> None:
         worker, self._worker = self._worker, None
         if worker:
-            worker[0].kill()
-            worker[0].join()
-
-
-def _start() -> tuple[BaseProcess, Connection]:
-    context = multiprocessing.get_context("spawn")  # the server's threads rule out a fork
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs,), daemon=True)
-    process.start()
-    theirs.close()
-    return process, ours
-
-
-def _serve(pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends this
-    try:
-        while True:
-            pipe.send(answer_for(pipe.recv()))
-    except (EOFError, ConnectionError):
-        return
+            worker.close()
 
 
 def answer_for(match: Match) -> Answer:
