@@ -4,27 +4,33 @@ import importlib
 import math
 import re
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from ipdsim.core.fingerprint import fingerprint
 from ipdsim.errors import InputError
 from ipdsim.frozen import settle
 from ipdsim.games import Game
 from ipdsim.players.custom import Custom
 from ipdsim.players.dilemma import Dilemma
 from ipdsim.players.player import Player
+from ipdsim.text import write_settings
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, eq=False)
 class Axelrod(Player):
     """``Axelrod("Gradual")``, or ``Axelrod(axelrod.GTFT(p=0.2))`` for one with parameters.
 
     It plays through the Mesa engine. Each replicate has a fresh copy with a seed of its own, which
     is told the payoffs and the noise but not the length of the match.
+
+    ``name`` is the library's, from which seeds derive. It may round or omit parameters, so players
+    are told apart by their ``recipe``.
     """
 
     keyword = "axelrod"
@@ -50,6 +56,26 @@ class Axelrod(Player):
     @property
     def parameters(self) -> dict[str, Any]:
         return {"name": self.name}
+
+    @property
+    def recipe(self) -> tuple[type, dict[str, Any]]:
+        """The class and the keywords from which each copy is made."""
+        return type(self.prototype), dict(self.prototype.init_kwargs)
+
+    @property
+    def is_standard(self) -> bool:
+        """Whether it is one of the library's own strategies, with its default parameters."""
+        return type(self.prototype) in library().all_strategies and not self._changed
+
+    @cached_property
+    def _changed(self) -> dict[str, str]:
+        """A digest of each keyword that is not at its default."""
+        defaults = self.prototype.init_params()
+        return {
+            key: digest
+            for key, value in self.recipe[1].items()
+            if (digest := fingerprint([value])) != fingerprint([defaults.get(key)])
+        }
 
     def with_parameters(self, **changes: Any) -> Self:
         if changes.keys() - {"name"}:
@@ -79,8 +105,25 @@ class Axelrod(Player):
             player.set_match_attributes(length=math.inf, game=payoffs, noise=noise)
         return player
 
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Axelrod)
+            and (self.name, self.recipe[0]) == (other.name, other.recipe[0])
+            and self._changed == other._changed
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     def __str__(self) -> str:
-        return f"axelrod:{self.name}"
+        given, shown = self.recipe[1], re.split(r"[:,] ", self.name)
+        hidden = {
+            key: _written(given[key])
+            for key in self._changed
+            if _written(given[key]) not in shown
+            and not (isinstance(given[key], Collection) and str(given[key]) in self.name)
+        }
+        return f"axelrod:{self.name}" + (f" ({write_settings(hidden)})" if hidden else "")
 
 
 class _Seated(Custom):
@@ -119,6 +162,12 @@ def _strategy(name: str) -> Any:
             "Name one of axelrod.all_strategies, as in axelrod:Gradual"
         )
     return known[_key(name)]
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ";".join(map(_written, value))
+    return str(getattr(value, "name" if is_axelrod(value) else "__name__", value))
 
 
 def _key(name: str) -> str:

@@ -7,14 +7,16 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
+import pyarrow as pa
+
+from ipdsim.core.cores import available_cores
 from ipdsim.errors import InputError
 from ipdsim.files import PathLike
 from ipdsim.progress import progress_bar
-from ipdsim.simulation import available_cores
 from ipdsim.studies.columns import FAILED
 from ipdsim.studies.options import WORKERS
 from ipdsim.studies.result import Sweep
-from ipdsim.studies.store import PICTURE, Folder, Manifest, new_manifest, version_of
+from ipdsim.studies.store import EARLIER, PICTURE, Folder, Manifest, new_manifest, version_of
 from ipdsim.studies.study import Study
 from ipdsim.studies.table import Filling
 from ipdsim.studies.tasks import Rows, Task, Work, plan_tasks
@@ -66,9 +68,16 @@ def sweep(
         return Sweep.of(filling.to_arrow(), manifest)
     folder = Folder(out)
     with folder.claim(study) as manifest:
-        _resume(filling, folder, manifest)
-        complete(manifest["seed"], folder.record)
-        table = filling.to_arrow()
+        table = folder.table(manifest)
+        if table is None or FAILED in table["status"].to_pylist():
+            manifest = _resume(study, filling, folder, manifest, table)
+            complete(manifest["seed"], folder.record)
+            table = filling.to_arrow()
+        elif study.plot not in table.column_names:
+            raise InputError(
+                f"the table in {folder.path} is from an ipdsim without the column {study.plot}. "
+                "Plot another, or choose another folder."
+            )
         folder.finish(table, manifest)
         result = Sweep.of(table, manifest, folder.path)
         _draw(result, folder)
@@ -125,8 +134,19 @@ def _hire(study: Study, seed: int, tasks: int, cores: int, scheduler: str | None
     return ThisProcess(work) if count == 1 else Processes(work, count)
 
 
-def _resume(filling: Filling, folder: Folder, manifest: Manifest) -> None:
-    if (table := folder.table(manifest)) is not None:
+def _resume(
+    study: Study, filling: Filling, folder: Folder, manifest: Manifest, table: pa.Table | None
+) -> Manifest:
+    """Take in the rows that are done, and return the manifest under which to go on."""
+    if "code" not in manifest:
+        manifest = folder.begin_again(study, manifest["seed"])
+        print(
+            "An earlier ipdsim began this sweep, so all rows are computed again from the same "
+            f"seed. Its files are kept in {folder.path / EARLIER}.",
+            file=sys.stderr,
+        )
+        return manifest
+    if table is not None:
         filling.restore(table)
     for rows in folder.journal():
         filling.add(rows)
@@ -136,6 +156,7 @@ def _resume(filling: Filling, folder: Folder, manifest: Manifest) -> None:
             f"the sweep in {folder.path} was begun with ipdsim {begun}, and this is {installed}. "
             "Finish it with that version, or choose another folder."
         )
+    return manifest
 
 
 def _draw(result: Sweep, folder: Folder) -> None:

@@ -1,6 +1,7 @@
 """A sweep's folder: what it holds, resuming from it, and what it never overwrites."""
 
 import csv
+import errno
 import json
 import shutil
 from pathlib import Path
@@ -11,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from ipdsim import Game, InputError
-from ipdsim.studies import Study, execution, load_sweep, store, sweep, tasks
+from ipdsim.studies import Study, execution, load_sweep, lock, store, sweep, tasks
 
 STORED = Path(__file__).parent / "format-1"
 LEARNER = "learner:alpha=0.5,beta=0.5"
@@ -180,10 +181,48 @@ def test_two_releases_do_not_share_a_table(tmp_path, computed, monkeypatch):
 
 
 def test_a_folder_in_use_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(store, "LOCK_SECONDS", 0)
+    monkeypatch.setattr(lock, "LOCK_SECONDS", 0)
     with filelock.FileLock(tmp_path / ".lock"), pytest.raises(InputError, match="another sweep"):
         run(study(), tmp_path)
     assert contents(tmp_path) == {}
+
+
+@pytest.fixture(params=["ENOSYS", "ENOLCK", "EOPNOTSUPP"])
+def _no_locks(request, monkeypatch):
+    def refuse(*_):
+        raise OSError(getattr(errno, request.param), "no locks here")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+
+
+@pytest.mark.usefixtures("_no_locks")
+def test_a_file_system_without_locks_resumes(tmp_path, computed):
+    interrupt(study(seed=1), tmp_path, computed)
+    (tmp_path / ".lock").touch()  # as a killed run leaves it
+    assert run(study(seed=1), tmp_path).computed == len(computed) == 6
+
+
+@pytest.mark.usefixtures("_no_locks")
+def test_without_locks_two_sweeps_that_start_together_do_not_mix(tmp_path):
+    first = store.Folder(tmp_path)
+    with first.claim(study(seed=1)):
+        (tmp_path / "study.json").write_text(json.dumps(store.new_manifest(study(), 2)))
+        with pytest.raises(InputError, match="another sweep has taken"):
+            first.record({0: {"status": "ok"}})
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_a_new_title_and_plot_are_stored(tmp_path, computed, stopped):
+    old = study(seed=1, title="Old", plot="CD")
+    interrupt(old, tmp_path / "again", computed) if stopped else run(old, tmp_path / "again")
+    for labels in ({"title": "New", "plot": "DD"}, {}):
+        run(study(seed=1, **labels), tmp_path / "again")
+        fresh = run(study(seed=1, **labels))
+        for place in ("again", "again/results.parquet"):
+            loaded = load_sweep(tmp_path / place)
+            assert (loaded.to_dict(), loaded.plotted) == (fresh.to_dict(), fresh.plotted)
+        manifest = json.loads((tmp_path / "again/study.json").read_text())
+        assert (manifest["title"], manifest["plot"]) == (fresh.title, fresh.plotted)
 
 
 def test_a_file_is_no_folder(tmp_path):
@@ -208,6 +247,25 @@ def test_a_study_of_format_1_keeps_its_definition_and_seeds():
     assert again.definition() == json.loads((STORED / "study.json").read_text())["definition"]
     seeds = [tasks.Work(again, stored.seed)._plan(again.cell(cell)).seed for cell in (0, 1)]
     assert seeds == stored.table["seed"].drop_null().to_pylist()
+
+
+def test_a_finished_folder_of_the_first_release_is_handed_back_as_it_is(tmp_path, computed):
+    folder, stored = shutil.copytree(STORED, tmp_path / "old"), load_sweep(STORED)
+    assert run(Study(**stored.study), folder).table == stored.table
+    assert contents(folder).items() >= contents(STORED).items()
+    run(Study(**stored.study, title="New"), folder)
+    assert (load_sweep(folder).title, load_sweep(folder).table) == ("New", stored.table)
+    assert not computed
+
+
+def test_an_unfinished_folder_of_the_first_release_begins_again(tmp_path, capsys):
+    shutil.copy(STORED / "study.json", tmp_path)
+    (tmp_path / "journal.jsonl").write_text(line := '[[0, {"status": "ok", "CC": 7}]]')
+    stored = load_sweep(STORED)
+    assert run(Study(**stored.study), tmp_path).table["CC"][0] == stored.table["CC"][0]
+    assert "computed again" in capsys.readouterr().err
+    assert (tmp_path / "earlier/journal.jsonl").read_text() == line
+    assert load_sweep(tmp_path).table["seed"] == stored.table["seed"]
 
 
 def test_a_later_format_is_refused(tmp_path):

@@ -2,15 +2,19 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import socket
 import subprocess
 import sys
 import threading
 import time
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
+from multiprocessing.connection import Connection
 from pathlib import Path
+from unittest.mock import Mock
 
+import cloudpickle
 import numpy as np
 import pytest
 
@@ -48,7 +52,7 @@ execution.available_cores = lambda: 2
 study = ipdsim.Study(ipdsim.Custom(Coin, p=0.5), axes={"p": [0, 1]}, rounds=5, replicates=1)
 print(ipdsim.sweep(study).table["CC"].to_pylist())
 """
-posix = pytest.mark.skipif(sys.platform != "linux", reason="uses fork and signals")
+posix = pytest.mark.skipif(sys.platform != "linux", reason="uses signals")
 
 
 @pytest.fixture(scope="module")
@@ -63,16 +67,6 @@ def unbroken(study_file):
     return sweep(study_file, workers=1, progress=False).table
 
 
-@contextmanager
-def start_method(name):
-    before = multiprocessing.get_start_method(allow_none=True)
-    multiprocessing.set_start_method(name, force=True)
-    try:
-        yield
-    finally:
-        multiprocessing.set_start_method(before, force=True)
-
-
 def wait_until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not condition():
@@ -80,16 +74,12 @@ def wait_until(condition, seconds=120):
         time.sleep(0.005)
 
 
-@pytest.mark.parametrize(
-    "method", sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()})
-)
-def test_local_workers_give_the_same_table(method, monkeypatch):
+def test_local_workers_give_the_same_table(monkeypatch):
     monkeypatch.setattr(execution, "available_cores", lambda: 2)
     axes = {"alpha": [0.2, 0.5], "noise": [0, 0.1]}
     methods = ["simulate", "exact", "closure"]
     study = Study("learner:alpha=0.5,beta=0.5", axes=axes, methods=methods, rounds=99, seed=1)
-    with start_method(method):
-        assert sweep(study).table == sweep(study, workers=1).table
+    assert sweep(study).table == sweep(study, workers=1).table
     assert not multiprocessing.active_children()
 
 
@@ -115,18 +105,26 @@ def test_workers_and_their_threads_never_exceed_the_cores(study_file, monkeypatc
     assert hired == [(4, 1), (4, 1), (3, 1), (48, 2)]
 
 
-class Deadly(Work):
-    def _compute(self, task):
-        if 5 in task:
-            os.kill(os.getpid(), signal.SIGKILL)
-        return [{"status": "ok"}] * len(task)
-
-
 @posix
-def test_a_cell_that_kills_its_worker_takes_no_other_with_it():
+def test_a_cell_that_kills_its_worker_takes_no_other_with_it(monkeypatch):
+    def deadly(batch):
+        rows = [row for task in batch for row in task]
+        if 5 in rows:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return {row: {"status": "ok"} for row in rows}
+
+    def as_on_windows(pipe, receive=Connection.recv):
+        try:
+            return receive(pipe)
+        except EOFError:
+            raise BrokenPipeError from None
+
+    monkeypatch.setattr("ipdsim.studies.workers.sealed", lambda *_: cloudpickle.dumps(deadly))
+    monkeypatch.setattr(Connection, "recv", as_on_windows)
+    monkeypatch.setattr(Connection, "poll", Mock(side_effect=BrokenPipeError))
     study = Study("tft", axes={"noise": np.arange(100) / 100}, replicates=16)
     tasks, rows = plan_tasks(study, np.ones(100, bool)), {}
-    with start_method("fork"), closing(Processes(Deadly(study, 1), 2)) as workers:
+    with closing(Processes(Work(study, 1), 2)) as workers:
         for report in execution.distribute(tasks, workers):
             rows |= report
     assert "worker died" in rows.pop(5)["reason"]
@@ -189,6 +187,34 @@ def test_a_cluster_gives_the_same_table_though_a_worker_is_killed(
         killer.join()
     assert killed_while_unfinished == [True]
     assert load_sweep(out).table == unbroken
+
+
+def test_workers_on_another_python_are_refused_before_anything_is_sent(
+    study_file, tmp_path, monkeypatch
+):
+    distributed = pytest.importorskip("distributed")
+    described = distributed.versions.get_system_info() | {"python": "3.99.1.final.0"}
+    monkeypatch.setattr(distributed.versions, "get_system_info", lambda: described)
+    monkeypatch.setattr(distributed.Client, "submit", lambda *_, **__: pytest.fail("sent"))
+    with (
+        distributed.LocalCluster(
+            n_workers=1,
+            processes=False,
+            protocol="tcp://",
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+            local_directory=tmp_path / "dask",
+        ) as local,
+        pytest.raises(InputError, match=r"has Python 3\.99, and this is Python 3"),
+    ):
+        sweep(study_file, scheduler=local.scheduler_address)
+
+
+def test_a_worker_that_joins_late_checks_its_python_before_it_opens_the_work():
+    order = pickle.dumps(cluster._Order(b"would crash", [(0,)], "3.99.1", "0"))
+    with pytest.raises(RuntimeError, match=r"not 3\.99"):
+        pickle.loads(order)
 
 
 def test_an_unreachable_scheduler_is_refused(study_file, monkeypatch):
