@@ -1,13 +1,13 @@
 """A network from the text that ``--network`` takes."""
 
 import os
+import re
 import sys
 from typing import Any
 
 from ipdsim.errors import InputError, unknown
 from ipdsim.files import PathLike, locate
 from ipdsim.population import networks
-from ipdsim.population.edge_list import read_edge_list
 from ipdsim.population.graph import Graph
 from ipdsim.population.networks import Network
 from ipdsim.text import split_name
@@ -24,16 +24,31 @@ NETWORKS: dict[str, type[Network]] = {
         networks.RandomPairing,
     )
 }
+FILE = re.compile(r"(?P<path>.*?)(:(?P<settings>[\w -]*=.*))?", re.DOTALL)
 
 
 def parse_network(network: Any, folder: PathLike | None = None) -> Network:
-    """The network for ``lattice:32``, a networkx graph or an edge list's path, from ``folder``."""
+    """The network that a name, a file or a networkx graph describes.
+
+    Parameters
+    ----------
+    network : str, path, Network or networkx.Graph
+        Text is a name such as ``lattice:32``, or a file with any settings, such as
+        ``links.csv:source=u,target=v,weight=calls``.
+    folder : path, optional
+        Where a relative path is looked up from.
+
+    Examples
+    --------
+    >>> parse_network("ring:10,neighbours=4").link_count
+    20
+    """
     if isinstance(network, Network):
         return network
     if "networkx" in sys.modules and isinstance(network, sys.modules["networkx"].Graph):
         return Graph.from_networkx(network)
     if isinstance(network, os.PathLike):
-        return read_edge_list(locate(network, folder))
+        return _from_file(os.fspath(network), folder)
     if not isinstance(network, str):
         raise InputError(
             f"network must be text such as lattice:32, a path or a networkx graph, got {network!r}."
@@ -41,7 +56,22 @@ def parse_network(network: Any, folder: PathLike | None = None) -> Network:
     name, settings = split_name(network)
     if (keyword := name.replace("_", "-")) in NETWORKS:
         return NETWORKS[keyword].from_text(settings)
-    path = locate(network, folder)
-    if name and (os.path.exists(path) or any(mark in f"{name}{settings[:1]}" for mark in "./\\")):
-        return read_edge_list(path)
-    raise InputError(f"{unknown('network', name, NETWORKS)} Or give the path of an edge list.")
+    exists = os.path.exists(locate(_split(network, folder)[0], folder))
+    if name and (exists or any(mark in f"{name}{settings[:1]}" for mark in "./\\")):
+        return _from_file(network, folder)
+    raise InputError(f"{unknown('network', name, NETWORKS)} Or give the path of a file.")
+
+
+def _split(text: str, folder: PathLike | None) -> tuple[str, str]:
+    """The path and the settings after it. A file's own name may look like both."""
+    parts = FILE.fullmatch(text)
+    if not parts or os.path.exists(locate(text, folder)):
+        return text, ""
+    return parts["path"], parts["settings"] or ""
+
+
+def _from_file(text: str, folder: PathLike | None) -> Graph:
+    from ipdsim.population.readers import read_network  # which imports pandas
+
+    path, settings = _split(text, folder)
+    return read_network(locate(path, folder), settings)

@@ -1,9 +1,12 @@
+import hashlib
+
 import networkx as nx
 import numpy as np
 import pytest
 
 from ipdsim import InputError, UnsolvableError
 from ipdsim.population import Graph, parse_network
+from ipdsim.studies.canonical import canonical, derived_seed
 
 
 def graph_of(text, seed=0):
@@ -111,54 +114,32 @@ def test_isolated_nodes_and_loops_are_left_out_with_a_note():
     assert [note[-2] for note in graph.notes] == ["2", "1"]
 
 
-TRIANGLE_AND_TAIL = Graph(range(4), [(0, 1), (1, 2), (0, 2), (2, 3)])
+def test_weights_are_used_on_request_and_follow_the_links():
+    given = nx.MultiGraph()
+    given.add_weighted_edges_from([("c", "a", 2), ("a", "b", 1), ("b", "a", 4), ("b", "d", 0)])
+    plain, weighted = parse_network(given), Graph.from_networkx(given, weight="weight")
+    assert (plain.weights, plain.link_count) == (None, 3)
+    assert "weights are not used" in plain.notes[0]
+    assert weighted.nodes == ("c", "a", "b")
+    assert weighted.links(None).tolist() == [[0, 1], [1, 2]]
+    assert weighted.weights.tolist() == [2, 5]
+    assert "weight is 0: 1" in weighted.notes[-1]
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "1 2\n2 3\n1 3\n3 10\n",
-        "\ufeff# a comment\r\n\r\n3\t10\r\n 2\t1 \r\n1\t2\r\n3\t2\r\n1\t3",
-        "1 2 {}\n2 3 {'weight': 2, 'a': 1}\n1 3 {}\n3 10 {}\n",
-        "1;2;0,5\n2;3;1\n;;\n1;3;2\n3;10;1\n",
-        "My network\n\nperson,friend\n1,2\n2.0,3\n01,3\n3,10\n",
-        "Who knows whom, 2024\n,Type,Target,SOURCE\n0,x,1,2\n1,x,2,3\n2,x,1,3\n3,x,3,10\n",
-        'Ann Lee,"Bo, Jr"\n"Bo, Jr",Cy\nAnn Lee,Cy\nCy,Di\n',
-        "1,2\n\uff12,3\n1,3e+00\n3,1e+01\n",
-        "a b # the first\nb c\na c\nc d\n",
-    ],
-)
-def test_an_edge_list_as_people_save_it(tmp_path, text):
-    (tmp_path / "links.txt").write_bytes(text.encode())
-    assert parse_network("links.txt", tmp_path) == TRIANGLE_AND_TAIL
+@pytest.mark.parametrize("weight", [-1, float("nan"), float("inf"), "3", None, [1, 2]])
+def test_a_bad_weight_is_refused_only_if_it_is_used(weight):
+    given = nx.Graph([("a", "b", {"weight": 1}), ("b", "c", {"weight": weight})])
+    assert parse_network(given).link_count == 2
+    with pytest.raises(InputError, match="link of 'b' and 'c'"):
+        Graph.from_networkx(given, weight="weight")
+    with pytest.raises(InputError, match="Did you mean 'weight'"):
+        Graph.from_networkx(given, weight="wieght")
 
 
-def test_disjoint_named_pairs_keep_their_first_line(tmp_path):
-    (tmp_path / "links").write_text("ann bo\ncy di\n")
-    assert parse_network("links", tmp_path).nodes == ("ann", "bo", "cy", "di")
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("1 2\n3\n", "line 2 must name two nodes"),
-        ("1,2,1\n3,,1\n", "line 2 must be two nodes"),
-        ("0 1 0 1\n1 0 1 0\n", "adjacency list or matrix"),
-        ("0 1 2\n1 2\n", "line 2 has 2 fields"),
-        ("0 1 1\n1 2 0\n", "weight must be a positive number"),
-        ("0 1 0,5\n1 2 0,5\n", "several numbers"),
-        ("person,friend\nann,bo\nbo,cy\n", "line 1 may be a header"),
-        ("ann,bo\nBo,cy\n", "letter case"),
-        ("a,#b\n#b,c\n", "reads as a comment"),
-        ("1,2\n#REF!,3\n", "error cell"),
-        ("1,2\n2,3\nNA,3\n4,NA\n", "line 3 has 'NA'"),
-        ("1,2\n2,3\n3,4\nTotal,9\n", "line 4 has 'Total'"),
-        ("ann,bo,n/a\nbo,cy,1\n", "line 1: a link's weight"),
-        ("# nothing\n", "no link"),
-        ("source,target\n", "no link"),
-    ],
-)
-def test_an_ambiguous_edge_list_is_refused(tmp_path, text, message):
-    (tmp_path / "links.txt").write_text(text)
-    with pytest.raises(InputError, match=message):
-        parse_network(tmp_path / "links.txt")
+def test_only_weights_change_the_form_that_stored_seeds_derive_from():
+    links = [(0, 1), (1, 2)]
+    digest = hashlib.sha256(np.array(links, "<i4").tobytes()).hexdigest()
+    graphs = [Graph("abc", links, weights=weights) for weights in (None, [1, 2], [2, 1])]
+    assert canonical(graphs[0]) == {"graph": {"packed": digest}}
+    assert len({derived_seed(0, graph) for graph in graphs}) == 3
+    assert len({graph.to_dict()["sha256"] for graph in graphs}) == 3
