@@ -107,7 +107,7 @@ class Search:
             stuck &= window >= int(TRIAL * self.total)
             ended = stuck | ~gaps.any(axis=0)
             rates = (end - half) / (window - window // 2)
-            self.runs.append(rates[stuck])
+            self.runs += rates[stuck], rates[controls[stuck]]  # either may be the rare one
             if stuck.any() and not self.exhaustive:
                 self.untried = 1.0
         else:

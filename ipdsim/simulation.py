@@ -1,5 +1,6 @@
 """``simulate``: play a match many times and count the outcomes."""
 
+import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -346,7 +347,8 @@ def engine_for(seated: Sequence[Player], engine: str) -> str:
 
 def show_estimate(value: float, interval: tuple[float, float], stderr: float | None) -> list[str]:
     """Table cells for a value, its interval and its error, to the digits that mean something."""
-    error = stderr or (interval[1] - interval[0]) / 4
+    # An interval may be far wider on one side, which must not cost a small value its digits.
+    error = stderr or min((interval[1] - interval[0]) / 4, abs(value) / 10 or math.inf)
     low, high = (show(end, error) for end in interval)
     return [show(value, error), f"{low} to {high}", show(stderr, error)]
 

@@ -20,6 +20,8 @@ MIN_REPLICATES = 4  # fewer show too little of a spread
 NORMAL_QUANTILE = 1.959964  # leaves 2.5% on each side
 # Whatever the probes show, a run may spend this many more of its rounds at either extreme.
 STRAY_ROUNDS = 3
+# The farthest that n runs and their probes stray is taken to fall short by the share UNSEEN / n.
+UNSEEN = 4
 # A standard error is withheld if one more run could move the mean by this many of them.
 MAX_LEVERAGE = 2
 # With fewer runs, that test is held to the standard deviations that it allows this many, as any
@@ -135,7 +137,8 @@ def estimate(sample: Sample) -> Estimates:
     weight = (sample.probe_length or usual) / usual
     reach = _ends(np.vstack([residuals, weight * probed, min(STRAY_ROUNDS / usual, 1) * room]))
     spread = np.clip(_prediction_factor(runs) * deviation * [[-1], [1]], *(weight * room))
-    shifts = _gaffke(runs, squares, cubes, _ends(np.vstack([reach, spread])))
+    beyond = np.clip((1 + UNSEEN / runs) * reach, *(weight * room))
+    shifts = _gaffke(runs, squares, cubes, _ends(np.vstack([reach, beyond, spread])))
     low = np.minimum(np.maximum(mean + unit * shifts[0], least), mean)
     high = np.maximum(np.minimum(mean + unit * shifts[1], most), mean)
 
@@ -156,11 +159,13 @@ def _ends(values: Floats) -> Floats:
 
 
 def _prediction_factor(runs: int) -> float:
-    """Standard deviations within which 99% of further runs would fall, if they were normal.
+    """Standard deviations from the mean at which a further run should cause no surprise.
 
-    This follows Student's quantile to within 8% from four runs on.
+    The first two terms follow Student's quantile for 99%. The last allows for a long tail on one
+    side, as when play waits for one rare event, which a handful of runs tend to understate.
     """
-    return 2.5 + 10 / max(runs - 1, 1)
+    freedom = max(runs - 1, 1)
+    return 2.5 + 10 / freedom + 20 / freedom**2
 
 
 def _gaffke(runs: int, squares: Floats, cubes: Floats, support: Floats) -> Floats:

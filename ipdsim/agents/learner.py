@@ -1,10 +1,10 @@
 """The score learner: Definition 2 and equation (3) of Hidaka's paper."""
 
-from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
 from ipdsim.agents.player import PlayerAgent, softmax
+from ipdsim.agents.window import Window
 from ipdsim.players import Learner
 
 
@@ -18,7 +18,8 @@ class LearnerAgent(PlayerAgent):
         self.learner = Learner(**parameters)
         self.initial: list[float] = self.learner.initial_scores(model.game, seat).tolist()
         self.scores = list(self.initial)
-        self.window: deque[list[float]] = deque(maxlen=self.learner.memory)
+        memory = self.learner.memory
+        self.window = None if memory is None else Window(self.learner.alpha, memory, self.initial)
 
     def policy(self) -> Sequence[float]:
         return softmax(self.scores, self.learner.beta)  # equation (3)
@@ -26,16 +27,9 @@ class LearnerAgent(PlayerAgent):
     def learn(self, own: int, other: int, payoff: float) -> None:
         credits = [self.learner.foregone * payoffs[other] for payoffs in self.payoffs]
         credits[own] = payoff
-        if self.learner.memory is None:
-            self._add(credits)
+        if self.window is not None:
+            self.scores = self.window.add(credits)
             return
-        self.window.append(credits)
-        full = len(self.window) == self.learner.memory
-        self.scores = [0.0] * len(self.scores) if full else self.initial
-        for remembered in self.window:
-            self._add(remembered)
-
-    def _add(self, credits: Sequence[float]) -> None:
         self.scores = [
             self.learner.alpha * (score + credit)
             for score, credit in zip(self.scores, credits, strict=True)

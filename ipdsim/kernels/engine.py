@@ -104,13 +104,15 @@ class _Batch:
         block = words.ravel(), reals.ravel(), stores[0].ravel(), stores[1].ravel()
         imposed, preludes = self.imposed[filled], self.preludes[filled]
         words[IMPOSED:COUNTS] = np.where(imposed < 0, FREE, divmod(imposed, self.game.shape[1]))
+        reals[NOISE, imposed >= 0] = 0
         reals[NOISE, imposed == SCRAMBLED] = SCRAMBLING_NOISE
         marks = self.marks[replicates] + self.preludes[replicates, None]
         lanes, played, releases = _whole_vectors(len(replicates)), 0, set(preludes.tolist()) - {0}
         for mark in sorted(releases.union(np.unique(marks).tolist())):
             running = int(np.count_nonzero(marks[:, -1] >= mark))
+            imposing = mark <= max(releases, default=-1)
             for first, last in pacer.chunks(played, mark, max(FIRST_CHUNK // outcomes, 1)):
-                self.kernel(*block, lanes, first, last)
+                self.kernel(*block, lanes, first, last, imposing)
                 self.advance(running * (last - first))
             played = mark
             if mark in releases:

@@ -20,7 +20,7 @@ from ipdsim.kernels.lanes import (
 )
 from ipdsim.players import Automaton, Learner, Player, QLearner
 
-Kernel = Callable[[Words, Reals, Reals, Reals, int, int, int], None]
+Kernel = Callable[[Words, Reals, Reals, Reals, int, int, int, bool], None]
 
 
 def family_of(player: Player) -> Family:
@@ -50,9 +50,12 @@ def carry_out(reals: Reals, seat: Seat, lane: int, draw: float) -> int:
 
 
 @inlined
-def overrule(words: Words, seat: Seat, lane: int, action: int) -> int:
-    imposed: int = words[(IMPOSED + seat.number) * seat.width + lane]
-    return action if imposed < 0 else imposed
+def impose(words: Words, reals: Reals, seat: Seat, lane: int) -> None:
+    """Put all of the weight on the imposed action, if there is one. The lane has no noise then."""
+    imposed = words[(IMPOSED + seat.number) * seat.width + lane]
+    if imposed >= 0:
+        for action in range(seat.actions):
+            reals[(seat.weights + action) * seat.width + lane] = 1.0 if action == imposed else 0.0
 
 
 @inlined
@@ -84,6 +87,7 @@ def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat, order
         lanes: int,
         first: int,
         last: int,
+        imposing: bool,
     ) -> None:
         lanes = 1 if width == 1 else min(lanes, width)  # the compiler can use both bounds
         for played in range(first, last):
@@ -91,12 +95,14 @@ def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat, order
             for lane in range(lanes):
                 row_choose(reals, row, lane)
                 column_choose(reals, column, lane)
+            if imposing:  # a loop of its own, which costs the replicates nothing
+                for lane in range(lanes):
+                    impose(words, reals, row, lane)
+                    impose(words, reals, column, lane)
             for lane in range(lanes):
                 row_draw, column_draw = uniform(words, lane, width), uniform(words, lane, width)
                 row_action = carry_out(reals, row, lane, row_draw)
-                row_action = overrule(words, row, lane, row_action)
                 column_action = carry_out(reals, column, lane, column_draw)
-                column_action = overrule(words, column, lane, column_action)
                 row_update(reals, row, lane, row_action, column_action)
                 column_update(reals, column, lane, column_action, row_action)
                 words[ACTION * width + lane] = row_action
