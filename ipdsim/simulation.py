@@ -1,7 +1,6 @@
 """``simulate``: play a match many times and count the outcomes."""
 
 import math
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ipdsim import options
+from ipdsim.core.cores import available_cores
 from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.frozen import settle
 from ipdsim.match import Horizon, Match, check_match
@@ -330,11 +330,6 @@ def run_heading(subject: object, replicates: int, horizon: Horizon, seed: int, e
     """Two lines that say what was run, and how."""
     runs = write_count(replicates, "replicate")
     return f"{subject}\n{runs} of {horizon}, seed {seed}, {engine} engine"
-
-
-def available_cores() -> int:
-    """The cores that this process may use, which on a cluster is fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def engine_for(seated: Sequence[Player], engine: str) -> str:

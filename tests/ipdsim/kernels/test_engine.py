@@ -9,11 +9,12 @@ from pathlib import Path
 import numba
 import numpy as np
 import pytest
+from numba.core.caching import NullCache
 from numba.core.codegen import get_host_cpu_features
 
 import ipdsim
 from ipdsim import Automaton, Game, Horizon, Learner, Match
-from ipdsim.kernels import engine, factory
+from ipdsim.kernels import compiler, engine, factory
 from ipdsim.kernels.arithmetic import power_of_two
 from ipdsim.simulation import Plan, simulate_all
 
@@ -40,6 +41,9 @@ def random_game(m, n):
         Match(Learner(1, 1e6), Learner(0.5, 1e6), noise=0.1),
         Match(Learner(0.9, 0.3, 1), Learner(1, 0.5, 7), game=ASYMMETRIC),
         Match(Learner(0.7, 1e15, 2), Learner(0, 3, 4), noise=0.2),
+        # Scores that tie but for rounding, whose last bit decides the move.
+        Match(Learner(1, 1e15, 6, foregone=1), game="R=0.3,S=0.1,T=0.2,P=0.2", noise=0.2),
+        Match(Learner(0.1, 1e15, 3, 0.3, 1), game="R=0.3,S=0.1,T=0.2,P=0.2", noise=0.2),
         Match(Learner(0.7, 1), Learner(0.8, 2, 3), game=random_game(3, 11), noise=0.1),
         Match(Learner(0.8, 0.4, initial=2, foregone=1), Learner(0.6, 1, None, (1, -3), 0.5)),
         Match(Learner(0.9, 0.3, 9, (0, 2), 0.3), Learner(1, 1, 1, 5), game=ASYMMETRIC),
@@ -97,7 +101,7 @@ def test_a_whole_round_is_vectorised(monkeypatch):
         kernels.append(factory.match_kernel.__wrapped__(*layout))
         return kernels[-1]
 
-    monkeypatch.setattr(numba.core.dispatcher.Dispatcher, "enable_caching", lambda self: None)
+    monkeypatch.setattr(compiler, "OptionalCache", lambda function: NullCache())
     monkeypatch.setattr(engine, "match_kernel", uncached)
     ipdsim.simulate(HEADLINE, rounds=1)
     (code,) = kernels[0].inspect_llvm().values()
