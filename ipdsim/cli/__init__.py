@@ -57,11 +57,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _refuse("out of memory. Ask for a smaller problem.", UNSOLVABLE)
     except KeyboardInterrupt:
         return _refuse("interrupted.", INTERRUPTED)
-    except BrokenPipeError:
-        # Python flushes standard output once more on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return PIPE_CLOSED
-    except Exception:
+    except Exception as error:
+        if isinstance(error, BrokenPipeError) and _reader_has_left():
+            # Python flushes standard output once more on its way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return PIPE_CLOSED
         traceback.print_exc()
         return FAULT
 
@@ -80,6 +80,16 @@ def parse(arguments: Sequence[str] | None) -> Callable[[], int | None]:
         arguments, print_error=False, exit_on_error=False, verbose=False
     )
     return partial(command, *given.args, **given.kwargs)
+
+
+def _reader_has_left() -> bool:
+    """Whether it is our own output that is broken. Any other broken pipe is a fault to report."""
+    try:
+        for stream in (sys.stdout, sys.stderr):
+            print(file=stream, flush=True)
+    except OSError:
+        return True
+    return False
 
 
 def _refuse(reason: object, status: int) -> int:

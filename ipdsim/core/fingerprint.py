@@ -116,6 +116,8 @@ class _Reader:
             self.sources.add(value.__module__)
             return kind, value.__name__, value.__bases__, tuple(_members(value))
         if isinstance(value, FunctionType):
+            if isinstance(registry := vars(value).get("registry"), MappingProxyType):
+                return (registry,)  # of singledispatch, whose closure holds a cache
             return self._function(value)
         if isinstance(value, CodeType):
             return self._code(value)
@@ -256,7 +258,14 @@ def _as_pickled(value: object) -> tuple[Any, ...]:
     parts = reduce(value) if reduce else value.__reduce_ex__(4)
     if isinstance(parts, str):
         return (parts,)
-    return *parts[:3], *(tuple(items or ()) for items in parts[3:5])
+    state = parts[2] if len(parts) > 2 else None
+    if type(state) is dict:  # a cached property is there or not by what has been asked so far
+        state = {
+            name: item
+            for name, item in state.items()
+            if not isinstance(getattr(type(value), str(name), None), functools.cached_property)
+        } or None
+    return *parts[:2], state, *(tuple(items or ()) for items in parts[3:5])
 
 
 @functools.cache

@@ -42,3 +42,12 @@ def test_a_study_with_no_answer_at_all_says_why_and_fails(cli, study):
     finished = cli("sweep study.toml --out out --workers 1")
     assert finished.status == 3
     assert "closure is defined for" in finished.out
+
+
+def test_a_broken_pipe_that_is_not_the_output_is_reported(cli, monkeypatch):
+    def broken(*_, **__):
+        raise BrokenPipeError
+
+    monkeypatch.setattr("ipdsim.studies.execution.sweep", broken)
+    finished = cli("sweep study.toml --out results")
+    assert (finished.status, "BrokenPipeError" in finished.err) == (70, True)

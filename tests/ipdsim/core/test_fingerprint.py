@@ -23,6 +23,11 @@ class Mood(enum.Enum):
 @dataclasses.dataclass(frozen=True)
 class Options:
     size: float = 0.17
+    @functools.cached_property
+    def area(self): return self.size**2
+OPTIONS = Options()
+@functools.singledispatch
+def chosen(x): return 0.32
 def scaled(factor):
     return lambda x: factor * x
 halve = scaled(0.18)
@@ -51,7 +56,7 @@ class Agent(Base):
         try: super().first()
         except KeyError: pass
         if self.limit in {"p", "q", "r"}: return [RATE * x for x in WEIGHTS]
-        return TABLE, SETTINGS, OTHERS, Mood.CALM, Options(), halve(1), bound()
+        return TABLE, SETTINGS, OTHERS, Mood.CALM, OPTIONS.area, chosen(1), halve(1), bound()
 '''
 
 
@@ -63,7 +68,7 @@ def of(code, name="__main__"):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [(f"0.{number}", "0.5") for number in range(11, 32) if number % 10]
+    [(f"0.{number}", "0.5") for number in range(11, 33) if number % 10]
     + [("math.exp", "math.log"), ("RATE * x", "RATE + x"), ("KeyError", "OSError"), ('"q"', '"s"')],
 )
 def test_any_edit_that_the_class_can_reach_counts(old, new):
