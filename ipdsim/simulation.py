@@ -1,6 +1,5 @@
 """``simulate``: play a match many times and count the outcomes."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -343,9 +342,15 @@ def engine_for(seated: Sequence[Player], engine: str) -> str:
 def show_estimate(value: float, interval: tuple[float, float], stderr: float | None) -> list[str]:
     """Table cells for a value, its interval and its error, to the digits that mean something."""
     # An interval may be far wider on one side, which must not cost a small value its digits.
-    error = stderr or min((interval[1] - interval[0]) / 4, abs(value) / 10 or math.inf)
-    low, high = (show(end, error) for end in interval)
-    return [show(value, error), f"{low} to {high}", show(stderr, error)]
+    quarter = (interval[1] - interval[0]) / 4
+    error = stderr or min(quarter, max(abs(value) / 10 or quarter, quarter / 1000))
+    shown = show(max(abs(value), 10 * error), error)
+    if error and "e" not in shown:  # then a number near 0 keeps the notation of its neighbours
+        decimals = len(shown.partition(".")[2])
+        middle, low, high = (f"{number:z.{decimals}f}" for number in (value, *interval))
+    else:
+        middle, low, high = (show(number, error) for number in (value, *interval))
+    return [middle, f"{low} to {high}", show(stderr, error)]
 
 
 def _table(
