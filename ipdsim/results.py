@@ -89,6 +89,19 @@ def show(value: float | None, error: float | None = None) -> str:
     return f"{value:.{decimals}f}"
 
 
+def show_solved(value: float | None, error: float) -> str:
+    """A computed number: six decimals, or fewer if its ``error`` reaches them."""
+    return show(value, 10 * error if error > 1e-6 else None)
+
+
+def show_interval(low: float | None, high: float | None) -> str:
+    """Its two ends, with decimals enough to tell them apart."""
+    if low is None or high is None:
+        return show(None)
+    step = min((high - low) / 4, 1e-5) or None
+    return f"{show(low, step)} to {show(high, step)}"
+
+
 def _wrapped(paragraph: str) -> str:
     return "\n".join(
         textwrap.fill(line, PROSE_WIDTH, break_long_words=False, break_on_hyphens=False)

@@ -12,8 +12,9 @@ from ipdsim.games.game import SEATS
 from ipdsim.plots.folk import draw_regions
 from ipdsim.plots.style import PALETTE, panels
 from ipdsim.repeated.equilibrium import Equilibrium, equilibrium
-from ipdsim.repeated.folk import folk_theorem
+from ipdsim.repeated.folk import Accuracy, folk_theorem
 from ipdsim.repeated.wording import verdict
+from ipdsim.solution.payoffs import lock_in_line
 
 CURVE = np.linspace(0, 0.99, 34)
 
@@ -21,9 +22,15 @@ CURVE = np.linspace(0, 0.99, 34)
 def plot_equilibrium(result: Equilibrium) -> Figure:
     continuation = result.horizon.continuation
     shown = continuation if (continuation or 0) <= MAX_CONTINUATION else None
-    folk = replace(folk_theorem(result.match.game, shown), marks=(("this match", result.payoffs),))
+    folk = replace(
+        folk_theorem(result.match.game, shown),
+        marks=(("this match", result.payoffs),),
+        accuracies=(Accuracy(result.error, result.lock_in),),
+    )
     curves = result.continuations.nash is not None
-    title = f"{result.match}, over {result.horizon}\n{verdict(result)}"
+    title = (
+        f"{result.match}, over {result.horizon}\n{verdict(result)}{lock_in_line(result.lock_in)}"
+    )
     with panels(title, 1 + bool(result.unravelling or curves)) as (figure, axes):
         figure.set_figheight(figure.get_figheight() * 1.25)
         draw_regions(axes[0], folk)

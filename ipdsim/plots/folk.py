@@ -1,7 +1,7 @@
 """The payoff sets of a repeated game."""
 
 import textwrap
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,6 +9,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from ipdsim.plots.style import PALETTE, literal, panels
+from ipdsim.solution.payoffs import early_payoffs
 
 if TYPE_CHECKING:
     from ipdsim.repeated.folk import FolkTheorem
@@ -42,5 +43,14 @@ def draw_regions(axes: Axes, folk: "FolkTheorem") -> None:
         label = literal(textwrap.fill(name, LABEL_CHARACTERS))
         shape = MARK_SHAPES[place % len(MARK_SHAPES)]
         axes.plot(*payoffs, shape, color=colour, markersize=7, markeredgecolor="black", label=label)
+    for place, ((_, (x, y)), accuracy) in enumerate(zip(folk.marks, folk.accuracies, strict=True)):
+        colour, error = MARK_COLOURS[place % len(MARK_COLOURS)], accuracy.error or 0
+        across, up = accuracy.interval or ((x - error, x + error), (y - error, y + error))
+        axes.plot(across, (y, y), (x, x), up, color=colour, lw=1)
+        if accuracy.lock_in:
+            early = early_payoffs(folk.game, accuracy.lock_in)
+            look: dict[str, Any] = {"color": colour, "markerfacecolor": "white", "markevery": [1]}
+            label = "locks in, and at first pays this"
+            axes.plot(*zip((x, y), early, strict=True), ":o", label=label, **look)
     axes.set(xlabel="row's payoff per round", ylabel="column's payoff per round")
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, frameon=False)

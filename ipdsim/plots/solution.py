@@ -12,6 +12,7 @@ from ipdsim.plots.cooperation import draw_distributions, exact_distributions
 from ipdsim.plots.frequencies import EXACT, LONG_RUN, METHOD_LOOKS, Bars, draw_bars, draw_paths
 from ipdsim.plots.style import PALETTE, panels
 from ipdsim.solution import Solution, expected_path, solve
+from ipdsim.solution.payoffs import lock_in_line
 
 PATH_POINTS = 60
 SHIFT_POINTS = 12
@@ -37,7 +38,10 @@ def plot_solution(solution: Solution) -> Figure:
     exact = solution.method == "exact"
     distributions = exact_distributions(solution.match, solution.horizon) if exact else {}
     count = 2 if path else 1
-    with panels(str(solution.match), count, below=len(distributions)) as (figure, axes):
+    title = f"{solution.match}, numerical error {solution.error:.1e}"
+    with panels(
+        title + lock_in_line((long_run or solution).lock_in), count, below=len(distributions)
+    ) as (figure, axes):
         draw_distributions(axes[count:], distributions, solution.match.game)
         sources = _own_bars(solution)
         if long_run:

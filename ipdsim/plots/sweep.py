@@ -14,6 +14,7 @@ import seaborn as sns
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
 from analytic.arrays import Floats
@@ -30,6 +31,8 @@ MOST_NAMED_TICKS = 25
 LABEL_CHARACTERS = 36
 LOG_RATIO = 10  # the least span for which a log scale is considered
 NOT_COMPUTED = "0.8"
+WIDE = 0.25  # of the colour scale: an interval or error that a heat map marks
+LOCKED: dict[str, Any] = {"linestyle": "none", "marker": "o", "color": "black", "fillstyle": "none"}
 LOOKS: dict[str, dict[str, Any]] = {
     "simulate": {"linestyle": "none", "marker": "o", "markersize": 3.5},
     "exact": {"linestyle": "-", "marker": "_"},
@@ -104,9 +107,19 @@ def plot_sweep(sweep: "Sweep", column: str) -> Figure:
         if len(labels) > 1 or name == "method":
             dimensions.append(Dimension(name, labels.tolist()))
             places.append(codes)
-    # Indexed by the axes that vary, the method, and last the value or its standard error.
-    grid = np.empty((*map(len, dimensions), 2))
-    grid[tuple(places)] = frame.reindex(columns=[column, f"stderr_{column}"]).to_numpy(float)
+    # Indexed by the axes that vary, the method, and last the value, its two bounds and its lock-in.
+    grid = np.empty((*map(len, dimensions), 4))
+    values, errors = frame[column].to_numpy(float), sweep.errors(column)
+    bounds, bars = sweep.intervals(column), "95% intervals"
+    if f"low_{column}" not in frame and f"stderr_{column}" in frame:  # all that format 1 may hold
+        bounds = values + np.outer([-2, 2], frame[f"stderr_{column}"].to_numpy(float))
+        bars = "two standard errors"
+    bars *= bool(np.isfinite(bounds).any())
+    title = sweep.title
+    if np.isfinite(errors).any():
+        title += f"\nNumerical error up to {np.nanmax(errors):.1e}."
+        bounds = np.where(np.isfinite(errors), values + np.outer([-1, 1], errors), bounds)
+    grid[tuple(places)] = np.column_stack([values, *bounds, sweep.locked])
     *axes, methods = dimensions
     if not axes:
         axes, grid = [Dimension("", [""])], grid[None]
@@ -116,10 +129,10 @@ def plot_sweep(sweep: "Sweep", column: str) -> Figure:
     axes, grid = [axes[index] for index in order], grid.transpose(*order, -2, -1)
     name = literal(f"frequency of {column}" if column in sweep.outcomes else column)
     if mapped:
-        return _heat_maps(sweep.title, name, axes, methods, grid[..., 0])
+        return _heat_maps(title, name, axes, methods, grid, bars)
     if len(axes) == 1:
         axes, grid = [*axes, Dimension("", [""])], grid[:, None]
-    return _lines(sweep.title, name, axes, methods, grid)
+    return _lines(title, name, axes, methods, grid, bars)
 
 
 def write_picture(sweep: "Sweep", file: BinaryIO) -> None:
@@ -151,13 +164,21 @@ def _facets(title: str, dimensions: Sequence[Dimension]) -> tuple[str, dict[tupl
 
 
 def _heat_maps(
-    title: str, name: str, axes: Sequence[Dimension], methods: Dimension, values: Floats
+    title: str, name: str, axes: Sequence[Dimension], methods: Dimension, grid: Floats, bars: str
 ) -> Figure:
     *others, across, up = axes
     title, facets = _facets(title, [*others, methods])
+    values, widths, locked = grid[..., 0], grid[..., 2] - grid[..., 1], grid[..., 3] > 0
     finite = values[np.isfinite(values)]
     low, high = (finite.min(), finite.max()) if finite.size else (0, 1)
     title += "\nGrey cells have no value." * (finite.size < values.size)
+    if bars:
+        widest = np.nanmax(widths[..., methods.labels.index("simulate")])
+        title += f"\nSimulated values have {bars} that span up to {widest:.2g}."
+    wide = (widths > WIDE * (high - low)) & (high > low)
+    title += f"\nCrosses: uncertain by over {WIDE:.0%} of the colour scale." * bool(wide.any())
+    title += "\nRings: play locks in, so a run can stay far from this value." * bool(locked.any())
+    size = min(120 / max(len(across), len(up)), 7)
     colours = sns.color_palette("viridis", as_cmap=True).with_extremes(bad=NOT_COMPUTED)
     columns = len(methods) if len(methods) > 1 else 2 if len(facets) == 4 else 3
     with panels(title, len(facets), columns) as (figure, frames):
@@ -168,6 +189,11 @@ def _heat_maps(
             mesh = frame.pcolormesh(
                 across.edges, up.edges, shown, cmap=colours, vmin=low, vmax=high, rasterized=True
             )
+            for flags, look in ((locked, LOCKED), (wide, LOCKED | {"marker": "x"})):
+                x, y = np.nonzero(flags[index[:-1]][..., index[-1]])
+                if len(x):
+                    halo = [withStroke(linewidth=size / 3, foreground="white")]
+                    frame.plot(across.places[x], up.places[y], ms=size, path_effects=halo, **look)
             frame.grid(False)
             frame.set_title(heading)
         figure.colorbar(mesh, ax=frames, label=name, aspect=30)
@@ -175,19 +201,20 @@ def _heat_maps(
 
 
 def _lines(
-    title: str, name: str, axes: Sequence[Dimension], methods: Dimension, grid: Floats
+    title: str, name: str, axes: Sequence[Dimension], methods: Dimension, grid: Floats, bars: str
 ) -> Figure:
     *others, across, hue = axes
     title, facets = _facets(title, others)
-    bars = bool(np.isfinite(grid[..., 1]).any())
     with panels(title, len(facets), 2 if len(facets) == 4 else 3) as (figure, frames):
         for frame, (index, heading) in zip(frames, facets.items(), strict=True):
             for line, method in product(range(len(hue)), range(len(methods))):
-                values, errors = grid[index][:, line, method].T
+                values, low, high, locked = grid[index][:, line, method].T
                 look = _look(methods, method, across, values)
                 look["color"] = PALETTE[line if len(hue) > 1 else method]
-                reach = 2 * errors if np.isfinite(errors).any() else None
+                reach = abs(np.array([low, high]) - values) if np.isfinite(low).any() else None
                 frame.errorbar(across.places, values, reach, elinewidth=0.8, **look)
+                if locked.any():
+                    frame.plot(across.places[locked > 0], values[locked > 0], ms=9, **LOCKED)
             across.mark(frame.xaxis)
             frame.set(title=heading, ylabel=name)
             if frame is not frames[0]:
@@ -198,10 +225,12 @@ def _lines(
             for line in range(len(hue) if len(hue) > 1 else 0)
         ]
         for number, method in enumerate(methods.labels):
-            label = _named(method) + ", with two standard errors" * (bars and method == "simulate")
+            label = _named(method) + f", with {bars}" * (bool(bars) and method == "simulate")
             colour = "0.3" if len(hue) > 1 else PALETTE[number]
             look = _look(methods, number, across, np.zeros(len(across)))
             keys.append(Line2D([], [], color=colour, label=label, **look))
+        if grid[..., 3].any():
+            keys.append(Line2D([], [], label="locks in: a run can stay far from this", **LOCKED))
         figure.legend(handles=keys, loc="outside lower center", ncols=2, frameon=False)
     return figure
 

@@ -12,6 +12,7 @@ from ipdsim.plots.frequencies import EXACT, METHOD_LOOKS, SIMULATED, Bars, draw_
 from ipdsim.plots.simulation import running_frequencies
 from ipdsim.plots.style import panels
 from ipdsim.solution import expected_path
+from ipdsim.solution.payoffs import lock_in_line
 
 if TYPE_CHECKING:
     from ipdsim.simulation import Trajectory
@@ -22,6 +23,8 @@ def plot_validation(validation: "Validation") -> Figure:
     """Simulated against exact frequencies and, with a trajectory, paths and distributions."""
     trajectory = validation.simulation.trajectory
     title = f"{validation.simulation.heading}: {validation.verdict}"
+    title += f"\nExact values to within {validation.largest_error:.1e}."
+    title += lock_in_line(validation.lock_in)
     distributions = simulated_distribution(validation.simulation)
     if distributions:
         distributions |= exact_distributions(validation.match, validation.simulation.horizon)

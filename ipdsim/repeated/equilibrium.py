@@ -18,7 +18,8 @@ from ipdsim.games.game import SEATS
 from ipdsim.match import Horizon, Match, check_match
 from ipdsim.repeated.replies import BestReply, as_rival
 from ipdsim.results import Result, Table
-from ipdsim.solution import expected_frequencies
+from ipdsim.solution import LockedState
+from ipdsim.solution.payoffs import lock_in_data, solved_payoffs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,11 +47,14 @@ class Equilibrium(Result):
 
     Both are None for a seat that faces a learner with a long memory. ``mistake`` is the earliest
     choice that is not a best one: in play if there is such, or else after a deviation.
+    ``error`` is the solver's estimate for ``payoffs``, and ``lock_in`` is as in ``solve``.
     """
 
     match: Match
     horizon: Horizon
     payoffs: tuple[float, float]
+    error: float
+    lock_in: tuple[LockedState, ...]
     nash: bool
     subgame_perfect: bool
     gain: tuple[float | None, ...]
@@ -104,6 +108,8 @@ class Equilibrium(Result):
         data = self.match.to_dict() | self.horizon.to_dict()
         data |= {
             "payoffs": self.payoffs,
+            "error": self.error,
+            "lock_in": lock_in_data(self.lock_in),
             "nash": self.nash,
             "subgame_perfect": self.subgame_perfect,
             "gain": self.gain,
@@ -131,6 +137,7 @@ class Equilibrium(Result):
         columns = {
             "player": [str(self.match.row), str(self.match.column)],
             "payoff": self.payoffs,
+            "error": self.error,
             "gain": np.array(self.gain, float),
             "best_reply": [reply and str(reply) for reply in self.best_reply],
         }
@@ -160,27 +167,25 @@ def equilibrium(
     )
     if not any(replies):
         raise _no_verdict("neither seat has such an opponent")
-    frequencies, error = expected_frequencies(match, horizon)
-    payoffs = match.game.mean_payoffs(frequencies)
+    found = solved_payoffs(match, horizon)
+    payoffs = found.payoffs
+    known = match, horizon, payoffs, max(found.errors), found.lock_in
     gains = [
         max(reply.payoff - payoff, 0.0) if reply else None
         for reply, payoff in zip(replies, payoffs, strict=True)
     ]
     if profile is None:
         seat = int(column is None)
-        stage = abs(match.game.payoffs[seat] - payoffs[seat]).ravel()
-        doubt = error * stage.sum() + ACCURACY * (stage @ frequencies + abs(payoffs[seat]))
+        doubt = found.errors[seat] + ACCURACY * (abs(payoffs[seat]) + (gains[seat] or 0))
         if (gains[seat] or 0) <= doubt:
             raise _no_verdict(f"the {SEATS[seat]} player's gain is nil and the other's is unknown")
-        return Equilibrium(match, horizon, payoffs, False, False, (*gains,), replies, None, None)
+        return Equilibrium(*known, False, False, (*gains,), replies, None, None)
 
     played = 1 if horizon.continuation == 0 else horizon.rounds
     in_play = _mistakes(profile, replies, perfect=False, rounds=played)
     anywhere = _mistakes(profile, replies, perfect=True, rounds=horizon.rounds)
     return Equilibrium(
-        match,
-        horizon,
-        payoffs,
+        *known,
         nash=not in_play,
         subgame_perfect=not anywhere,
         gain=tuple(gain if seat in in_play else 0.0 for seat, gain in enumerate(gains)),

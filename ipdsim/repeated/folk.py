@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from analytic.arrays import Floats
 from analytic.repeated import payoff_sets
 from ipdsim.errors import InputError
 from ipdsim.games import Game, parse_game
 from ipdsim.match import Horizon, Match
+from ipdsim.repeated.equilibrium import Equilibrium
 from ipdsim.repeated.trigger import Trigger, point, trigger
-from ipdsim.results import Result, Table
-from ipdsim.solution import expected_frequencies
+from ipdsim.results import Result, Table, show_interval
+from ipdsim.simulation import Simulation
+from ipdsim.solution import LockedState, Solution
+from ipdsim.solution.payoffs import SolvedPayoffs, lock_in_data, lock_in_paragraph, solved_payoffs
 from ipdsim.text import write_value
 
 if TYPE_CHECKING:
@@ -21,13 +24,26 @@ if TYPE_CHECKING:
 Point = tuple[float, float]
 
 
+class Accuracy(NamedTuple):
+    """Of a mark: the solver's ``error`` and ``lock_in``, or each seat's 95% ``interval``."""
+
+    error: float | None = None
+    lock_in: tuple[LockedState, ...] = ()
+    interval: tuple[tuple[float, float], ...] | None = None
+
+    def __str__(self) -> str:
+        if self.interval:
+            return ", 95% intervals " + " and ".join(show_interval(*ends) for ends in self.interval)
+        return "" if self.error is None else f", to within {self.error:.1e}"
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class FolkTheorem(Result):
     """Sets of payoffs per round, as vertices in anticlockwise order: perhaps two, one or none.
 
     ``individually_rational`` is the feasible part at or above the mixed ``minmax``.
     ``subgame_perfect`` is for pure actions and public randomisation at ``continuation``, and None
-    without one. ``marks`` are the payoffs of some matches.
+    without one. ``marks`` are the payoffs of some matches, and ``accuracies`` go with them.
     """
 
     game: Game
@@ -38,6 +54,7 @@ class FolkTheorem(Result):
     individually_rational: tuple[Point, ...]
     subgame_perfect: tuple[Point, ...] | None
     marks: tuple[tuple[str, Point], ...]
+    accuracies: tuple[Accuracy, ...]
     trigger: Trigger | None
 
     @property
@@ -62,9 +79,13 @@ class FolkTheorem(Result):
         for name, vertices in self.regions.items():
             lines = (vertices[first : first + 4] for first in range(0, len(vertices), 4))
             rows.append([name, "\n".join(" ".join(map(point, line)) for line in lines) or "empty"])
-        rows += [[name, point(payoffs)] for name, payoffs in self.marks]
+        locks = []
+        for (name, payoffs), accuracy in zip(self.marks, self.accuracies, strict=True):
+            rows.append([name, f"{point(payoffs)}{accuracy}"])
+            if accuracy.lock_in:
+                locks.append(lock_in_paragraph(self.game, accuracy.lock_in, name))
         table = Table(["when repeated", "payoffs per round (row, column)"], rows, labels=2)
-        return [table, self._note(), *(self.trigger.findings() if self.trigger else [])]
+        return [table, *locks, self._note(), *(self.trigger.findings() if self.trigger else [])]
 
     def to_dict(self) -> dict[str, Any]:
         names = "continuation", "minmax", "pure_minmax", "feasible", "individually_rational"
@@ -72,6 +93,10 @@ class FolkTheorem(Result):
         data["equilibrium_payoffs_note"] = self._note()
         if self.marks:
             data["marks"] = dict(self.marks)
+            data["mark_accuracy"] = {
+                name: accuracy._asdict() | {"lock_in": lock_in_data(accuracy.lock_in)}
+                for (name, _), accuracy in zip(self.marks, self.accuracies, strict=True)
+            }
         if self.trigger:
             data["trigger"] = self.trigger.to_dict()
         return data
@@ -112,6 +137,7 @@ def folk_theorem(
     payoffs, chance = game.payoffs, horizon.continuation
     minmax = payoff_sets.mixed_minmax(payoffs)
     given = [marks] if isinstance(marks, Match | Result | str) else marks
+    marked = [_mark(mark, game, horizon) for mark in given]
     return FolkTheorem(
         game,
         chance,
@@ -122,12 +148,13 @@ def folk_theorem(
         subgame_perfect=(
             None if chance is None else _points(payoff_sets.subgame_perfect(payoffs, chance))
         ),
-        marks=tuple(_mark(mark, game, horizon) for mark in given),
+        marks=tuple((name, place) for name, place, _ in marked),
+        accuracies=tuple(accuracy for _, _, accuracy in marked),
         trigger=None if target is None else trigger(game, target, continuation=chance),
     )
 
 
-def _mark(mark: Any, game: Game, horizon: Horizon) -> tuple[str, Point]:
+def _mark(mark: Any, game: Game, horizon: Horizon) -> tuple[str, Point, Accuracy]:
     match = getattr(mark, "match", mark)
     if not isinstance(match, Match) or not (mark is match or hasattr(mark, "payoffs")):
         raise InputError(f"a mark must be a Match or its result, got a {type(mark).__name__}.")
@@ -135,9 +162,14 @@ def _mark(mark: Any, game: Game, horizon: Horizon) -> tuple[str, Point]:
         raise InputError(f"a mark must be a match in {game}, got one in {match.game}.")
     name = f"{match.row} against {match.column}"
     name += f", noise {write_value(match.noise)}" if match.noise else ""
-    if mark is match:
-        return name, game.mean_payoffs(expected_frequencies(match, horizon)[0])
-    return name, mark.payoffs
+    if isinstance(mark, Match | Solution):
+        found = solved_payoffs(mark, horizon) if isinstance(mark, Match) else SolvedPayoffs.of(mark)
+        return name, found.payoffs, Accuracy(max(found.errors), found.lock_in)
+    if isinstance(mark, Simulation):
+        return name, mark.payoffs, Accuracy(interval=mark.payoff_interval)
+    if isinstance(mark, Equilibrium):
+        return name, mark.payoffs, Accuracy(mark.error, mark.lock_in)
+    return name, mark.payoffs, Accuracy()
 
 
 def _point(pair: Floats) -> Point:

@@ -23,13 +23,15 @@ from ipdsim.games import Game
 from ipdsim.match import Horizon, Match
 from ipdsim.players import Automaton, Player
 from ipdsim.progress import progress_bar
-from ipdsim.simulation import Plan, Simulation, simulate_all
-from ipdsim.solution import expected_frequencies
-from ipdsim.uncertainty import MIN_REPLICATES
+from ipdsim.simulation import Plan, simulate_all
+from ipdsim.solution import LockedState
+from ipdsim.solution.payoffs import payoff_errors, solved_payoffs
+from ipdsim.uncertainty import Sample, estimate
 
 BATCH_ENTRIES = 100_000  # numbers in the arrays of one batch, which then stay in the cache
 BATCH_REPLICATES = 200_000  # simulated at a time, which bounds the memory
 SMALLEST_BATCH = 4  # matches: fewer are quicker one by one
+BATCH_ERROR = 1e-12  # relative, as a batch subtracts nothing: a few thousand roundings
 
 
 @dataclass(frozen=True)
@@ -60,41 +62,70 @@ class Schedule:
         return Match(self.seated[0][row], self.seated[1][column], game=self.game, noise=self.noise)
 
     def completed(self, values: Floats) -> Floats:
-        """[seat, row, column] from its values at the meetings."""
-        return np.where(self.meetings, values, values[::-1].transpose(0, 2, 1))
+        """[..., seat, row, column] from its values at the meetings."""
+        return np.where(self.meetings, values, values[..., ::-1, :, :].swapaxes(-1, -2))
+
+    @property
+    def counted(self) -> NDArray[np.bool_]:
+        """[player, opponent]: the matches that make up a score."""
+        return self.self_play | ~np.eye(len(self.players), dtype=bool)
+
+    def scores(self, values: Floats) -> Floats:
+        """[player]: the mean of ``values[seat, row, column]`` over its seats and opponents."""
+        return np.asarray(((values[0] + values[1].T) / 2).mean(axis=1, where=self.counted))
 
 
-class Played(NamedTuple):
-    payoffs: Floats
-    column_payoffs: Floats
-    stderr: Floats
-    score_stderr: Floats
+@dataclass(frozen=True, eq=False)
+class Sampling:
+    """How a simulated tournament was played, and its uncertainty.
+
+    ``stderr`` is [seat, row, column] and ``interval`` [end, seat, row, column]. The scores' are in
+    the order of the players.
+    """
+
+    seed: int
     replicates: int
+    stderr: Floats
+    interval: Floats
+    score_stderr: tuple[float | None, ...]
+    score_interval: tuple[tuple[float, float], ...]
+
+
+class Payoffs(NamedTuple):
+    """``values`` and their numerical ``errors``, and the states of each meeting that locks in."""
+
+    values: Floats
+    errors: Floats
+    lock_in: dict[tuple[int, int], tuple[LockedState, ...]]
     notes: tuple[str, ...]
+    sampling: Sampling | None = None
 
 
-def solved(schedule: Schedule, progress: bool) -> tuple[Floats, tuple[str, ...]]:
-    """The exact payoffs, and a note for each uncounted match that has none."""
+def solved(schedule: Schedule, progress: bool) -> Payoffs:
+    """The exact payoffs, with a note for each uncounted match that has none."""
     game, pending = schedule.game, schedule.meetings
-    payoffs, notes = np.full((2, *pending.shape), np.nan), []
+    payoffs, errors = np.full((2, 2, *pending.shape), np.nan)
+    lock_in, notes = {}, []
     with progress_bar("Solving", pending.sum(), shown=progress) as advance:
         for rows, columns, frequencies in _batches(schedule):
             payoffs[:, rows, columns] = game.payoffs.reshape(2, -1) @ frequencies.T
+            errors[:, rows, columns] = payoff_errors(game, frequencies, BATCH_ERROR * frequencies)
             pending[rows, columns] = False
             advance(len(rows))
         for row, column in np.argwhere(pending).tolist():
-            match = schedule.match(row, column)
             try:
-                frequencies, _ = expected_frequencies(match, schedule.horizon)
+                found = solved_payoffs(schedule.match(row, column), schedule.horizon)
             except UnsolvableError as error:
                 reason = f"{schedule.players[row]} against {schedule.players[column]}: {error}"
                 if schedule.self_play or row != column:
                     raise UnsolvableError(reason) from None
                 notes.append(f"No payoff for {reason}")
             else:
-                payoffs[:, row, column] = game.mean_payoffs(frequencies)
+                payoffs[:, row, column], errors[:, row, column] = found.payoffs, found.errors
+                if found.lock_in:
+                    lock_in[row, column] = found.lock_in
             advance(1)
-    return schedule.completed(payoffs), tuple(notes)
+    return Payoffs(schedule.completed(payoffs), schedule.completed(errors), lock_in, tuple(notes))
 
 
 class _Kind(NamedTuple):
@@ -147,47 +178,44 @@ def simulated(
     engine: str,
     threads: int | None,
     progress: bool,
-) -> Played:
+) -> Payoffs:
     """Every match has the same seed, so it is what ``simulate`` gives, whoever else takes part.
 
     That ties the matches together, so a score's error comes from its own spread over replicates.
     """
     meetings, count = np.argwhere(schedule.meetings).tolist(), len(schedule.players)
     runs = Plan(schedule.match(0, 0), schedule.horizon, replicates, seed).replicates
-    payoffs, variances = np.zeros((2, 2, count, count))
-    deviations, doubts = np.zeros((count, runs)), np.zeros(count)
+    table = np.zeros((5, 2, count, count))
+    samples: dict[int, Sample] = {}
+    notes: dict[str, None] = {}
+    opponents = count - 1 + schedule.self_play
     size = 1 + BATCH_REPLICATES // runs
     for begin in range(0, len(meetings), size):
         chunk = meetings[begin : begin + size]
         plans = [Plan(schedule.match(*pair), schedule.horizon, runs, seed) for pair in chunk]
         results = simulate_all(plans, engine=engine, threads=threads, progress=progress)
         for (row, column), result in zip(chunk, results, strict=True):
-            residuals, doubt = _spread(result)
-            payoffs[:, row, column] = result.payoffs
-            variances[:, row, column] = (residuals**2).sum(axis=1) + doubt**2
+            frequencies = np.array(list(result.frequencies.values()))
+            rounding = payoff_errors(schedule.game, frequencies, 0 * frequencies)
+            ends = zip(*result.payoff_interval, strict=True)
+            figures = result.payoffs, rounding, result.payoff_stderr, *ends
+            table[:, :, row, column] = np.array(figures, float)
+            if None in result.payoff_stderr:
+                notes |= dict.fromkeys(result.notes)
             if schedule.self_play or row != column:
-                weight = 1 if schedule.mirrored and row != column else 1 / 2
-                np.add.at(deviations, [row, column], weight * residuals)
-                np.add.at(doubts, [row, column], weight * doubt)
-    errors = np.sqrt((deviations**2).sum(axis=1) + doubts**2) / (count - 1 + schedule.self_play)
-    notes = [f"Standard errors need {MIN_REPLICATES} replicates."] * int(np.isnan(variances).any())
-    row_payoffs, column_payoffs = schedule.completed(payoffs)
-    stderr = np.sqrt(schedule.completed(variances)[0])
-    return Played(row_payoffs, column_payoffs, stderr, errors, runs, tuple(notes))
-
-
-def _spread(result: Simulation) -> tuple[Floats, Floats]:
-    """[seat, replicate], whose squares add up to the payoff's variance, and a doubt for each seat.
-
-    Where the simulation notes that its runs may have missed something rare, the doubt allows for
-    one replicate that differs by the whole range of payoffs.
-    """
-    runs, stage = result.replicates, result.match.game.payoffs.reshape(2, -1)
-    if all(error == 0 for error in result.stderr.values()) and not result.notes:
-        return np.zeros((2, runs)), np.zeros(2)
-    if runs < MIN_REPLICATES:
-        return np.zeros((2, runs)), np.full(2, np.nan)
-    surplus = stage - np.array(result.payoffs)[:, None]
-    residuals = surplus @ result.counts.T / result.counts.sum(dtype=float)
-    doubt = np.ptp(stage, axis=1) / runs * bool(result.notes)
-    return residuals * np.sqrt(runs / (runs - 1)), doubt
+                seats = 1 if schedule.mirrored and row != column else 2
+                for seat, player in enumerate((row, column)):
+                    part = result.payoff_sample[seat] * (1 / seats / opponents)
+                    samples[player] = samples[player] + part if player in samples else part
+    scores = [estimate(samples[player]) for player in range(count)]
+    notes |= dict.fromkeys(note for score in scores for note in score.notes)
+    table = schedule.completed(table)
+    sampling = Sampling(
+        seed,
+        runs,
+        table[2],
+        table[3:],
+        tuple(score.stderr[0] for score in scores),
+        tuple(score.interval[0] for score in scores),
+    )
+    return Payoffs(table[0], table[1], {}, tuple(notes), sampling)

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analytic.arrays import Floats
 from ipdsim import options
@@ -14,8 +15,10 @@ from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.games import Game, parse_game
 from ipdsim.match import Horizon
 from ipdsim.players import Player, PlayerLike, parse_player
-from ipdsim.repeated.schedule import Schedule, simulated, solved
-from ipdsim.results import Result, Table, show
+from ipdsim.repeated.schedule import Payoffs, Schedule, simulated, solved
+from ipdsim.results import Result, Table
+from ipdsim.solution import LockedState
+from ipdsim.solution.payoffs import early_payoffs, lock_in_data
 from ipdsim.streams import resolve_seed
 from ipdsim.text import write_value
 
@@ -24,56 +27,109 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_PLAYERS = 2_000
-MAX_PRINTED = 12  # players whose matrix fits across a terminal
-TIED = 1e-9  # of the payoffs' range: what the exact solver's error can part
 
 
 class Standing(NamedTuple):
-    """``score`` is the mean payoff per round, and ``total`` the expected sum over all opponents."""
+    """``score`` is the mean payoff per round, and ``total`` the expected sum over all opponents.
+
+    A simulated score has a ``stderr`` and a 95% ``interval``. A solved one has an ``error``, and
+    ``locked`` tells whether it counts a match that locks in.
+    """
 
     rank: int
     player: str
     score: float
     stderr: float | None
     total: float | None
+    interval: tuple[float, float] | None
+    error: float | None
+    locked: bool | None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Tournament(Result):
     """Payoffs per round when player i takes the row seat and player j the column seat.
 
-    ``payoffs[i, j]`` is what i gets there, and ``column_payoffs[i, j]`` what j gets. A simulated
-    tournament has a ``seed``, and the standard errors of ``payoffs`` and of the scores.
+    ``payoffs[i, j]`` is what i gets there, and ``column_payoffs[i, j]`` what j gets. A solved
+    tournament has an ``error`` and ``lock_in``. A simulated one has a ``seed``, and the ``stderr``
+    and ``interval`` of ``payoffs``. What does not apply is None.
     """
 
     players: tuple[str, ...]
     schedule: Schedule
-    payoffs: Floats
-    column_payoffs: Floats
-    notes: tuple[str, ...] = ()
-    seed: int | None = None
-    replicates: int | None = None
-    stderr: Floats | None = None
-    score_stderr: Floats | None = None
+    found: Payoffs
+
+    @property
+    def payoffs(self) -> Floats:
+        return np.asarray(self.found.values[0])
+
+    @property
+    def column_payoffs(self) -> Floats:
+        return np.asarray(self.found.values[1])
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.found.notes
+
+    @property
+    def error(self) -> float | None:
+        """The solver's estimate for the least accurate payoff."""
+        return None if self.found.sampling else float(np.nanmax(self.found.errors))
+
+    @property
+    def lock_in(self) -> dict[tuple[str, str], tuple[LockedState, ...]]:
+        """The states of each pair that locks in, by the names of its row and column players."""
+        names = self.players
+        return {(names[i], names[j]): states for (i, j), states in self.found.lock_in.items()}
+
+    @cached_property
+    def locked(self) -> NDArray[np.bool_]:
+        """[row, column]: whether that match locks in."""
+        locked = np.zeros(self.payoffs.shape, bool)
+        for pair in self.found.lock_in:
+            locked[pair] = True
+        return locked | locked.T if self.schedule.mirrored else locked
+
+    @property
+    def seed(self) -> int | None:
+        return self.found.sampling.seed if self.found.sampling else None
+
+    @property
+    def replicates(self) -> int | None:
+        return self.found.sampling.replicates if self.found.sampling else None
+
+    @property
+    def stderr(self) -> Floats | None:
+        """[row, column], with NaN where the runs cannot support one."""
+        return self.found.sampling.stderr[0] if self.found.sampling else None
+
+    @property
+    def interval(self) -> Floats | None:
+        """[row, column, end]."""
+        sampling = self.found.sampling
+        return np.moveaxis(sampling.interval[:, 0], 0, -1) if sampling else None
 
     @cached_property
     def ranking(self) -> tuple[Standing, ...]:
-        """Best first. Players with equal scores share a rank."""
-        schedule = self.schedule
-        both = (self.payoffs + self.column_payoffs.T) / 2
-        counted = schedule.self_play | ~np.eye(len(both), dtype=bool)
-        scores = both.mean(axis=1, where=counted)
-        margin = TIED * np.ptp(schedule.game.payoffs)
-        ranks = 1 + (scores > scores[:, None] + margin).sum(axis=1)
+        """Best first. Scores that differ by no more than their numerical errors share a rank."""
+        schedule, sampling = self.schedule, self.found.sampling
+        scores, errors = schedule.scores(self.found.values), schedule.scores(self.found.errors)
+        opponents = schedule.counted.sum(axis=1)
+        margins = errors + np.spacing(schedule.scores(abs(self.found.values))) * opponents
+        ranks = 1 + (scores - margins > (scores + margins)[:, None]).sum(axis=1)
+        locked = ((self.locked | self.locked.T) & schedule.counted).any(axis=1)
         horizon = schedule.horizon
         length = horizon.rounds if horizon.continuation is None else 1 / (1 - horizon.continuation)
         return tuple(
             Standing(
-                int(ranks[i]),
-                self.players[i],
-                float(scores[i]),
-                None if self.score_stderr is None else float(self.score_stderr[i]),
-                length and float((length * both[i, counted[i]]).sum()),
+                rank=int(ranks[i]),
+                player=self.players[i],
+                score=float(scores[i]),
+                stderr=sampling.score_stderr[i] if sampling else None,
+                total=length and float(length * opponents[i] * scores[i]),
+                interval=sampling.score_interval[i] if sampling else None,
+                error=None if sampling else float(errors[i]),
+                locked=None if sampling else bool(locked[i]),
             )
             for i in np.argsort(ranks, kind="stable")
         )
@@ -88,21 +144,30 @@ class Tournament(Result):
         return f"Round robin of {len(self.players):,} players in {schedule.game}{noise}\n{method}"
 
     def report(self) -> Sequence[str | Table]:
-        parts: list[str | Table] = [self.heading, self._ranking_table(), self._rules()]
-        if len(self.players) > MAX_PRINTED:
-            return [*parts, "The matrix of payoffs is in the JSON and the plot.", *self.notes]
-        parts += ["The row player's payoff per round:", self._matrix(self.payoffs)]
-        if not self.schedule.game.is_symmetric:
-            parts += ["The column player's:", self._matrix(self.column_payoffs)]
-        return [*parts, *self.notes]
+        from ipdsim.repeated.standings import tournament_report
+
+        return tournament_report(self)
 
     def to_dict(self) -> dict[str, Any]:
         schedule = self.schedule
         data = {"players": self.players, "game": schedule.game.to_dict(), "noise": schedule.noise}
         data |= schedule.horizon.to_dict() | {"self_play": schedule.self_play}
         data |= {"method": "exact" if self.seed is None else "simulate"}
-        if self.seed is not None:
-            data |= {"seed": self.seed, "replicates": self.replicates, "stderr": self.stderr}
+        if sampling := self.found.sampling:
+            data |= {"seed": self.seed, "replicates": self.replicates}
+            data |= {"stderr": self.stderr, "column_stderr": sampling.stderr[1]}
+            row, column = np.moveaxis(sampling.interval, 0, -1)
+            data |= {"interval": row, "column_interval": column}
+        else:
+            data |= {"error": self.error, "lock_in": list(self.lock_in)}
+            data["lock_in_details"] = [
+                {
+                    "players": pair,
+                    "early_payoffs": early_payoffs(schedule.game, states),
+                    "states": lock_in_data(states),
+                }
+                for pair, states in self.lock_in.items()
+            ]
         return data | {
             "payoffs": self.payoffs,
             "column_payoffs": self.column_payoffs,
@@ -114,43 +179,16 @@ class Tournament(Result):
         import pandas as pd
 
         frame = pd.DataFrame(self.ranking).astype({"stderr": float, "total": float})
+        intervals = frame.pop("interval")
+        if self.found.sampling:
+            frame = frame.drop(columns=["error", "locked"])
+            frame[["low", "high"]] = intervals.tolist()
         return frame.set_index("player")
 
     def plot(self) -> "Figure":
         from ipdsim.plots.tournament import plot_tournament
 
         return plot_tournament(self)
-
-    def _ranking_table(self) -> Table:
-        ranking = self.ranking
-        columns = {
-            "rank": [str(standing.rank) for standing in ranking],
-            "player": [standing.player for standing in ranking],
-            "score": [show(standing.score) for standing in ranking],
-        }
-        if self.seed is not None:
-            columns["standard error"] = [show(standing.stderr) for standing in ranking]
-        if not self.schedule.horizon.is_long_run:
-            columns["total"] = [f"{standing.total:.8g}" for standing in ranking]
-        return Table(list(columns), list(zip(*columns.values(), strict=True)), labels=2)
-
-    def _matrix(self, payoffs: Floats) -> Table:
-        """Long names would make it too wide, so they head their columns by number."""
-        names = list(self.players)
-        heads = names
-        if max(map(len, names)) > 8:
-            heads = [str(place + 1) for place in range(len(names))]
-            names = [f"{head} {name}" for head, name in zip(heads, names, strict=True)]
-        rows = [
-            [name, *("n/a" if np.isnan(value) else f"{value:.5g}" for value in line)]
-            for name, line in zip(names, payoffs, strict=True)
-        ]
-        return Table(["", *heads], rows)
-
-    def _rules(self) -> str:
-        against = "every player, itself included" if self.schedule.self_play else "the others"
-        seats = "" if self.schedule.game.is_symmetric else ", with both seats weighted equally"
-        return f"A score is the mean payoff per round against {against}{seats}."
 
 
 def tournament(
@@ -180,13 +218,12 @@ def tournament(
     if simulate:
         seed = resolve_seed(seed)
         played = simulated(schedule, replicates, seed, engine, threads, progress)
-        return Tournament(names, schedule, seed=seed, **played._asdict())
+        return Tournament(names, schedule, played)
     unused = {"replicates": replicates, "seed": seed, "threads": threads}
     for name, value in (unused | {"engine": None if engine == "auto" else engine}).items():
         if value is not None:
             raise InputError(f"{name} {value} belongs to a simulated tournament: add simulate.")
-    (row, column), notes = solved(schedule, progress)
-    return Tournament(names, schedule, row, column, notes)
+    return Tournament(names, schedule, solved(schedule, progress))
 
 
 def _entrants(

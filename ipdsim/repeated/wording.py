@@ -12,7 +12,8 @@ from analytic.repeated.thresholds import Interval
 from analytic.stage import equilibria
 from ipdsim.games.game import SEATS
 from ipdsim.repeated.replies import after
-from ipdsim.results import Table, show
+from ipdsim.results import Table, show, show_solved
+from ipdsim.solution.payoffs import lock_in_paragraph
 
 if TYPE_CHECKING:
     from ipdsim.repeated.equilibrium import Equilibrium
@@ -25,11 +26,14 @@ def equilibrium_report(result: "Equilibrium") -> list[str | Table]:
     rows = []
     for seat, reply in enumerate(result.best_reply):
         numbers = result.payoffs[seat], reply.payoff if reply else None, result.gain[seat]
-        rows.append([SEATS[seat], str(reply or "not known"), *map(show, numbers)])
+        figures = (show_solved(value, result.error) for value in numbers)
+        rows.append([SEATS[seat], str(reply or "not known"), *figures])
     return [
-        f"{result.match}\nPayoffs per round over {result.horizon}{known}.",
+        f"{result.match}\nPayoffs per round over {result.horizon}{known}, "
+        f"to within {result.error:.1e}.",
         Table(["seat", "best reply", "payoff", "with best reply", "gain"], rows, labels=2),
         "\n".join([verdict(result), *_explanation(result)]),
+        *([lock_in_paragraph(result.match.game, result.lock_in)] if result.lock_in else []),
         *_known_end(result),
         _continuations(result),
     ]

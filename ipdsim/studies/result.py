@@ -1,16 +1,19 @@
 """The result of a sweep, fresh or from its folder."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from analytic.arrays import Floats
 from ipdsim.errors import InputError
 from ipdsim.files import PathLike, locate
-from ipdsim.results import Result, Table, show
-from ipdsim.studies.columns import OK
+from ipdsim.results import Result, Table, show, show_interval
+from ipdsim.studies.columns import OK, SEAT_MEASURES
 from ipdsim.studies.store import CSV, MANIFEST, PARQUET, PICTURE, Manifest, read_table
 from ipdsim.text import write_value
 
@@ -55,10 +58,31 @@ class Sweep(Result):
         names: list[str] = self.table.column_names
         return names[names.index("status") + 1 : names.index("cooperation")]
 
+    def errors(self, column: str) -> Floats:
+        """For each row, the solver's estimate of this column's error, or NaN if there is none."""
+        if column in SEAT_MEASURES[2:]:
+            return self._numbers("payoff_error")
+        # A rate of cooperation adds up the frequencies of at most half the outcomes.
+        rate = column in ("cooperation", *SEAT_MEASURES)
+        terms = len(self.outcomes) / 2 if rate else 1 if column in self.outcomes else np.nan
+        return terms * self._numbers("error")
+
+    def intervals(self, column: str) -> Floats:
+        """[end, row]: this column's 95% intervals, or NaN where there is none."""
+        return np.array([self._numbers(f"{end}_{column}") for end in ("low", "high")])
+
+    @property
+    def locked(self) -> NDArray[np.bool_]:
+        """For each row, whether the exact method found that play locks in."""
+        if "lock_in" not in self.table.column_names:
+            return np.zeros(len(self.table), bool)
+        return np.asarray(self.table["lock_in"].is_valid())
+
     def report(self) -> Sequence[str | Table]:
         total, missing = len(self.table), len(self.table) - self.computed
         parts: list[str | Table] = [f"{self.title}\n{total:,} rows, seed {self.seed}"]
         parts.append(self._listing() if total <= SHOWN_ROWS else self._summary())
+        parts += self._cautions()
         if missing:
             reasons = self.table["reason"].drop_null().unique()[:SHOWN_REASONS].to_pylist()
             parts.append(
@@ -83,24 +107,63 @@ class Sweep(Result):
 
         return plot_sweep(self, self.plotted if column is None else column)
 
+    def _numbers(self, name: str) -> Floats:
+        if name not in self.table.column_names:
+            return np.full(len(self.table), np.nan)
+        return np.asarray(self.table[name], float)
+
     def _listing(self) -> Table:
-        labels = [*self.axes, "method"]
-        errors = [name for name in [f"stderr_{self.plotted}"] if name in self.table.column_names]
-        numbers = [self.plotted, *errors]
-        rows = [
-            [*(_label(row[name]) for name in labels), *(show(row[name]) for name in numbers)]
-            for row in self.table.to_pylist()
-        ]
-        return Table([*labels, *numbers], rows, labels=len(labels))
+        labels, plotted = [*self.axes, "method"], self.plotted
+        columns = {name: list(map(_label, self.table[name].to_pylist())) for name in labels}
+        values = zip(self.locked.tolist(), self._numbers(plotted), strict=True)
+        columns[plotted] = ["*" * locked + show(value) for locked, value in values]
+        if f"low_{plotted}" in self.table.column_names:
+            columns["95% interval"] = [
+                show(None) if np.isnan(low) else show_interval(low, high)
+                for low, high in self.intervals(plotted).T
+            ]
+        if (name := f"stderr_{plotted}") in self.table.column_names:
+            columns[name] = list(map(show, self._numbers(name)))
+        if np.isfinite(errors := self.errors(plotted)).any():
+            columns["error"] = list(map(_brief, errors))
+        return Table(list(columns), list(zip(*columns.values(), strict=True)), labels=len(labels))
 
     def _summary(self) -> Table:
         frame = self.table.select(["method", "status", self.plotted]).to_pandas(use_threads=False)
+        bounds = {
+            "widest 95% interval": np.ptp(self.intervals(self.plotted), axis=0),
+            "largest error": self.errors(self.plotted),
+        }
+        bounds = {name: sizes for name, sizes in bounds.items() if np.isfinite(sizes).any()}
         rows = []
         for method, part in frame.groupby("method", sort=False):
             values, computed = part[self.plotted], (part["status"] == OK).sum()
             spread = map(show, (values.min(), values.median(), values.max()))
-            rows.append([method, f"{computed:,}", *spread])
-        return Table(["method", "computed", f"least {self.plotted}", "median", "greatest"], rows)
+            worst = (_brief(np.fmax.reduce(sizes[part.index])) for sizes in bounds.values())
+            rows.append([method, f"{computed:,}", *spread, *worst])
+        header = ["method", "computed", f"least {self.plotted}", "median", "greatest", *bounds]
+        return Table(header, rows)
+
+    def _cautions(self) -> Iterator[str]:
+        names = self.table.column_names
+        if (locked := np.flatnonzero(self.locked)).size:
+            examples = "".join(
+                f"\n- {self._place(row)}{row['lock_in']}"
+                for row in self.table.take(locked[:SHOWN_REASONS]).to_pylist()
+            )
+            yield (
+                f"{'* ' * (len(self.table) <= SHOWN_ROWS)}Play locks in, in {len(locked):,} of "
+                f"{len(self.table):,} rows, so a run can stay far from the exact value. The column "
+                f"lock_in lists the states, for example:{examples}"
+            )
+        if "relaxation_time" in names and "lock_in" not in names:
+            yield "This table has no column lock_in. A long relaxation_time is a sign of it."
+        if "notes" in names:
+            yield from self.table["notes"].drop_null().unique()[:SHOWN_REASONS].to_pylist()
+
+    def _place(self, row: dict[str, Any]) -> str:
+        place = ", ".join(f"{axis} {_label(row[axis])}" for axis in self.axes)
+        return place and f"{place}: "
 
 
 def load_sweep(path: PathLike) -> Sweep:
@@ -116,6 +179,10 @@ def load_sweep(path: PathLike) -> Sweep:
     if (place / MANIFEST).exists():
         raise InputError(f"the sweep in {place} is not finished. Run it again, and it goes on.")
     raise InputError(f"there is no sweep in {place}. Give the folder that holds {PARQUET}.")
+
+
+def _brief(size: float) -> str:
+    return show(None) if np.isnan(size) else f"{size:.1e}"
 
 
 def _label(value: Any) -> str:

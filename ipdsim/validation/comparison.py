@@ -8,7 +8,6 @@ verdict as a whole however they are correlated.
 Each outcome takes the sharper of two tests: of the plain mean (``tails``), or Catoni's.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,7 +63,7 @@ def compare(
     chance, low, high = np.where(catoni.margin < np.maximum(up, down), robust, plain)
     return Comparison(
         p_values=np.minimum(tests * chance, 1),
-        length_p_value=min(tests * _length_chance(totals.sum(), runs, horizon), 1),
+        length_p_value=min(tests * _length_chance(counts.sum(axis=1), horizon), 1),
         low=np.maximum(low - error, 0),
         high=np.minimum(high + error, 1),
     )
@@ -103,10 +102,11 @@ def _possible_means(moments: RunMoments) -> tuple[Floats, Floats]:
     return np.clip(moments.mean - error, 0, 1), np.clip(moments.mean + error, 0, 1)
 
 
-def _length_chance(total: float, runs: int, horizon: Horizon) -> float:
+def _length_chance(lengths: NDArray[np.int64], horizon: Horizon) -> float:
     """The smaller tail of the total length, whose rounds past each first are negative binomial."""
     if not horizon.continuation:
-        return float(math.isclose(total, runs * mean_length(horizon), rel_tol=ROUNDING))
+        return float((lengths == mean_length(horizon)).all())
+    total, runs = lengths.sum(dtype=float), len(lengths)
     extra, ending = total - runs, 1 - horizon.continuation
     at_least = betaincc(runs, extra, ending) if extra else 1
     return float(min(betainc(runs, extra + 1, ending), at_least))

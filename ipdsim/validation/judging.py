@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
+
 from ipdsim import options
 from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.match import Horizon, Match, check_match
@@ -65,6 +67,7 @@ def judge(
             f"the simulation's outcomes are not those of {match.game}. "
             "Judge it against a game with the same actions."
         )
+    _check_counts(simulation)
     level, horizon, runs = options.LEVEL(level), simulation.horizon, simulation.replicates
     answers = _answers_for(match, horizon, k)
     delay = sum(len(player.policy) for player in match.seated if isinstance(player, Automaton))
@@ -79,6 +82,21 @@ def judge(
         solutions=dict(answers.solutions),
         unavailable=dict(answers.unavailable),
     )
+
+
+def _check_counts(simulation: Simulation) -> None:
+    """Every figure derives from the counts, which may have come from another program."""
+    counts, horizon = np.asarray(simulation.counts), simulation.horizon
+    width = len(horizon.labels(simulation.match.game))
+    if counts.ndim != 2 or counts.shape[1] != width or not counts.size:
+        raise InputError(
+            f"counts must have a row for each replicate and {width:,} columns, got the shape "
+            f"{counts.shape}."
+        )
+    if (wrong := ~np.isfinite(counts) | (counts < 0) | (counts != np.floor(counts))).any():
+        raise InputError(f"counts must be whole numbers from 0 up, got {counts[wrong][0]}.")
+    if not counts.any(axis=1).all():
+        raise InputError("counts must have a round in every replicate, got a row of zeros.")
 
 
 @dataclass(frozen=True)

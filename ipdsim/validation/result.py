@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from analytic.arrays import Floats
+from ipdsim.games.game import SEATS
 from ipdsim.match import Match
-from ipdsim.results import Result, Table, show
+from ipdsim.results import Result, Table, show, show_interval, show_solved
 from ipdsim.simulation import Simulation
-from ipdsim.solution import RunMoments, Solution
+from ipdsim.solution import LockedState, RunMoments, Solution
+from ipdsim.solution.payoffs import lock_in_data, lock_in_paragraph
 from ipdsim.validation.comparison import Comparison, mean_length
 from ipdsim.validation.mixing import Mixing
 
@@ -72,6 +74,17 @@ class Validation(Result):
         return self._labelled(self.moments.mean)
 
     @property
+    def lock_in(self) -> tuple[LockedState, ...]:
+        """The states that play locks into, as ``solve`` gives them."""
+        return self.solutions["exact"].lock_in if "exact" in self.solutions else ()
+
+    @property
+    def largest_error(self) -> float:
+        """The solver's estimate for the less accurate of this run's and the long run's values."""
+        long_run = self.solutions["exact"].error if "exact" in self.solutions else 0
+        return max(self.moments.error, long_run)
+
+    @property
     def confidence(self) -> str:
         return f"{100 * (1 - self.level):.12g}%"
 
@@ -87,16 +100,17 @@ class Validation(Result):
             heading += f"\njudged as {self.match}"
         gaps = [f"No {self.names[method]}: {why}" for method, why in self.unavailable.items()]
         mixed = f"{'Mixed' if self.mixed else 'Not mixed'}: {self.mixing.reason}"
-        if "exact" in self.solutions and (states := self.solutions["exact"].lock_in):
-            mixed += "\nPlay locks into one of these states:"
-            mixed += "".join(f"\n- {state}" for state in states)
+        if self.lock_in:
+            mixed += "\n" + lock_in_paragraph(self.match.game, self.lock_in)
         if (outcomes := len(self.moments.mean)) > MOST_ROWS:
             gaps.insert(
                 0,
                 f"All {outcomes:,} outcomes are tested. These are any that fail, and the "
                 "commonest; --json and to_frame() have the rest.",
             )
-        return [heading, self._table(), *self._key(), *gaps, mixed, self._sentence()]
+        error = f"The exact frequencies are computed to within {self.largest_error:.1e}."
+        tables = self._table(), self._payoff_table()
+        return [heading, *tables, error, *self._key(), *gaps, mixed, self._sentence()]
 
     def to_dict(self) -> dict[str, Any]:
         simulated = self.simulation.to_dict()
@@ -113,6 +127,8 @@ class Validation(Result):
             "expected_stderr": self._labelled(self._exact_stderr),
             "error": self.moments.error,
             **self._other_answers(),
+            "errors": {COLUMNS[method]: found.error for method, found in self.solutions.items()},
+            "lock_in": lock_in_data(self.lock_in),
             "k": "inf" if math.isinf(self.k) else self.k,
             "unavailable": {COLUMNS[method]: why for method, why in self.unavailable.items()},
             "relaxation_time": self.moments.relaxation_time,
@@ -125,6 +141,7 @@ class Validation(Result):
 
         columns = {
             "simulated": self.simulation.frequencies,
+            "stderr": self.simulation.stderr,
             "low": self._labelled(self.comparison.low),
             "high": self._labelled(self.comparison.high),
             "expected": self.expected,
@@ -173,6 +190,18 @@ class Validation(Result):
         ]
         return Table(header, rows)
 
+    def _payoff_table(self) -> Table:
+        """In the game that was simulated. These intervals are the simulation's, and no test."""
+        run = self.simulation
+        exact = run.match.game.mean_payoffs(self.moments.mean)
+        error = self.moments.error * abs(run.match.game.payoffs).sum(axis=(1, 2)).max()
+        figures = zip(SEATS, run.payoffs, run.payoff_interval, exact, strict=True)
+        rows = [
+            [seat, show(found), show_interval(*ends), show_solved(expected, error)]
+            for seat, found, ends, expected in figures
+        ]
+        return Table(["payoff", "simulated", "95% interval", "exact, this run"], rows)
+
     def _key(self) -> list[str]:
         """Which number to believe, where two columns both claim to be the long run."""
         if "closure" not in self.solutions:
@@ -205,7 +234,10 @@ class Validation(Result):
         exact = self.moments.mean[worst]
         if self.comparison.length_p_value == self.p_value:
             label, exact = "The mean length", mean_length(self.simulation.horizon)
-            found = self.simulation.counts.sum(axis=1).mean()
+            lengths = self.simulation.counts.sum(axis=1)
+            found = lengths.mean()
+            if not self.simulation.horizon.continuation:
+                label, found = "A run's length", lengths[abs(lengths - exact).argmax()]
         return (
             f"Verdict: disagree. {label} came out at {show(found)}, too far from the exact "
             f"{show(exact)} to be chance (p <= {max(self.p_value, 1e-300):.2g}).\n{promise}"
@@ -214,4 +246,4 @@ class Validation(Result):
 
 def _computed(value: float, error: float) -> str:
     """The solver's number: 0 if it is below its own error, and short if that error is large."""
-    return show(value if value > error else 0.0, 10 * error if error > 1e-6 else None)
+    return show_solved(value if value > error else 0.0, error)

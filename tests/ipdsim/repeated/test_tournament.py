@@ -1,9 +1,11 @@
 """Round robins: their rules, and that every cell is what one match gives."""
 
+import json
+
 import numpy as np
 import pytest
 
-from ipdsim import Game, Match, Strategy, simulate, solve
+from ipdsim import Automaton, Game, Match, Strategy, simulate, solve
 from ipdsim.repeated.tournament import tournament
 
 approx = pytest.approx
@@ -123,3 +125,57 @@ def test_refusals(cli):
     assert "two or more players" in cli("tournament tft").refusal()
     assert "add simulate" in cli("tournament tft alld --seed 1").refusal()
     assert "tft against q-learner" in cli("tournament tft q-learner").refusal(3)
+
+
+def test_lock_in_is_printed_and_plotted():
+    sticky = "learner:alpha=0.9,beta=1"
+    result = tournament([sticky, "alld"], game="pd", self_play=True)
+    data = json.loads(result.to_json())
+    assert data["lock_in"] == [[sticky, sticky]]
+    assert data["payoffs"][0][0] == approx(3, abs=1e-3)
+    assert data["lock_in_details"][0]["early_payoffs"] == approx([1.48, 1.48], abs=0.01)
+    assert {row["player"]: row["locked"] for row in data["ranking"]} == {
+        sticky: True,
+        "alld": False,
+    }
+    assert all(0 < row["error"] <= data["error"] < 1e-2 for row in data["ranking"])
+    assert "Play locks in" in str(result)
+    assert "1.48, 1.48" in str(result)
+    assert "locks in" in result.plot().get_suptitle()
+
+
+def test_a_payoff_that_nobody_gets_ties_no_scores():
+    game = Game([[3, 0, -1e15], [5, 1, -1e15], [-1e15] * 3])
+    pure = [Automaton([row], np.zeros((1, 3, 3), int)) for row in np.eye(3)[:2]]
+    ranking = tournament(pure, game=game).ranking
+    assert [(standing.rank, standing.score) for standing in ranking] == [(1, 5), (2, 0)]
+
+
+def test_a_score_has_the_ordinary_standard_error_and_an_interval():
+    players, run = ["grim", "random", "alld"], {"rounds": 200, "replicates": 5, "seed": 0}
+    result = tournament(players, game="pd", simulate=True, **run)
+    exact = tournament(players, game="pd", rounds=200).to_frame().score
+    stage = result.schedule.game.payoffs[0].ravel()
+    plays = (simulate(Match("grim", other, game="pd"), **run) for other in players[1:])
+    scores = sum(play.counts @ stage for play in plays) / 2 / 200
+    frame = result.to_frame()
+    assert frame.stderr["grim"] == approx(scores.std(ddof=1) / 5**0.5)
+    for row in json.loads(result.to_json())["ranking"]:
+        low, high = row["interval"]
+        assert 0 <= low < exact[row["player"]] < high <= 5
+    assert (
+        tuple(result.interval[0, 1])
+        == simulate(Match("grim", "random", game="pd"), **run).payoff_interval[0]
+    )
+    assert "95% interval" in str(result)
+
+
+def test_the_interval_of_a_score_allows_for_play_that_no_run_met():
+    players, settings = ["learner:alpha=0.9,beta=1,initial=4", "tft"], {"game": "pd", "noise": 0.01}
+    exact = tournament(players, rounds=2000, **settings).to_frame().score
+    covered = 0
+    for seed in range(10):
+        run = tournament(players, rounds=2000, simulate=True, replicates=16, seed=seed, **settings)
+        frame = run.to_frame().loc[exact.index]
+        covered += exact.between(frame.low, frame.high).all()
+    assert covered >= 9

@@ -1,0 +1,99 @@
+"""What a result that is built on a solve must pass on: the payoffs' error, and any lock-in."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from analytic.arrays import Floats
+from ipdsim.games import Game
+from ipdsim.match import Horizon, Match
+from ipdsim.players import Automaton
+from ipdsim.solution.result import LockedState, Solution
+from ipdsim.solution.runs import expected_frequencies
+from ipdsim.solution.solving import solve
+
+EPSILON = float(np.finfo(float).eps)
+
+
+@dataclass(frozen=True)
+class SolvedPayoffs:
+    """Both seats' payoffs per round, each within its ``errors``, and the states of a lock-in."""
+
+    payoffs: tuple[float, float]
+    errors: tuple[float, float]
+    lock_in: tuple[LockedState, ...] = ()
+
+    @classmethod
+    def of(cls, solution: Solution) -> "SolvedPayoffs":
+        frequencies = np.array(list(solution.frequencies.values()))
+        return _from(solution.match, frequencies, solution.error, solution.lock_in)
+
+
+def solved_payoffs(match: Match, horizon: Horizon) -> SolvedPayoffs:
+    """The payoffs of ``solve``. Only learners lock in, so automata are spared its diagnostics."""
+    if _are_automata(match):
+        return _from(match, *expected_frequencies(match, horizon))
+    return SolvedPayoffs.of(solve(match, **asdict(horizon)))
+
+
+def payoff_errors(game: Game, frequencies: Floats, errors: Floats) -> Floats:
+    """[seat, ...] from ``frequencies[..., outcome]`` that are each within their ``errors``.
+
+    They add up to 1, so what counts is each payoff's distance from the mean.
+    """
+    stage = game.payoffs.reshape(2, *[1] * (frequencies.ndim - 1), -1)
+    mean = (stage * frequencies).sum(axis=-1, keepdims=True)
+    rounding = abs(frequencies.sum(axis=-1) - 1) + stage.shape[-1] * EPSILON
+    sizes = (abs(stage) * frequencies).sum(axis=-1)
+    return np.asarray((abs(stage - mean) * errors).sum(axis=-1) + rounding * sizes)
+
+
+def early_payoffs(game: Game, states: Sequence[LockedState]) -> tuple[float, float]:
+    """The mean payoffs per round of runs that are still in the state that they first reached."""
+    tables = [list(state.frequencies.values()) for state in states]
+    chances = [state.first_reached for state in states]
+    return game.mean_payoffs(np.average(tables, axis=0, weights=chances))
+
+
+def lock_in_text(states: Sequence[LockedState]) -> str:
+    return "; ".join(map(str, states))
+
+
+def lock_in_data(states: Sequence[LockedState]) -> list[dict[str, Any]]:
+    return [asdict(state) | {"dwell": state.dwell} for state in states]
+
+
+def lock_in_line(states: Sequence[LockedState]) -> str:
+    """One sentence for a picture's title, on a line of its own, or nothing."""
+    if not states:
+        return ""
+    first = states[0]
+    return (
+        f"\nPlay locks in: {first.first_reached:.0%} of runs first fall into a state that is "
+        f"{first.name}, lasting {first.dwell}."
+    )
+
+
+def lock_in_paragraph(game: Game, states: Sequence[LockedState], subject: str = "Play") -> str:
+    """The states, and what a run that is too short to leave them pays."""
+    row, column = early_payoffs(game, states)
+    return (
+        f"{subject} locks into one of these states. Until it leaves the first that it reaches, it "
+        f"pays {row:.3g} and {column:.3g} per round on average."
+    ) + "".join(f"\n- {state}" for state in states)
+
+
+def _are_automata(match: Match) -> bool:
+    return all(isinstance(player, Automaton) for player in match.seated)
+
+
+def _from(
+    match: Match, frequencies: Floats, error: float, lock_in: tuple[LockedState, ...] = ()
+) -> SolvedPayoffs:
+    first = frequencies.reshape(len(match.game.outcomes), -1)
+    # Between automata a frequency of 0 is an outcome that cannot happen.
+    errors = error * ((first > 0) | (not _are_automata(match))).sum(axis=1)
+    row, column = payoff_errors(match.game, first.sum(axis=1), errors).tolist()
+    return SolvedPayoffs(match.game.mean_payoffs(frequencies), (row, column), lock_in)

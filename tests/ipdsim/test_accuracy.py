@@ -1,0 +1,82 @@
+"""Results that are built on a solve or a simulation pass on its error, lock-in or interval."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import ipdsim
+from ipdsim import InputError, Match, Study
+from ipdsim.studies import sweep
+
+approx = pytest.approx
+
+STICKY = Match("learner:alpha=1,beta=2,memory=3", game="pd")
+
+
+def run(**study):
+    return sweep(Study(**study), workers=1, progress=False)
+
+
+def words(figure):
+    return " ".join(text.get_text() for text in figure.findobj(lambda a: hasattr(a, "get_text")))
+
+
+def test_an_exact_sweep_shows_lock_in_and_errors():
+    axes = {"beta": [0.3, 2]}
+    result = run(players=STICKY.row, game="pd", methods=["exact"], axes=axes, plot="row_payoff")
+    frame = result.to_frame()
+    assert frame.lock_in.notna().tolist() == [False, True]
+    assert frame.lock_in[1].startswith("mostly DD")
+    assert (frame.payoff_error > frame.error).all()
+    assert "Play locks in, in 1 of 2 rows" in str(result)
+    assert f"{frame.payoff_error[1]:.1e}" in str(result)
+    assert "locks in" in words(result.plot())
+
+
+def test_marks_and_validations_show_lock_in():
+    folk = ipdsim.folk_theorem("pd", marks=[STICKY])
+    check = ipdsim.validate(STICKY, rounds=50, replicates=8, seed=1)
+    for result in (folk, check):
+        assert "pays 1.5 and 1.5" in " ".join(str(result).split())
+        assert "to within" in str(result)
+        assert "mostly DD" in str(result)
+        assert '"first_reached"' in result.to_json()
+        assert "locks in" in words(result.plot())
+
+
+def test_an_equilibrium_check_shows_lock_in():
+    states = ipdsim.solve(STICKY, continuation=0.9).lock_in
+    check = ipdsim.equilibrium(STICKY, continuation=0.9)
+    assert len(states) > 1
+    assert check.lock_in == states
+    assert str(states[0]) in str(check)
+
+
+def test_a_simulated_sweep_has_the_intervals_of_its_simulations():
+    settings = {"rounds": 200, "replicates": 32}
+    result = run(players=["tft", "pavlov"], methods=["simulate"], axes={"noise": [0.1]}, **settings)
+    row = result.to_frame().iloc[0]
+    alone = ipdsim.simulate(Match("tft", "pavlov", noise=0.1), seed=int(row.seed), **settings)
+    assert (row.low_CD, row.high_CD) == alone.interval["CD"]
+    assert (row.low_column_payoff, row.high_column_payoff) == approx(alone.payoff_interval[1])
+    for name, weights in [("cooperation", [1, 0.5, 0.5, 0]), ("row_cooperation", [1, 1, 0, 0])]:
+        rates = alone.counts @ weights / 200
+        assert row[f"stderr_{name}"] == approx(rates.std(ddof=1) / 32**0.5)
+        assert row[f"low_{name}"] < row[name] < row[f"high_{name}"]
+    assert "95% interval" in str(result)
+    assert "95% intervals" in words(result.plot("row_payoff"))
+
+
+def test_a_validation_shows_the_counts_that_it_tests():
+    simulation = ipdsim.simulate(Match("tft", noise=0.1), rounds=100, replicates=8, seed=1)
+    counts = np.tile([100, 0, 0, 0], (8, 1))
+    data = json.loads(ipdsim.judge(replace(simulation, counts=counts)).to_json())
+    assert (data["verdict"], data["frequencies"]["CC"], data["payoffs"]) == ("disagree", 1, [1, 1])
+    uneven = simulation.counts.copy()
+    uneven[:2, 0] += [1, -1]
+    assert "A run's length" in str(ipdsim.judge(replace(simulation, counts=uneven)))
+    for wrong in (-counts, counts / 3, counts[:, :3], 0 * counts):
+        with pytest.raises(InputError, match="counts must"):
+            ipdsim.judge(replace(simulation, counts=wrong))
