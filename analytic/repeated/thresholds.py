@@ -19,6 +19,7 @@ from numpy.polynomial import chebyshev
 
 from analytic.arrays import Floats
 from analytic.errors import UnsolvableError
+from analytic.repeated.long_run import long_run_optimum
 from analytic.repeated.process import (
     MAX_CONTINUATION,
     Appraisal,
@@ -71,6 +72,25 @@ def equilibrium_continuations(profile: Profile, *, perfect: bool) -> list[Interv
         pieces += [(bool(closed or holds(low)), low, low), (between, low, high)]
     runs = (list(run) for held, run in groupby(pieces, key=lambda piece: piece[0]) if held)
     return [(run[0][1], run[-1][2]) for run in runs]
+
+
+def may_hold_later(profile: Profile) -> bool:
+    """Whether a pair that is no Nash equilibrium at MAX_CONTINUATION may become one above it.
+
+    It may if its actions are best in the long run, and a deviation that still pays is not.
+    """
+    fading = False
+    for seat, process in enumerate(profile.processes):
+        plays = profile.plays(seat, perfect=False)
+        try:
+            lasting = long_run_optimum(process).best[0]
+        except UnsolvableError:
+            return False
+        if (plays & ~lasting).any():
+            return False
+        best = discounted_optimum(process, MAX_CONTINUATION, plays.argmax(axis=1)).best[0]
+        fading |= bool(((plays & ~best).any(axis=1) & ~(best & lasting).any(axis=1)).any())
+    return fading
 
 
 def _suspects(process: Process, plays: Flags) -> Iterator[float]:

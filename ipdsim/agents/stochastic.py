@@ -11,6 +11,7 @@ import mesa
 import numpy as np
 
 from analytic.arrays import Floats
+from ipdsim.agents.player import hold_weakly
 from ipdsim.agents.tabular import RunningSchedule, greedy
 from ipdsim.kernels.stage import Workspace
 from ipdsim.stochastic.rules import FriendQ, IndependentQ, MinimaxQ, NashQ, Stationary
@@ -162,6 +163,7 @@ class StochasticModel(mesa.Model):  # type: ignore[misc]
     def __init__(self, training: Training) -> None:
         (words,) = stream_words(training.seed, 1)
         super().__init__(rng=int(words[SPARE]))
+        hold_weakly(self)
         self.game, self.restart = training.game, training.restart
         self.draws, self.solver = generator(words), Workspace.empty()
         self.legal = [

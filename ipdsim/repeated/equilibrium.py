@@ -12,7 +12,7 @@ from analytic.repeated.known_end import Answer, answers
 from analytic.repeated.long_run import ACCURACY
 from analytic.repeated.process import MAX_STATES, Process, Rival, centre_of
 from analytic.repeated.profile import Mistake, Profile
-from analytic.repeated.thresholds import Interval, equilibrium_continuations
+from analytic.repeated.thresholds import Interval, equilibrium_continuations, may_hold_later
 from ipdsim.errors import UnsolvableError
 from ipdsim.games.game import SEATS
 from ipdsim.match import Horizon, Match, check_match
@@ -72,6 +72,8 @@ class Equilibrium(Result):
             perfect = equilibrium_continuations(self.profile, perfect=True) if nash else []
         except UnsolvableError as error:
             return Continuations(reason=str(error))
+        if not nash and may_hold_later(self.profile):
+            return Continuations(reason="any lie above 0.999999, where rounding hides them.")
         return Continuations(nash, perfect)
 
     @property

@@ -195,8 +195,6 @@ def learn(
         evaluation = evaluate(game, run.greedy_policy(0), run.greedy_policy(1))
         errors = estimates - (evaluation.values if reference is None else reference)
         history.append(_checkpoint(mark, estimates, errors[learners], evaluation))
-    if engine == "mesa":
-        vars(run).clear()  # Mesa 3.3 never frees a model, so leave it an empty one
     notes = (*_describe(training), note)
     return Learning(training, engine, tuple(history), estimates, evaluation, reference, notes)
 

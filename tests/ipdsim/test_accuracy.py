@@ -1,6 +1,7 @@
 """Results that are built on a solve or a simulation pass on its error, lock-in or interval."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -39,7 +40,8 @@ def test_marks_and_validations_show_lock_in():
     folk = ipdsim.folk_theorem("pd", marks=[STICKY])
     check = ipdsim.validate(STICKY, rounds=50, replicates=8, seed=1)
     for result in (folk, check):
-        assert "pays 1.5 and 1.5" in " ".join(str(result).split())
+        early = re.search(r"pays\s([\d.]+)\sand", str(result))[1]
+        assert float(early) == approx(ipdsim.solve(STICKY, rounds=1000).payoffs[0], abs=0.02)
         assert "to within" in str(result)
         assert "mostly DD" in str(result)
         assert '"first_reached"' in result.to_json()

@@ -57,6 +57,13 @@ def test_payoff_sets(sucker):
             trigger(game, target)
 
 
+def test_a_threshold_too_close_to_1_is_not_called_absent():
+    check = equilibrium(Match("grim", game="R=3,S=0,T=1e9,P=1"))  # it is 1 - 2e-9
+    assert check.nash
+    assert check.continuations.nash is None
+    assert "above 0.999999" in check.continuations.reason
+
+
 def exact_value(payoffs, rival, policy, continuation):
     """In fractions, for two pure memory-one players. A state is the last (own, other) or None."""
     state, seen, rewards = None, [], []

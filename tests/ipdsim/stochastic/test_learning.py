@@ -1,5 +1,8 @@
 """The learners of stochastic games, against each other's engine and against exact values."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 
@@ -145,3 +148,16 @@ def test_refusals(random_game):
         Match(MinimaxQ())
     with pytest.raises(InputError, match="players must be one or two, got 3"):
         learn("nosde", ["random"] * 3)
+
+
+def test_a_discarded_model_is_freed():
+    from ipdsim.agents.stochastic import StochasticModel
+    from ipdsim.games.stochastic import load
+    from ipdsim.stochastic.training import Training
+
+    model = StochasticModel(Training(load("big-match"), None, seed=1))
+    model.play(3)
+    held = weakref.ref(model)
+    del model
+    gc.collect()
+    assert held() is None
