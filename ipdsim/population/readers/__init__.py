@@ -72,6 +72,7 @@ def _listing(path: Path, settings: Settings) -> Listing:
 
 def _plain(text: str, settings: Settings) -> str:
     """Text with networkx's tuples in quotes, and without comments at the ends of lines."""
+    text = text.replace("\xa0", " ")
     if re.search(r"(?m)^\(", text[:10_000]):
         text = TUPLE.sub(r'"\g<0>"', text)
     if "#" in text and settings.comments != "no":

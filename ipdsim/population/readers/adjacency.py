@@ -16,6 +16,7 @@ from ipdsim.population.readers.layout import MARKED, header_doubt, shown
 from ipdsim.population.readers.listing import Listing, Settings, two_sided
 from ipdsim.population.readers.names import name_nodes
 
+ZERO = re.compile(r"0(\.0+(e\+00)?)?")  # most entries, which need not be kept
 NETWORKX_HEADING = re.compile(r"#.*\n# GMT .*\n#.*\n")
 
 
@@ -58,52 +59,67 @@ def read_matrix(sheet: Sheet, text: str, settings: Settings) -> Listing:
     """A square of numbers, perhaps with the nodes' names above it and to its left."""
     settings.refuse("a matrix", "source", "names")
     rows = _rows(sheet, settings, settings.skip)
-    rows = dropwhile(lambda row: sum(map(bool, row[1])) == 1 and row[1][0][:1].isalpha(), rows)
+    rows = dropwhile(lambda row: len(row[1]) == 1 and row[1][0][:1].isalpha(), rows)  # titles
     line, top = next(rows, (0, [""]))
-    starts = [cells[0] for at, cells in _rows(sheet, settings, line)]
+    starts = [cells[:2] for _, cells in _rows(sheet, settings, line)]
+    side = [cells[0] for cells in starts]
     two_sides = settings.bipartite == "yes"
-    counting = [[str(i + first) for i in range(len(starts))] for first in (0, 1)]
-    has_top = settings.header == "yes" or not all(is_number(cell or "0") for cell in top)
-    has_top |= not top[0] and len(set(top)) == len(top) and (two_sides or top[1:] == starts)
-    has_top |= not two_sides and len(top) > 2 and (top in counting or top == starts)
-    if settings.header == "no" or not has_top:
-        if not two_sides and len(top) > 3 and top[1:] == starts and not settings.header:
+    if not (settings.header == "yes" if settings.header else _is_header(top, starts, two_sides)):
+        if not settings.header and len(set(top)) == len(top) > 3 and top[1:] == side:
             raise header_doubt(sheet.place(line), top)
-        starts, rows, top = [top[0], *starts], chain([(line, top)], rows), []
-    has_side = not all(is_number(cell or "0") for cell in starts) or (bool(top) and not top[0])
-    has_side |= bool(top) and not two_sides and starts in (top[1:], top, counting[1])
-    ends, texts, widths = [], [], set()
-    lines = []
-    for row, (line, cells) in enumerate(rows):
-        filled = [i for i, cell in enumerate(cells[has_side:]) if cell and cell != "0"]
-        ends.append(np.column_stack([np.full(len(filled), row), filled]).astype(np.int64))
-        texts += [cells[i + has_side] for i in filled]
-        lines += [line] * len(filled)
-        widths.add(len(cells) - has_side)
+        side, rows, top = [top[0], *side], chain([(line, top)], rows), []
+    counted = list(map(str, range(1, len(side) + 1)))  # as R names rows
+    has_side = _has_words(side) or top[:1] == [""]
+    has_side |= bool(top) and not two_sides and side in (top[1:], top, counted)
+    links, values, widths = _cells(rows, has_side, sheet, settings)
     width = max(widths, default=0)
     if has_side and top and (not top[0] or len(top) > width):
         top = top[1:]
     if (top and width > len(top)) or (len(widths) > 1 and not (top and has_side)):
         raise InputError("the rows of a matrix must be equally long. Write 0 for no link.")
+    left, above = side if has_side else range(len(side)), top or range(width)
+    if len(set(left)) < len(left) or len(set(above)) < len(above):
+        raise InputError("a node's name is missing or given twice in the matrix.")
+    if two_sides:
+        return _entries(left, above, links, values, settings)
+    if len(left) != len(above):
+        raise _not_square(f"has {len(left)} rows and {len(above)} columns")
+    if top and has_side and set(top) == set(side):
+        places = {name: place for place, name in enumerate(side)}
+        links[:, 1] = np.array([places[name] for name in top])[links[:, 1]]
+    elif top and has_side and [re.sub(r"^[VX]", "", name) for name in top] != side:  # R's V1, X1
+        raise _not_square("has other names for its rows than for its columns")
+    return _entries(left if has_side else above, None, links, values, settings)
+
+
+def _is_header(top: list[str], starts: list[list[str]], two_sides: bool) -> bool:
+    """Whether a matrix's first row holds names. ``starts`` are the first two cells of the rest."""
+    side = [cells[0] for cells in starts]
+    if _has_words(top):
+        return True
+    if not top[0]:  # a corner, unless the whole diagonal is empty
+        return all(len(cells) == 2 and cells[1] for cells in starts[:1])
+    counting = [list(map(str, range(first, first + len(side)))) for first in (0, 1)]
+    return not two_sides and len(top) > 2 and top in (side, *counting)
+
+
+def _has_words(cells: list[str]) -> bool:
+    return not all(map(is_number, filter(None, cells)))
+
+
+def _cells(
+    rows: Iterator[Row], first: int, sheet: Sheet, settings: Settings
+) -> tuple[Any, Any, set[int]]:
+    """The places and values of the entries from column ``first`` on, and the rows' lengths."""
+    places, texts, lines, widths = [np.empty((0, 2), np.int64)], [], [], set()
+    for row, (line, cells) in enumerate(rows):
+        filled = [i for i, cell in enumerate(cells[first:]) if cell and not ZERO.fullmatch(cell)]
+        places.append(np.column_stack([np.full(len(filled), row), filled]).astype(np.int64))
+        texts += [cells[i + first] for i in filled]
+        lines += [line] * len(filled)
+        widths.add(len(cells) - first)
     values = read_numbers(texts, lambda i: sheet.place(lines[i]), settings.decimal, sheet.separator)
-    links = np.concatenate([np.empty((0, 2), np.int64), *ends])
-    side: Sequence[Hashable] = starts if has_side else top if top and not two_sides else ()
-    if len(set(top)) < len(top) or len(set(side)) < len(side):
-        raise InputError("a node's name is given twice in the matrix. Rename one.")
-    side, above = side if has_side else range(len(starts)), top or range(width)
-    if not two_sides and len(side) == len(above):
-        # R names unnamed columns V1, V2, ..., and puts X before a number.
-        as_in_r = [re.sub(r"^[VX](?=\d+$)", "", name) for name in top]
-        if top and has_side and set(top) == set(side):
-            places = {name: place for place, name in enumerate(side)}
-            links[:, 1] = np.array([places[name] for name in top])[links[:, 1]]
-        elif not (top and has_side) or as_in_r == side or side == counting[1]:
-            side = top or side
-        else:
-            raise _not_square("has other names for its rows than for its columns")
-    elif not two_sides:
-        raise _not_square(f"has {len(side)} rows and {len(above)} columns")
-    return _entries(side, above if two_sides else None, links, np.array(values), settings)
+    return np.concatenate(places), np.array(values), widths
 
 
 def read_matrix_market(text: str, settings: Settings) -> Listing:
@@ -149,8 +165,6 @@ def _entries(
             "symmetric. To ignore directions, add the setting directions=drop. If its rows and "
             "columns are different nodes, add bipartite=yes."
         )
-    if settings.repeats == "sum" and not settings.directions:  # each link is there twice
-        links, values = (each[links[:, 0] <= links[:, 1]] for each in (links, values))
     return Listing(side, links, values)
 
 

@@ -80,6 +80,8 @@ def read_edges(sheet: Sheet, text: str, settings: Settings, attributes: list[str
     notes = []
     if konect and konect[1] == "asym" and not settings.directions:
         notes.append("The file's first line calls its links directed. They are played both ways.")
+    if not settings.comments and (marked := list(filter(MARKED.match, table[0].unique()))):
+        notes.append(f"Lines that begin with {shown(marked)} are read as links, not as comments.")
     return Listing(nodes, links, weights, directed, notes)
 
 

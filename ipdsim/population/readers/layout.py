@@ -155,8 +155,9 @@ def _ends(layout: Layout, settings: Settings, declared: bool) -> tuple[int, ...]
     numbers = all(is_number(cell or "0") for row in rows for cell in row[1:])
     corner = numbers and names[1:] == [row[0] for row in rows]
     if names:
-        others = "", "weight", _key(settings.weight or "")
-        filled = [column for column, name in enumerate(names) if _key(name) not in others]
+        filled = [column for column, name in enumerate(names) if name]
+        if filled and _key(names[filled[-1]]) in ("weight", _key(settings.weight or "")):
+            filled.pop()
     elif len(filled) == 3 and (settings.weight or _third_is_no_node(rows, filled)):
         filled = filled[:2]
     if len(filled) == 2 and not corner:
@@ -164,7 +165,9 @@ def _ends(layout: Layout, settings: Settings, declared: bool) -> tuple[int, ...]
     square = abs(min(layout.width, 2 * HEAD) - len(rows)) <= 1
     example = "source=NAME,target=NAME" if names else "source=NUMBER,target=NUMBER (from 1)"
     advice = f"If each row is a link, name the columns of its ends with the setting {example}."
-    if not names and len(set(map(len, rows))) > 1:
+    if len(filled) < 2:
+        advice = "Put the two ends of each link in cells of their own, as in 1,2."
+    elif not names and len(set(map(len, rows))) > 1 and all(map(all, rows)):
         advice = "If each row is a node and its neighbours, add the setting format=adjlist."
     elif corner or (square and numbers):
         also = f" {advice}" if layout.width <= 3 else ""

@@ -158,9 +158,9 @@ def test_a_refusal_under_settings_names_one_more(read, text, settings, advice, l
         ("from,to,Calls\na,b,1200\nb,a,1200\nb,c,0\nc,a,.5\n", "weight=calls", "a-b=1200 a-c=0.5"),
         ("1 2 7\n2 3 2\n", "weight=3", "1-2=7 2-3=2"),
         ("1 2 {'n': np.float64(0.5)}\n2 3 {'a': 1, 'n': 2}\n", "weight=n", "1-2=0.5 2-3=2"),
-        ("0 2\n2 0\n", "format=matrix,weight=weight,repeats=sum", "0-1=2"),
+        ("0 2\n2 0\n", "format=matrix,weight=weight", "0-1=2"),
         ("Ties\nwho,b,a,c\na,2,,\nb,,2,3\nc,3\n", "format=matrix,weight=weight", "a-b=2 b-c=3"),
-        ('"V1" "V2"\n"1" 0 4\n"2" 4 0\n', "format=matrix,weight=weight", "V1-V2=4"),
+        ('"V1" "V2"\n"1" 0 4\n"2" 4 0\n', "format=matrix,weight=weight", "1-2=4"),
         ("*Vertices 3\n*Edges\n1 2\n2 3 0.5\n", "weight=weight", "1-2=1 2-3=0.5"),
         (GRAPHML % "", "weight=calls", "a-b=7 b-c=2"),
         (GEXF % "", "weight=weight", "a-b=1 b-c=2"),
@@ -182,6 +182,9 @@ def test_settings_say_what_is_meant(read, text, settings, links):
         ("from,to\na,b\nb,NA\n", "", "line 3 has 'NA'"),
         ("from,to\n1.23457E+11,5\n", "", "spreadsheet has rounded"),
         ("from;to\n1;1.000\n", "", "may or may not be the node '1'"),
+        ("source,weight,since\na,1,x\n", "", "has two columns, or a header"),
+        ("1-2\n2-3\n", "", "cells of their own"),
+        (",1,0\n1,,1\n0,1,\n", "format=matrix", "Write 0 for no link"),
         ("# nothing\n", "", "no link"),
         ("source,target\n", "", "no link"),
         ("from,to,n\na,b,-1\n", "weight=n", "got -1.0 for the link of 'a' and 'b'"),
@@ -207,6 +210,10 @@ def test_a_damaged_file_is_refused_with_the_cause(read, text, settings, message)
 
 def test_agents_are_sorted_whatever_the_order_of_lines(read):
     assert read("from,to\nb,10\nC,9\na,9\n").nodes == (9, 10, "a", "b", "C")
+
+
+def test_a_line_that_looks_like_a_comment_is_a_link_with_a_note(read):
+    assert "'#x' are read as links" in read("from,to\n#x,a\na,b\n").notes[0]
 
 
 def test_the_limit_holds_for_what_is_unpacked(tmp_path, monkeypatch):
