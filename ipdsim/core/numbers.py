@@ -21,13 +21,12 @@ PLAIN_FORMS = (
     | dict.fromkeys((0x2212, *range(0x2010, 0x2015)), "-")
     | dict.fromkeys((0xA0, 0x2009, 0x202F), " ")
     | {0x2019: "'"}
-    | {code: unicodedata.normalize("NFKC", chr(code)).join("<>") for code in range(0xBC, 0xBF)}
     | {0x2044: "/"}
 )
 CURRENCY = "[$\u00a3\u00a5\u20a0-\u20bf]"
 PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 DRESSED = re.compile(rf"'?([+-]?) ?(?:{CURRENCY} ?)?([+-]?)(.+?) ?(?:{CURRENCY}|(%))?")
-FRACTION = re.compile(r"(\d+)/(0*[1-9]\d*)|<(\d)\u2044(\d)>")
+FRACTION = re.compile(r"(?:(\d+) )?(\d+)/(0*[1-9]\d*)")
 TWO_WAYS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 # Thousands come in threes under one mark, or in India's twos before the last three.
 DIGITS = {
@@ -50,9 +49,11 @@ def readings(text: str) -> dict[str, float]:
     if not parts or (parts[1] and parts[2]):
         return {}
     sign, power = parts[1] or parts[2], 100 if parts[4] else 1
+    if re.fullmatch("[\u00bc-\u00be\u2150-\u215e]", parts[3]):
+        return dict.fromkeys(DIGITS, float(sign + "1") * unicodedata.numeric(parts[3]) / power)
     if fraction := FRACTION.fullmatch(parts[3]):
-        above, below = filter(None, fraction.groups())
-        return dict.fromkeys(DIGITS, int(sign + above) / int(below) / power)
+        units, above, below = map(int, fraction.groups("0"))
+        return dict.fromkeys(DIGITS, int(f"{sign}{units * below + above}") / below / power)
     found = {}
     for name, pattern in DIGITS.items():
         if digits := pattern.fullmatch(parts[3]):

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 from ipdsim.core.numbers import spell
@@ -96,10 +96,11 @@ def _shown(sheet: Any, load: Any, limit: int, hidden: str | None) -> Iterator[tu
     sources = [sheet] if computed else [sheet, load()[sheet.title]]
     for each in sources:
         each.reset_dimensions()  # the stored size may be wrong, and would cut the table short
-    cells = 0
+    size = 0
     both = zip(*(each.iter_rows(values_only=True) for each in sources), strict=True)
     for line, (values, *typed) in enumerate(islice(both, LAST_ROW), 1):
-        if (cells := cells + len(values)) > limit:  # as text, each cell would take a byte
+        size += len(values) + sum(len(value) for value in values if isinstance(value, str))
+        if size > limit:
             raise too_large(limit, f"as text, sheet {sheet.title!r}")
         if typed:
             values = [b if a is None else a for a, b in zip(values, typed[0], strict=True)]
@@ -127,10 +128,15 @@ def parquet(content: bytes, limit: int) -> Callable[[], Rows]:
             raise too_large(limit, "unpacked, the file")
         # Text stays a dictionary, or one long value repeated could fill the memory.
         table = pq.ParquetFile(io.BytesIO(content), read_dictionary=about.schema.names).read()
-        listed = (table.schema.pandas_metadata or {}).get("index_columns", [])
+        pandas = table.schema.pandas_metadata or {}
+        listed, levels = pandas.get("index_columns", []), len(pandas.get("column_indexes", []))
         index = [name for name in listed if name in table.column_names]
         table = table.select(index + [name for name in table.column_names if name not in index])
     header = [re.sub(r"^__index_level_\d+__$", "", name) for name in table.column_names]
+    headers = [header]
+    if levels > 1:  # pandas stores each column's names as the text of a tuple
+        split = [re.findall(r"'(.*?)'(?:, |\)$)", name) or [name] for name in header]
+        headers = [list(names) for names in zip_longest(*split, fillvalue="")]
 
     def records() -> Iterator[Iterable[Any]]:
         for batch in table.to_batches(10_000):
@@ -138,12 +144,12 @@ def parquet(content: bytes, limit: int) -> Callable[[], Rows]:
                 columns = [_values(column) for column in batch.columns]
             yield from zip(*columns, strict=True)
 
-    return lambda: text_rows(enumerate(chain([header], records()), 1))
+    return lambda: text_rows(enumerate(chain(headers, records()), 1))
 
 
 def _values(column: Any) -> list[Any]:
     if not hasattr(column, "dictionary"):
         return list(column.to_pylist())
     codes = column.indices.to_pylist()
-    words = {code: column.dictionary[code].as_py() for code in set(codes) - {None}}
+    words = {code: cell_text(column.dictionary[code].as_py()) for code in set(codes) - {None}}
     return list(map(words.get, codes))

@@ -29,7 +29,10 @@ SETTINGS = ("sheet", "separator", "hidden")
 
 WORKBOOKS = (".xlsx", ".xlsm")
 PARQUET = (".parquet", ".pq")
-UNREAD = ".xls .xlsb .ods .numbers .npy .npz .pkl .pickle .mat .rds .rda .dta .sav .pdf .docx .zip"
+UNREAD = (
+    *(".xls", ".xlsb", ".ods", ".numbers", ".pdf", ".docx", ".zip"),
+    *(".npy", ".npz", ".pkl", ".pickle", ".mat", ".rds", ".rda", ".dta", ".sav"),
+)
 HEAD = 50  # rows among which a separator or a header is sought
 
 Row = tuple[int, list[str]]  # a line's number, and its cells without the empty ones at the end
@@ -104,7 +107,7 @@ def read_sheets(
 
     suffix = files.suffix(path)
     with files.naming(path):
-        if suffix in UNREAD.split():
+        if suffix in UNREAD:
             raise InputError(f"{suffix} files cannot be read. Save the table as .csv or .xlsx.")
         if sheet is not None and suffix not in WORKBOOKS:
             raise InputError(f"sheet {sheet!r} was given, but only an .xlsx file has sheets.")

@@ -89,15 +89,34 @@ class Game:
         cooperative: Cooperative | None = None,
         sheet: str | None = None,
         cells: str | None = None,
+        decimal: str | None = None,
+        separator: str | None = None,
+        hidden: str | None = None,
     ) -> "Game":
-        """The game in a CSV, TSV, xlsx, TOML, JSON or Gambit .nfg file.
+        """The game in a table, a TOML or JSON file, or the file of another solver.
 
-        ``sheet`` picks one sheet of a workbook. ``cells`` is ``"pairs"`` or ``"numbers"``, and
-        says what a table's ``3,5`` or ``3/5`` is where the table leaves it open.
+        Parameters
+        ----------
+        path : str or path
+            CSV, TSV, xlsx, Parquet, TOML, JSON, Gambit, lrsnash, GAMUT or .gam, perhaps in gzip.
+        cooperative : str or int, or one for each seat, optional
+            The cooperative action.
+        sheet : str, optional
+            The sheet of a workbook.
+        cells : {"pairs", "numbers"}, optional
+            What ``3,5`` or ``3/5`` is, where the table leaves it open.
+        decimal : {"point", "comma"}, optional
+            The decimal mark, which says what ``1,500`` or ``5.000`` is.
+        separator : {"comma", "semicolon", "tab", "bar", "space"}, optional
+            What parts the cells of a text file.
+        hidden : {"skip", "read"}, optional
+            What to do with data in a workbook's hidden rows and columns.
         """
         from ipdsim.games.readers import read_file
+        from ipdsim.games.readers.cells import Notation
 
-        return read_file(path, cooperative, sheet, cells)
+        settings = {"sheet": sheet, "separator": separator, "hidden": hidden}
+        return read_file(path, cooperative, Notation(cells, decimal), **settings)
 
     @staticmethod
     def from_frame(

@@ -14,7 +14,7 @@ from ipdsim.text import read_settings
 
 GameLike = Game | PathLike | Mapping[str, Any]
 
-FILE_SETTINGS = ("cooperative", "sheet", "cells")
+FILE_SETTINGS = ("cooperative", "cells", "decimal", "sheet", "separator", "hidden")
 PAYOFFS = re.compile(r"[RSTP] *=.*, *[RSTP] *=", re.IGNORECASE)
 FILE = re.compile(r"(?P<path>.*?\.[a-z]\w*)(:(?P<settings>[^\\/=]*=.*))?", re.IGNORECASE)
 

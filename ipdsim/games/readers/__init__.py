@@ -1,53 +1,56 @@
 """Games from users' files and DataFrames.
 
-Tables take three steps: ``sheets`` turns a source into a grid of ``cells``; ``layout`` and ``long``
-find the labelled tables in it; ``tables`` makes one game of them. Whatever could be read in two
-ways is refused, with its place.
+Tables take three steps: ``grid`` turns a source into ``cells``; ``layout`` and ``lists`` find the
+named tables among them; ``assembly`` makes one game of those. Whatever could be read in two ways is
+refused, with its place.
 """
 
+import re
 from pathlib import Path
 from typing import Any
 
 from ipdsim import files
+from ipdsim.core.tables import PARQUET, UNREAD, WORKBOOKS, read_sheets
 from ipdsim.errors import InputError
 from ipdsim.files import PathLike
 from ipdsim.games.game import Cooperative, Game
-from ipdsim.games.readers.cells import CELLS
+from ipdsim.games.readers.assembly import game_from_grids
+from ipdsim.games.readers.cells import Notation
 from ipdsim.games.readers.data import game_from_data
-from ipdsim.games.readers.nfg import game_from_nfg
-from ipdsim.games.readers.sheets import frame_sheet, text_sheet, workbook_sheets
-from ipdsim.games.readers.tables import game_from_sheets
+from ipdsim.games.readers.grid import frame_grid, sheet_grid, text_grid
+from ipdsim.games.readers.solvers import solver_game
 
 MAX_BYTES = 5 * files.MEGABYTE  # 100x100 pairs at full precision take a tenth of this
-WORKBOOKS = (".xlsx", ".xlsm")
-OTHER_PROGRAMS = (".xls", ".xlsb", ".ods", ".numbers", ".npy", ".npz", ".pkl", ".pickle", ".mat")
-OTHER_FORMATS = (".efg", ".gbt", ".yaml", ".yml", ".parquet", ".pdf", ".docx", ".zip", ".gz")
+COMMA_PARTED = re.compile(r"^[-\d.]+[;|][-\d.]+(?:,[-\d.]+[;|][-\d.]+)++$", re.MULTILINE)
 
 
 def read_file(
-    path: PathLike, cooperative: Cooperative | None, sheet: str | None, cells: str | None
+    path: PathLike, cooperative: Cooperative | None, notation: Notation, **settings: str | None
 ) -> Game:
-    """Read by the suffix. A file of no known suffix is a table of text."""
-    name, suffix = Path(path).name, Path(path).suffix.lower()
+    """Read by the suffix. A file of no known suffix is another solver's text, or a table."""
+    name, suffix = Path(path).name, files.suffix(path)
     with files.naming(path):
-        if suffix in OTHER_PROGRAMS + OTHER_FORMATS:
-            raise InputError(
-                f"{suffix} files cannot be read. Save it as .csv, .xlsx, .toml, .json or .nfg."
-            )
-        if sheet is not None and suffix not in WORKBOOKS:
-            raise InputError(f"sheet {sheet!r} was given, but only an .xlsx file has sheets.")
-        if suffix in (".toml", ".json"):
+        if suffix in (".efg", ".gbt", ".agg", ".bagg", ".yaml", ".yml"):
+            raise InputError(f"{suffix} files cannot be read. Save it as .csv, .toml or .nfg.")
+        if suffix in (*WORKBOOKS, *PARQUET, *UNREAD) or settings["sheet"] is not None:
+            grids = list(map(sheet_grid, read_sheets(path, MAX_BYTES, **settings)))
+        elif suffix in (".toml", ".json"):
             return game_from_data(files.read_data(path, MAX_BYTES), cooperative, name)
-        if suffix == ".nfg":
-            return game_from_nfg(files.read_text(path, MAX_BYTES), cooperative, name)
-        if suffix in WORKBOOKS:
-            sheets = workbook_sheets(files.read_bytes(path, MAX_BYTES), sheet)
+        elif game := solver_game(text := files.read_text(path, MAX_BYTES), suffix):
+            return game(cooperative, name)
         else:
-            sheets = [text_sheet(files.read_text(path, MAX_BYTES))]
-        return game_from_sheets(sheets, cooperative, cells and CELLS(cells), name)
+            grids = [text_grid(text, settings["separator"])]
+        try:
+            return game_from_grids(grids, notation, cooperative, name)
+        except InputError as error:
+            if grids and grids[0].separator in (";", "|") and len(COMMA_PARTED.findall(text)) > 1:
+                raise InputError(
+                    f"{error} If commas part the cells, add separator=comma."
+                ) from None
+            raise
 
 
 def read_frames(row: Any, column: Any, cooperative: Cooperative | None) -> Game:
     frames = {"": row} if column is None else {"row player": row, "column player": column}
-    sheets = [frame_sheet(frame, name) for name, frame in frames.items()]
-    return game_from_sheets(sheets, cooperative, None, "", certain=True)
+    grids = [frame_grid(frame, name) for name, frame in frames.items()]
+    return game_from_grids(grids, Notation(), cooperative, "", certain=True)

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from ipdsim.core.numbers import read_numbers
 from ipdsim.errors import InputError, unknown
 from ipdsim.games.cooperation import with_cooperation
 from ipdsim.games.game import MAX_ACTIONS, SEATS, Cooperative, Game
 from ipdsim.games.readers.cells import Cell
-from ipdsim.games.readers.labels import positions
+from ipdsim.games.readers.names import positions
 
 KEYS = ("payoffs", "row", "column", "R", "S", "T", "P", "actions", "cooperative", "name")
 REMARKS = ("title", "description", "comment", "notes", "remarks", "source", "players", "$schema")
@@ -127,8 +128,8 @@ def _matrices(given: dict[str, Any], actions: list[list[str]] | None) -> tuple[A
 
 def _nested(value: Any, place: str, depth: int) -> Any:
     """Numbers in lists that are at most ``depth`` deep and regular in shape."""
-    if isinstance(value, str) and depth and Cell(value, place).only_several:
-        value = Cell(value, place).several
+    if isinstance(value, str) and depth and Cell(value, place).count > 1:
+        value = read_numbers(Cell(value, place).parts, lambda _: place)
     if not _is_list(value):
         return _number(value, place)
     if not depth:
@@ -146,10 +147,7 @@ def _nested(value: Any, place: str, depth: int) -> Any:
 
 
 def _number(value: Any, place: str) -> float:
-    cell = Cell("" if value is None else str(value), place)
-    if "," in cell.text and cell.number is not None:
-        raise InputError(f"{cell}, which is ambiguous. Write a number, or a pair such as [3, 0].")
-    return cell.refuse() if cell.number is None else cell.number
+    return Cell("" if value is None else str(value), place).number()
 
 
 def _unstacked(values: Any, actions: list[list[str]] | None) -> tuple[Any, Any]:

@@ -21,10 +21,11 @@ from ipdsim.games.readers.cells import Cell
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}]|[^\s{},"]+|"', re.DOTALL)
 
 
-class _Tokens:
+class Tokens:
     """The file's tokens, taken one at a time. ``next`` is empty at the end."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, kind: str) -> None:
+        self.kind = kind
         self._rest = self._scan(text)
         self.next = next(self._rest)
 
@@ -42,7 +43,7 @@ class _Tokens:
         token = self.next
         if not re.fullmatch(pattern, token.text, re.DOTALL | re.IGNORECASE):
             found = str(token) if token else f"the file ends at {token.place}"
-            raise InputError(f"{found}, where a Gambit .nfg file has {expected}.")
+            raise InputError(f"{found}, where {self.kind} has {expected}.")
         self.next = next(self._rest)
         return token
 
@@ -57,18 +58,36 @@ class _Tokens:
         names = []
         while not self.skip("}"):
             names.append(self.string())
+            if len(names) > MAX_ACTIONS:
+                self.size(names=names)
         return names
 
     def payoff(self) -> float:
-        token = self.take('[^{}"]+', "a payoff for each player in every outcome")
-        return token.refuse() if token.number is None else token.number
+        return self.take('[^{}"]+', "a payoff for each player in every outcome").number()
+
+    def rest(self, count: int) -> list[float]:
+        """The payoffs that end the file."""
+        payoffs = [self.payoff() for _ in range(count)]
+        if self.next:
+            raise InputError(f"{self.next}, an extra entry at the end of {self.kind}. Remove it.")
+        return payoffs
+
+    def size(self, least: int = 2, names: list[str] | None = None) -> int:
+        """A player's number of actions: the next token, unless their names have been read."""
+        place = self.next.place
+        count = self.count("a number of actions") if names is None else len(names)
+        if not least <= count <= MAX_ACTIONS:
+            raise InputError(
+                f"{place} of {self.kind} has {count} actions; the limits are 2 and {MAX_ACTIONS}."
+            )
+        return count
 
     def count(self, expected: str) -> int:
         return int(self.take("[0-9]{1,9}", expected).text)
 
 
 def game_from_nfg(text: str, cooperative: Cooperative | None, name: str) -> Game:
-    tokens = _Tokens(text)
+    tokens = Tokens(text, "a Gambit .nfg file")
     for pattern in ("NFG", "1", "[RD]"):
         tokens.take(pattern, "'NFG 1 R' at its start")
     tokens.string()
@@ -81,25 +100,15 @@ def game_from_nfg(text: str, cooperative: Cooperative | None, name: str) -> Game
     if tokens.next.text.startswith('"'):
         tokens.string()
     size = len(rows) * len(columns)
-    if tokens.skip("{"):
-        pairs = _by_outcome(tokens, size)
-    else:
-        pairs = [(tokens.payoff(), tokens.payoff()) for _ in range(size)]
-    if tokens.next:
-        raise InputError(f"{tokens.next}, an extra entry after all {size} outcomes. Remove it.")
+    pairs = _by_outcome(tokens, size) if tokens.skip("{") else tokens.rest(2 * size)
     row, column = np.reshape(pairs, (len(columns), len(rows), 2)).T
     return with_cooperation(row, column, (rows, columns), cooperative, name)
 
 
-def _strategies(tokens: _Tokens) -> list[str]:
+def _strategies(tokens: Tokens) -> list[str]:
     """Gambit allows empty and repeated names, which get their position to tell them apart."""
-    place = tokens.next.place
     names = tokens.strings() if tokens.next.text == "{" else None
-    count = tokens.count("each player's strategies") if names is None else len(names)
-    if not 2 <= count <= MAX_ACTIONS:
-        raise InputError(
-            f"{place} gives a player {count} actions; the limits are 2 and {MAX_ACTIONS}."
-        )
+    count = tokens.size(names=names)
     uses = Counter(names)
     return [
         str(i) if not name else name if uses[name] == 1 else f"{name} ({i})"
@@ -107,18 +116,18 @@ def _strategies(tokens: _Tokens) -> list[str]:
     ]
 
 
-def _by_outcome(tokens: _Tokens, size: int) -> list[tuple[float, float]]:
+def _by_outcome(tokens: Tokens, size: int) -> list[float]:
     outcomes = [(0.0, 0.0)]
     while not tokens.skip("}"):
         tokens.take("{", "'{' and an outcome")
         tokens.string()
         outcomes.append((tokens.payoff(), tokens.payoff()))
         tokens.take("}", "'}' after an outcome's two payoffs")
-    pairs = []
+    pairs: list[float] = []
     for _ in range(size):
         token = tokens.next
         index = tokens.count(f"an outcome's number for each of the {size} pairs of actions")
         if index >= len(outcomes):
             raise InputError(f"{token}, but only {len(outcomes) - 1} outcomes are listed.")
-        pairs.append(outcomes[index])
-    return pairs
+        pairs.extend(outcomes[index])
+    return pairs + tokens.rest(0)

@@ -78,6 +78,7 @@ def test_dataframes():
         Game(row) == parse_game(row[NAMES[::-1]]) == Game.from_frame(row.reset_index()) == DILEMMA
     )
     assert Game(row, column.iloc[::-1, ::-1]) == Game(row, COLUMN) == UNEQUAL
+    assert Game(pd.concat({"column": column, "row": row}, axis=1)) == UNEQUAL
     assert Game(row, row) == Game(ROW, ROW, actions=NAMES)
     assert Game(pd.DataFrame(ROW)) == Game(ROW)
     assert Game(pd.DataFrame(ROW)[[1, 0]]).row == DILEMMA.row

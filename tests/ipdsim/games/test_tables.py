@@ -67,12 +67,18 @@ READABLE = [
     ("T,5 / R,3 / P,1 / S,0", DILEMMA),
     ("R,S,T,P / 3,0,5,1", DILEMMA),
     ("\ufeffTitle;; / ;; / ;C;D / C;3,0;0 / D;5;1,0 / ;;", DILEMMA),
-    ("3,0;0,0 / 5,0;1,0", DILEMMA),
-    (";C;D / C;3,3;0,5 / D;5,0;1,1", DILEMMA),
     ("\tC\tD / C\t3/3\t0/5 / D\t5/0\t1/1", DILEMMA),
-    ("C D / C 3,3 0,5 / D 5,0 1,1", DILEMMA),
+    ("C D / C 3,2 0,7 / D 5,-1 1,4", UNEQUAL),
     ("Race, Hold, Build / Hold, 3 3, 0 5 / Build, 5 0, 1 1", DILEMMA),
-    (',C,D / C,"3,3","0,5" / D,"5,0","1,1"', DILEMMA),
+    (',C,D / C,"$3, $3","$0, $5" / D,"$5, 0","($1,$1)"', DILEMMA),
+    ("# payoffs / 3.0e+00 0.0e+00 / 5.0e+00 1.0e+00", DILEMMA),
+    ("# 2 by 2, seed 7 / # 1 2 / 3 0 / 5 1 / # the end", DILEMMA),
+    ("# row player / 3 0 / 5 1 / # column player / 2 7 / -1 4", UNEQUAL),
+    ("# column player / 2,7 / -1,4 / # row player / 3,0 / 5,1", UNEQUAL),
+    ("# R S T P / 3 0 5 1", DILEMMA),
+    ("# row,column,u1,u2 / 0,0,3,2 / 0,1,0,7 / 1,0,5,-1 / 1,1,1,4", UNEQUAL),
+    ('"V1" "V2" / "1" 3 0 / "2" 5 1', DILEMMA),
+    ("sep=; / 3;0 / 5;1", DILEMMA),
     ("me,other,payoff / C,C,3 / C,D,0 / D,C,5 / D,D,1", DILEMMA),
     ("3;\u22120,5 / 5,5;1", HALVES),
     ("3,-1/2 / 11/2,1", HALVES),
@@ -103,8 +109,6 @@ READABLE = [
     ("Ann's payoffs / 3,0 / 5,1 /  / Bob's payoffs / 2,7 / -1,4", UNEQUAL),
     ("Player 1,C,D,,Player 2,C,D / C,3,0,,C,2,7 / D,5,1,,D,-1,4", UNEQUAL),
     ("Player 2,,,,Player 1,, / ,C,D,,,C,D / C,2,7,,C,3,0 / D,-1,4,,D,5,1", UNEQUAL),
-    (",L,R / U,3,0 / D,5,1 /  / ,U,D / L,2,-1 / R,7,4", UNEQUAL),
-    ("Ann\\Bob,C,D / C,3,0 / D,5,1 /  / Bob\\Ann,C,D / C,2,-1 / D,7,4", UNEQUAL),
     ("C,C,3,2 / D,D,1,4 / c,D,0,7 / D,C,5,-1", UNEQUAL),
     ("row,column,u1,u2 / 0,0,3,2 / 0,1,0,7 / 1,0,5,-1 / 1,1,1,4", UNEQUAL),
     ("Ann,Bob,Bob gets,Ann gets / C,C,2,3 / C,D,7,0 / D,C,-1,5 / D,D,4,1", UNEQUAL),
@@ -162,21 +166,26 @@ REFUSED = [
     (",C,D / C,3,1e400 / D,5,1", "line 2, column 3"),
     (",C,D / C,03-Mar,0/5 / D,5/0,01-Jan", "line 2, column 2 .* date"),
     ("3,5;0,5 / 5,5;1,5", "line 1, column 1 .* ambiguous.*cells=pairs"),
-    ("3/2\t1/7 / 5/3\t1/4", "line 1, column 1 .* ambiguous.*fraction"),
+    ("3/2\t1/7 / 5/3\t1/4", "line 1, column 1 .* ambiguous.*cells=numbers for 1.5"),
     ('"1,200",0 / "2,500",1', "line 1, column 1 .* ambiguous"),
-    ("1.200;0 / 2.500;1", "line 1, column 1 .* thousands"),
-    ("1.200;0,5 / 2.500;1", "line 1, column 1 .* thousands"),
+    ("1.200;0 / 2.500;1", "line 1, column 1 .* 1.2 or 1200"),
+    (",L,R / U,3,0 / D,5,1 /  / ,U,D / L,2,-1 / R,7,4", "row player's actions as rows"),
+    ("Ann\\Bob,C,D / C,3,0 / D,5,1 /  / Bob\\Ann,C,D / C,2,-1 / D,7,4", "actions as rows"),
+    ('"$3, 200","$1, 100" / "$5, 500","$1, 400"', "line 1, column 1"),
+    ('"($3,200)","($1,100)" / "($5,500)","($1,400)"', "not a payoff"),
     (",C,C / C,3,0 / D,5,1", "line 1, column 3 .* another action"),
     ('"3,5","0,5" / "5,0","1,25"', "line 1, column 1 .* ambiguous"),
     (",C,D,min / C,3,0,0 / D,5,1,1 / max,5,1,1", "same names"),
     (",C,D,Total / C,3,0,3 / D,5,1,6 / Total,8,,1,9", "line 4"),
     (",C,D,Mean / C,3,0,1.5 / D,5,1,3 / Mean,4,0.5,2.25", "line 4, column 1 .* summary"),
     (",C,D,Total / C,3,0,3 / D,5,1,7", "line 1, column 4 .* summary"),
-    (",Ann,,Bob, / ,L,R,L,R / U,3,0,2,7 / D,5,1,-1,4", "line 2, column 5"),
-    ("Row payoffs / 3,0 / 5,1 / Column payoffs / 2,7", "line 4, column 1 .* only one"),
+    (",Ann,,Bob, / ,L,R,L,R / U,3,0,2,7 / D,5,1,-1,4", "line 2, column 4"),
+    ("Row payoffs / 3,0 / 5,1 / Column payoffs / 2,7", "line 5, column 1 .* outside"),
     (",C,D / C,3,0 / D,5,1 / ,C,D / C,2,7", "line 5, column 2 .* outside"),
     (",a,b,c /  / a,1 1,2 2,3 3 /  / b,4 4,5 5,6 6 /  / c,7,,", "line 7, column 3"),
     ("3/3, 9\t0/5 / 5/0\t1/1", "line 1, column 1 .* extra"),
+    ("row player / 1,6 /  / ,3 / column player / 9,6 / 8,7", "line 2, column 1 .* outside"),
+    ("Race, spring / 1,7,6,2 / 6,6,1,0 / 5,6,2,6 / 9,2,4,9", "line 2, column 3"),
     (",D,X / C,3,0 / D,5,1", "same names"),
     ("3,0 / 5,1 /  / 3,0 / 5,1", "equal, which is ambiguous"),
     ("Dilemma / 3,0 / 5,1 /  / Stag hunt / 4,0 / 3,3", "two players, or two games"),
@@ -208,12 +217,6 @@ def test_a_wrong_or_ambiguous_table_is_refused_with_its_place(read, text, messag
 
 def test_letters_that_run_on_from_the_rows_do_not_name_cooperation(read):
     assert read(",C,D / A,1 1,5 0 / B,0 5,3 3").cooperative == (1, 1)
-
-
-def test_the_user_can_settle_what_cells_hold(read):
-    text = "3,5;0,5 / 5,5;1,5"
-    assert read(text, ":cells=numbers").row == ((3.5, 0.5), (5.5, 1.5))
-    assert read(text, ":cells=pairs").column == ((5, 5), (5, 5))
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (2, 3), (4, 2), (4, 4)])

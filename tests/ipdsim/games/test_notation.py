@@ -1,0 +1,255 @@
+"""Numbers in every locale, other solvers' files, and the advice that refusals give."""
+
+import gzip
+import re
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from ipdsim import Game, InputError
+from ipdsim.games import parse_game
+
+ROW, COLUMN = [[3, 0], [5, 1]], [[2, 7], [-1, 4]]
+DILEMMA, UNEQUAL = [ROW, [[3, 5], [0, 1]]], [ROW, COLUMN]
+WIDE = [[[1, 2, 3], [4, 5, 6]], [[7, 8, 9], [0, 1, 0.5]]]
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, name="game.txt"):
+        (tmp_path / name).write_text(text.replace(" / ", "\n") + "\n", encoding="utf-8")
+        return tmp_path / name
+
+    return write
+
+
+def symmetric(row):
+    return [row, np.transpose(row).tolist()]
+
+
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        ('"$2,300","$1,200" / "$4,500","-$1,700"', [[2300, 1200], [4500, -1700]]),
+        ('"2,300.50","1,200.00" / "4,500.00","1,700.25"', [[2300.5, 1200], [4500, 1700.25]]),
+        ("2 300,50;1 200,00 / 4 500,00;1 700,25", [[2300.5, 1200], [4500, 1700.25]]),
+        ("2.300,50 \u20ac;1.200 \u20ac / 4 \u20ac;0,5 \u20ac", [[2300.5, 1200], [4, 0.5]]),
+        ("2,5;0 / 4.000;1", [[2.5, 0], [4000, 1]]),
+        ("a;b;u / C;C;2,5 / C;D;0 / D;C;4.000 / D;D;1", [[2.5, 0], [4000, 1]]),
+        ("2.125,0 / 4.000,1", [[2.125, 0], [4, 1]]),
+        ("2'300;0 / 4'500.5;1", [[2300, 0], [4500.5, 1]]),
+    ],
+)
+def test_one_number_is_never_a_pair(write, text, row):
+    assert parse_game(write(text)).payoffs.tolist() == symmetric(row)
+
+
+@pytest.mark.parametrize(
+    ("text", "meanings"),
+    [
+        (
+            ',C,D / C,"3,3","0,5" / D,"5,0","1,1"',
+            {"cells=pairs": DILEMMA, "cells=numbers": symmetric([[3.3, 0.5], [5, 1.1]])},
+        ),
+        (
+            "3/2\t1/4 / 5/2\t1/1",
+            {
+                "cells=pairs": [[[3, 1], [5, 1]], [[2, 4], [2, 1]]],
+                "cells=numbers": symmetric([[1.5, 0.25], [2.5, 1]]),
+            },
+        ),
+        (
+            '"2,300","1,200" / "4,500","1,700"',
+            {
+                "cells=pairs": [[[2, 1], [4, 1]], [[300, 200], [500, 700]]],
+                "decimal=point": symmetric([[2300, 1200], [4500, 1700]]),
+                "decimal=comma": symmetric([[2.3, 1.2], [4.5, 1.7]]),
+            },
+        ),
+        (
+            "1.200;0 / 2.500;1",
+            {
+                "decimal=point": symmetric([[1.2, 0], [2.5, 1]]),
+                "decimal=comma": symmetric([[1200, 0], [2500, 1]]),
+            },
+        ),
+        ('"3,5",0 / 5,1', {"cells=numbers": symmetric([[3.5, 0], [5, 1]])}),
+        ('"3, 2",0/7 / "5, -1","1, 4"', {"cells=pairs": UNEQUAL}),
+        ("3;2,0;7 / 5;-1,1;4", {"separator=comma": UNEQUAL}),
+        ("C,3;2,0;7 / D,5;-1,1;4", {"separator=comma": UNEQUAL}),
+    ],
+)
+def test_each_setting_that_a_refusal_offers_gives_its_reading(write, text, meanings):
+    path = write(text)
+    with pytest.raises(InputError) as refusal:
+        parse_game(path)
+    offered = re.findall(r"\w+=\w+", str(refusal.value).removeprefix(str(path)))
+    assert {each: parse_game(f"{path}:{each}").payoffs.tolist() for each in offered} == meanings
+
+
+LISTED = "a,b,u,v / C,C,3,2 / C,D,0,7 / D,C,5,-1"
+BOTH = "row player / 3,0 / 5,1 /  / column player / 2,7 / -1,4"
+PAIRS = ",C,D / C,3 2,0 7 / D,5 -1,1 4"
+
+
+@pytest.mark.parametrize(
+    ("text", "advice", "mended", "payoffs"),
+    [
+        ("3,3;0,5 / 5,0;1,1", "in brackets", "(3,3);(0,5) / (5,0);(1,1)", DILEMMA),
+        ("3, / 5,1", "Fill it in", "3,0 / 5,1", DILEMMA),
+        ("3,0 / 5,one", "Write a number", "3,0 / 5,1", DILEMMA),
+        ("3-Mar,0/5 / 5/0,1-Jan", r"type \(3, 3\)", "(3, 3),(0, 5) / (5, 0),(1, 1)", DILEMMA),
+        ("3 2,0 7 / 5 -1,1", "Give both", PAIRS, UNEQUAL),
+        ("3,0 5 / 5,1", "Write all alike", "3,0 / 5,1", DILEMMA),
+        ("3,0 / 5e15,1", "Rescale", "3,0 / 5,1", DILEMMA),
+        (",C,D / C,3,0,7 / D,5,1", "Remove it", ",C,D / C,3,0 / D,5,1", DILEMMA),
+        (",C,C / C,3,0 / D,5,1", "its own name", ",C,D / C,3,0 / D,5,1", DILEMMA),
+        (",D,X / C,3,0 / D,5,1", "same names", ",C,D / C,3,0 / D,5,1", DILEMMA),
+        (",C,D,Mean / C,3,0,1.5 / D,5,1,3", "drop it", ",C,D / C,3,0 / D,5,1", DILEMMA),
+        ("3,2,0,7 / 5,-1,1,4", "write pairs", '"(3, 2)","(0, 7)" / "(5, -1)","(1, 4)"', UNEQUAL),
+        ("Ann / 3,0 / 5,1 /  / Bob / 2,7 / -1,4", "Head them", BOTH, UNEQUAL),
+        ("3,0 / 5,1 /  / 3,0 / 5,1", "Keep one matrix", "3,0 / 5,1", DILEMMA),
+        ("Column payoffs / 2,7 / -1,4", "one for each player", BOTH, UNEQUAL),
+        (",L,R / U,3,0 / D,5,1 /  / ,U,D / L,2,-1 / R,7,4", "as rows", BOTH, UNEQUAL),
+        (f"{PAIRS} /  / {PAIRS}", "keep one table", PAIRS, UNEQUAL),
+        ("2 3,7 0 / -1 5,4 1 / Column player first", "Swap each pair", PAIRS, UNEQUAL),
+        ("row column / C D C D / C 3 0 2 7 / D 5 1 -1 4", "below the other", BOTH, UNEQUAL),
+        (LISTED, "Add one", LISTED + " / D,D,1,4", UNEQUAL),
+        (LISTED + " / D,D,1,4" * 2, "Keep one", LISTED + " / D,D,1,4", UNEQUAL),
+        (
+            "0,0,3,2 / 0,1,0,7 / 1,0,5,-1 / 1,1,1,4",
+            "header row,column,row payoff,column payoff",
+            "row,column,row payoff,column payoff / 0,0,3,2 / 0,1,0,7 / 1,0,5,-1 / 1,1,1,4",
+            UNEQUAL,
+        ),
+    ],
+)
+def test_a_file_mended_as_advised_gives_the_game(write, text, advice, mended, payoffs):
+    with pytest.raises(InputError, match=advice):
+        parse_game(write(text))
+    assert parse_game(write(mended)).payoffs.tolist() == payoffs
+
+
+def test_a_hidden_action_is_neither_used_nor_dropped_unasked(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "game.xlsx"
+    for line in ([None, "C", "X", "D"], ["C", 3, 9, 0], ["X", 9, 9, 9], ["D", 5, 9, 1.125]):
+        book.active.append(line)
+    book.active.row_dimensions[3].hidden = book.active.column_dimensions["C"].hidden = True
+    book.save(path)
+    with pytest.raises(InputError, match=r"hidden=skip .* hidden=read"):
+        parse_game(path)
+    assert parse_game(f"{path}:hidden=skip,decimal=comma").row == ((3, 0), (5, 1.125))
+    assert Game.from_file(path, hidden="read").shape == (3, 3)
+
+
+GAMUT = (
+    "# Players:\t2 / # Actions:\t2 3 / [1  1] :\t[ 1.0 7.0 ] / [2  1] :\t[ 4.0 0.0 ] / "
+    "[1  2] :\t[ 2.0 8.0 ] / [2  2] :\t[ 5.0 1.0 ] / [1  3] :\t[ 3.0 9.0 ] / [2  3] :\t[ 6.0 0.5 ]"
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "payoffs"),
+    [
+        ("game", "2 3 /  / 1 2 3 / 4 5 6 /  / 7 8 9 / 0 1 1/2", WIDE),
+        ("game.txt", "2 2 / 3 0 / 5 1 / 2 7 / -1 4", UNEQUAL),
+        ("game.txt", "2 2 / 5 1", symmetric([[2, 2], [5, 1]])),
+        ("game.txt", "2 2 /  / 5 1", symmetric([[2, 2], [5, 1]])),
+        ("game.gam", "2 2 3 1 4 2 5 3 6 7 0 8 1 9 0.5", WIDE),
+        ("game.txt", "2 / 2 3 /  / 1 4 2 5 3 6 7 0 8 1 9 0.5", WIDE),
+        ("game.game", GAMUT, WIDE),
+        ("game.txt", 'NFG 1 R "" { "a" "b" } { 2 2 } 3 2 5 -1 0 7 1 4', UNEQUAL),
+    ],
+)
+def test_files_of_other_solvers(write, name, text, payoffs):
+    assert parse_game(write(text, name)).payoffs.tolist() == payoffs
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("game.txt", "3 3 /  / 1 2 3 / 4 5 6 / 7 8 9", "lrsnash"),
+        ("game.txt", "2 2 /  / 3 0 / 5 1 /  / 2 7 / -1", "lrsnash"),
+        ("game.gam", "3 / 2 2 2 /  / 1 2", r"\.gam .* two players"),
+        ("game.gam", "2 / 2 2 /  / 1 2 3 4 5 6 7 8 9", r"extra .* \.gam"),
+        ("game.game", "[1 1 1] : [ 1 2 3 ]", "GAMUT .* two players"),
+        ("game.game", GAMUT.partition(" / [1  3]")[0], "GAMUT file has 4 outcomes"),
+    ],
+)
+def test_a_broken_file_of_another_solver_is_refused_by_that_name(write, name, text, message):
+    with pytest.raises(InputError, match=message):
+        parse_game(write(text, name))
+
+
+def test_a_gam_file_as_quantecon_writes_it(tmp_path):
+    theory = pytest.importorskip("quantecon.game_theory")
+    theory.to_gam(theory.NormalFormGame(np.dstack(WIDE)), tmp_path / "game.gam")
+    assert parse_game(tmp_path / "game.gam").payoffs.tolist() == WIDE
+
+
+def frames(payoffs, named):
+    """Each usual arrangement of a game in a DataFrame."""
+    m, n = payoffs[0].shape
+    axes = ([f"up{i}" for i in range(m)], [f"{'up' if m == n else 'to'}{j}" for j in range(n)])
+    row, column = (pd.DataFrame(matrix, *axes[: 2 * named]) for matrix in payoffs)
+    if np.array_equal(payoffs[0], payoffs[1].T):
+        yield row
+    pairs = [list(zip(*both, strict=True)) for both in zip(*payoffs.tolist(), strict=True)]
+    yield pd.DataFrame(pairs, row.index, row.columns).map(str)
+    both = {"row player": row, "column player": column}
+    yield pd.DataFrame({seat: frame.stack() for seat, frame in both.items()}).reset_index()
+    if named:
+        yield pd.concat(both, axis=1)
+
+
+WRITERS = {
+    "a.csv": lambda frame, path: frame.to_csv(path),
+    "b.csv": lambda frame, path: frame.to_csv(path, index=False),
+    "c.csv.gz": lambda frame, path: frame.to_csv(path, quoting=1),
+    "d.csv": lambda frame, path: frame.to_csv(path, sep=";", decimal=","),
+    "e.csv": lambda frame, path: frame.to_csv(path, decimal=","),
+    "f.tsv": lambda frame, path: frame.to_csv(path, sep="\t", float_format="%.3f"),
+    "g.csv": lambda frame, path: frame.to_csv(path, float_format="{:,.3f}".format),
+    "h.csv": lambda frame, path: frame.to_csv(path, header=False),
+    "i.txt": lambda frame, path: frame.to_csv(path, sep=" "),
+    "j.txt": lambda frame, path: frame.to_string(path),
+    "k.xlsx": lambda frame, path: frame.to_excel(path),
+    "l.parquet": lambda frame, path: frame.to_parquet(path),
+    "m.json": lambda frame, path: frame.to_json(path, orient="split"),
+}
+
+
+def saved(payoffs, named, folder):
+    for frame in frames(payoffs, named):
+        for name, writer in WRITERS.items():
+            if name == "h.csv" and frame.columns.nlevels > 1:
+                continue  # two matrices that touch, without a header, are one matrix
+            writer(frame, folder / name)
+            yield folder / name
+    one = np.array_equal(payoffs[0], payoffs[1].T)
+    for options in ({}, {"delimiter": ",", "fmt": "%.3f"}, {"fmt": "%10g", "footer": "seed 7"}):
+        with gzip.open(folder / "n.txt.gz", "wt") as file:
+            for matrix, seat in zip(payoffs[: 2 - one], ("row", "column"), strict=False):
+                np.savetxt(file, matrix, header=f"{seat} payoffs", **options)
+        yield folder / "n.txt.gz"
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_random_game_reads_back_equal_or_is_refused(tmp_path, seed):
+    generator = np.random.default_rng(seed)
+    m, n = generator.integers(2, 5, 2)
+    low, high, unit = [(0, 6, 1), (-9000, 9000, 1), (1, 4000, 0.125)][seed % 3]
+    payoffs = generator.integers(low, high, (2, m, m if seed % 2 else n)) * unit
+    if seed % 2:
+        payoffs[1] = payoffs[0].T
+    read = []
+    for path in saved(payoffs, seed % 4 < 2, tmp_path):
+        try:
+            game = parse_game(path)
+        except InputError:
+            continue
+        assert np.array_equal(game.payoffs, payoffs), path.read_bytes()
+        read.append(path.name)
+    assert len(read) >= 20  # so that refusing everything does not pass
