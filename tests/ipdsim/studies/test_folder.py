@@ -255,6 +255,8 @@ def test_a_finished_folder_of_the_first_release_is_handed_back_as_it_is(tmp_path
     assert contents(folder).items() >= contents(STORED).items()
     run(Study(**stored.study, title="New"), folder)
     assert (load_sweep(folder).title, load_sweep(folder).table) == ("New", stored.table)
+    with pytest.raises(InputError, match="without the column low_CC"):
+        run(Study(**stored.study, plot="low_CC"), folder)
     assert not computed
 
 
