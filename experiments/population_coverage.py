@@ -46,13 +46,13 @@ CASES = {
     "pair mixes": Case("learner:alpha=0.6,beta=1", "pairs:2", mixes=True),
     "ring mixes": Case("learner:alpha=0.8,beta=1", "ring:5", mixes=True),
     "pair locks in": Case("learner:alpha=0.9,beta=1,initial=-3", "pairs:2", CLASSIC, 0.01),
-    "one pair of ten tips": Case("learner:alpha=0.99,beta=0.3", "pairs:20", noise=0.05),
     "four lock in": Case("learner:alpha=0.95,beta=1", "complete:4", noise=0.05),
     "a convention tips": Case(
         "learner:alpha=0.9,beta=1,foregone=1,initial=0.8", "complete:6", COORDINATION, 0.02
     ),
     "grim is provoked": Case("grim", "pairs:4", CLASSIC, 1e-4),
-    "two of a kind meet": Case("tft alld", "pairs:40", CLASSIC, 0.01, "0.05,0.95"),
+    "two of a kind meet": Case("tft alld", "pairs:20", CLASSIC, 0.01, "0.1,0.9"),
+    "one pair of four tips": Case("learner:alpha=0.99,beta=0.3", "pairs:8", noise=0.05),
 }
 
 

@@ -2,12 +2,11 @@
 
 import io
 import threading
-import weakref
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -20,11 +19,15 @@ from ipdsim.match import Match
 from ipdsim.plots.frequencies import draw_paths
 from ipdsim.plots.network import draw_agents
 from ipdsim.plots.style import PALETTE, panels
-from ipdsim.population import Population
+from ipdsim.population import Population, simulate_population
 from ipdsim.results import Table
+from ipdsim.simulation import show_estimate, simulate
+from ipdsim.text import write_count
 
 POINT_SPACING = 1.05  # of the recorded rounds of a match, which lie on a log scale
 FASTEST_PACE = 20_000  # rounds a frame, which Mesa plays in about a third of a second
+REPLICATES = 16  # in the compiled engine, where they take less time than Mesa's one
+REPEAT_SPACING = 1.25  # so all repeats together cost five times the last
 RECENT_ROUNDS = 500
 PICTURE_INCHES = 8.6, 3.7
 DOTS_PER_INCH = 110
@@ -40,6 +43,7 @@ class Frame:
 
     rounds: int
     table: Table
+    expected: Table | None  # over many runs, once a round has been played
     picture: bytes
     commands: Sequence[str]
 
@@ -50,9 +54,10 @@ class Live(ABC):
     panel_count: int
     margins: ClassVar[dict[str, float]]
 
-    def __init__(self, model: MatchModel | PopulationModel) -> None:
+    def __init__(self) -> None:
         self.rounds = 0
-        weakref.finalize(self, model.__dict__.clear)  # Mesa 3.3 never frees a model
+        self._expected: Table | None = None
+        self._expected_rounds = 0
 
     def step(self) -> None:
         self.rounds += 1
@@ -62,7 +67,10 @@ class Live(ABC):
         """The rounds from one frame to the next while playing, given those of a step."""
         return stride
 
-    def frame(self, exact: Exact = None) -> Frame:
+    def frame(self, exact: Exact = None, playing: bool = False) -> Frame:
+        """While ``playing``, the many runs are repeated only now and then."""
+        if self.rounds > self._expected_rounds * (REPEAT_SPACING if playing else 1):
+            self._expected, self._expected_rounds = self._expectation(), self.rounds
         picture = io.BytesIO()
         with _DRAWING, panels("", self.panel_count) as (figure, axes):
             plt.close(figure)
@@ -71,7 +79,17 @@ class Live(ABC):
             figure.subplots_adjust(**self.margins)
             self._draw(axes, exact)
             figure.savefig(picture, format="png", dpi=DOTS_PER_INCH)
-        return Frame(self.rounds, self._table(exact), picture.getvalue(), self._commands())
+        table = self._table(exact)
+        return Frame(self.rounds, table, self._expected, picture.getvalue(), self._commands())
+
+    def _expectation(self) -> Table:
+        """The run on the screen has no error, but says little of the next. These runs do."""
+        title = f"{REPLICATES} runs of {write_count(self.rounds, 'round')}"
+        rows = self._simulate(rounds=self.rounds, replicates=REPLICATES, progress=False)
+        return Table([title, "mean", "95% interval", "standard error"], rows)
+
+    @abstractmethod
+    def _simulate(self, **options: Any) -> list[list[str]]: ...
 
     @abstractmethod
     def _step(self) -> None: ...
@@ -96,7 +114,7 @@ class LiveMatch(Live):
         self.model = MatchModel(match, seed)
         self._path: dict[int, list[float]] = {}
         self._due = 1.0
-        super().__init__(self.model)
+        super().__init__()
 
     @property
     def _frequencies(self) -> list[float]:
@@ -128,6 +146,13 @@ class LiveMatch(Live):
         ]
         return Table(["frequency", *outcomes], rows)
 
+    def _simulate(self, **options: Any) -> list[list[str]]:
+        runs = simulate(self.model.match, seed=self.model.seed, **options)
+        return [
+            [outcome, *show_estimate(share, runs.interval[outcome], runs.stderr[outcome])]
+            for outcome, share in runs.frequencies.items()
+        ]
+
     def _commands(self) -> list[str]:
         return match_commands(self.model.match, self.model.seed, self.rounds)
 
@@ -141,7 +166,7 @@ class LiveLattice(Live):
     def __init__(self, population: Population, seed: int) -> None:
         self.model = PopulationModel(population, seed)
         self._recent: deque[float] = deque(maxlen=RECENT_ROUNDS)
-        super().__init__(self.model)
+        super().__init__()
 
     def _step(self) -> None:
         self.model.step()
@@ -172,6 +197,13 @@ class LiveLattice(Live):
             for name, size, moves in kinds
         ]
         return Table(["kind", "agents", "cooperation so far"], rows)
+
+    def _simulate(self, **options: Any) -> list[list[str]]:
+        runs = simulate_population(self.model.population, seed=self.model.seed, **options)
+        return [
+            [name, *show_estimate(group.cooperation, group.interval, group.stderr)]
+            for name, group in runs.groups
+        ]
 
     def _commands(self) -> list[str]:
         return lattice_commands(self.model.population, self.model.seed, self.rounds)

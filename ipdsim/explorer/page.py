@@ -117,7 +117,7 @@ def View(
     def frames(unwanted: threading.Event) -> Iterator[tuple[_Run, Exact, Frame]]:
         while specification is not None and shown and not unwanted.is_set():
             run.advance(unwanted)
-            yield run, exact, run.live.frame(exact)
+            yield run, exact, run.live.frame(exact, playing.value)
             if not playing.value or unwanted.wait(PAUSE_SECONDS):
                 return
             run.wanted = run.live.rounds + run.live.pace(stride.value)
@@ -170,6 +170,9 @@ def _show(frame: Frame, current: bool, notices: Sequence[Any]) -> None:
         solara.Text(f"Round {frame.rounds:,}", classes=["subtitle-1", "round"])
         solara.Image(frame.picture, width="100%")
         _table(frame.table)
+        if frame.expected:
+            with solara.Div(classes=["expected", "mt-4"]):
+                _table(frame.expected)
         solara.Div(children=list(notices), classes=["notices", "my-3"])
         if frame.commands:
             solara.Text("To reproduce this", classes=["subtitle-2"])

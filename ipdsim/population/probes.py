@@ -30,10 +30,11 @@ from ipdsim.uncertainty import MIN_REPLICATES, Floats
 CLUSTER_ROOTS = 4
 FEW = 6  # agents
 LASTING = 1 / 3  # of the cluster's outcomes, over the whole run
-LONGEST_PRELUDE = 10_000  # rounds
+LONGEST_PRELUDE = 2000  # rounds, which nearly fill a memory that keeps 99.9% a round
+REPEATED_AGENTS = 256  # in all the probes of one outcome
 MOST_MIXED_OUTCOMES = 6  # all those of three actions
 GATHERED = 4  # agents of each kind
-RARE = 0.001
+RARE = 0.001  # a kind that is this likely to miss a place in every run is scarce
 
 Agents = NDArray[np.intp]
 
@@ -88,7 +89,9 @@ def plan_probes(population: Population, replicates: int) -> list[Probe]:
         mixed = [outcome for outcome in mixed if outcome[0] < outcome[1]]
         mixed = mixed if small or network.is_paired else []
     outcomes = [(action, action) for action in actions] + mixed[:MOST_MIXED_OUTCOMES]
-    probes = [Probe(outcome) for outcome in outcomes]
+    # A few agents may leave their state early by luck, so they try it on several random streams.
+    repeats = min(max(REPEATED_AGENTS // network.agents, 1), MIN_REPLICATES)
+    probes = [Probe(outcome) for outcome in outcomes for _ in range(repeats)]
     scattered = population.placement == "random" and len(sizes) > 1
     absent = (1 - min(sizes) / network.agents) ** replicates  # from some one place, in all runs
     if scattered and not isinstance(network, Complete | RandomPairing) and (small or absent > RARE):

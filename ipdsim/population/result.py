@@ -118,6 +118,12 @@ class PopulationSimulation(Measures, Result):
         return self.tallies.replicates.moves
 
     @property
+    def groups(self) -> list[tuple[str, Measures]]:
+        """Each kind by its name and then, if there are several, all agents."""
+        kinds: list[tuple[str, Measures]] = [(str(kind.player), kind) for kind in self.kinds]
+        return [*kinds, ("all", self)] if len(kinds) > 1 else kinds
+
+    @property
     def links(self) -> int:
         """The pairs of agents that meet in a round."""
         return self.population.network.link_count
@@ -143,9 +149,8 @@ class PopulationSimulation(Measures, Result):
         return pd.DataFrame(table).astype({"stderr": float})
 
     def report(self) -> Sequence[str | Table]:
-        groups: list[tuple[str, Measures]] = [(str(k.player), k) for k in self.kinds[:MOST_ROWS]]
-        if len(self.kinds) > 1:
-            groups.append(("all", self))
+        groups = self.groups
+        del groups[MOST_ROWS : len(self.kinds)]
         cooperation = [
             [label, f"{group.agents:,}", *_cells(group.cooperation, group.interval, group.stderr)]
             for label, group in groups

@@ -41,6 +41,21 @@ def test_a_lattices_command_reproduces_the_table(cli, tmp_path, monkeypatch):
     data = cli(frame.commands[0].removeprefix("ipdsim"), "--json").data
     expected = [f"{group['cooperation']:.6f}" for group in (*data["kinds"], data)]
     assert [row[-1] for row in frame.table.rows] == expected
+    report = cli(frame.commands[0].removeprefix("ipdsim").replace("replicates 1", "replicates 16"))
+    assert len(frame.expected.rows) == 4
+    assert all(row[2] in report.out for row in frame.expected.rows)
+
+
+def test_the_many_runs_lag_only_while_playing():
+    live = LiveMatch(ipdsim.Match(LEARNER), seed=1)
+    assert live.frame().expected is None
+    table = frame_after(100, live).expected
+    exact = ipdsim.solve(ipdsim.Match(LEARNER), rounds=100).frequencies["CC"]
+    low, high = map(float, table.rows[0][2].split(" to "))
+    assert low < exact < high < low + 0.25
+    live.step()
+    assert live.frame(playing=True).expected.header[0] == "16 runs of 100 rounds"
+    assert live.frame().expected.header[0] == "16 runs of 101 rounds"
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ def test_engines_play_the_same_probes(network):
         simulate_population(population, rounds=9, burn_in=4, replicates=4, seed=1, engine=engine)
         for engine in ("compiled", "mesa")
     )
-    assert len(compiled.tallies.plan) == 6
+    assert len(compiled.tallies.plan) == 4 * 4 + 2
     assert np.array_equal(compiled.tallies.probes.history, readable.tallies.probes.history)
     assert compiled.payoff_interval == readable.payoff_interval
 
