@@ -3,8 +3,13 @@
 Run with ``python -m experiments.benchmarks.population``.
 """
 
+from unittest import mock
+
+import numpy as np
+
 from experiments.benchmarks.timing import best_seconds, one_core, peak_megabytes, print_table
 from ipdsim import Population, simulate_population
+from ipdsim.population import Graph
 
 LEARNER = "learner:alpha=0.8,beta=1"
 
@@ -25,6 +30,24 @@ def speeds() -> None:
         )
         rows.append([f"`{network}`", f"{mesa:.3f}", f"{compiled:.0f}", f"{compiled / mesa:.0f}"])
     print_table(["network", "Mesa, million agent-steps/s", "compiled", "ratio"], rows)
+
+
+def extras() -> None:
+    """What weights add to one replicate, and what probes add to the default 64."""
+    links = Population(LEARNER).network.links(np.random.default_rng(0))
+    plain, weighted = (
+        seconds(Population(LEARNER, network=Graph(range(1024), links, weights=weights)), 10_000)
+        for weights in (None, 1 + np.arange(len(links)))
+    )
+
+    def report() -> str:
+        return str(simulate_population(Population(LEARNER), seed=1, threads=1, progress=False))
+
+    probed = best_seconds(report)
+    with mock.patch("ipdsim.population.simulation.plan_probes", return_value=[]):
+        bare = best_seconds(report)
+    rows = [["weights", f"{weighted / plain:.2f}"], ["probes", f"{probed / bare:.2f}"]]
+    print_table(["on `lattice:32`", "time, over that without"], rows)
 
 
 def growth() -> None:
@@ -60,5 +83,6 @@ def memory() -> None:
 if __name__ == "__main__":
     with one_core():
         speeds()
+        extras()
         growth()
     memory()

@@ -29,7 +29,7 @@ NetworkText = Annotated[
     str,
     Parameter(
         help="lattice:SIDE, or ring, small-world, scale-free, complete, pairs or random-pairing "
-        "with :SIZE, or a file with one link on each line."
+        "with :SIZE, or a file, with any settings as in links.csv:source=u,target=v,weight=w."
     ),
 ]
 Shares = Annotated[

@@ -157,7 +157,7 @@ def _world(template: Template, kinds: NDArray[np.int32], adjacency: Adjacency) -
     """Agents of these kinds before their first round, with fixed links and a blank generator."""
     population, (offsets, neighbours, weights) = template.population, adjacency
     agents, actions = len(kinds), len(population.game.row)
-    tally = np.int64 if population.network.weights is None else np.float64
+    tally: type = np.int64 if population.network.weights is None else np.float64
     return World(
         *template.blocks(kinds.view(np.uint32)),
         words=np.zeros(SEQUENCE * WIDTH, np.int64),

@@ -138,7 +138,7 @@ class Tallies:
         self, kinds: Sequence[int], seen: NDArray[np.int64], moves: NDArray[np.int64]
     ) -> Floats:
         """The fewest and most cooperative ones among each kind's ``moves``, given one run's."""
-        actions = self._support.outcomes[kinds].any(axis=2)
+        actions = np.asarray(self._support.outcomes[kinds].any(axis=2))
         most = actions[:, self._action]
         ends = moves * np.array([most & (actions.sum(axis=1) == 1), most])
         return np.asarray(np.where(self._support.scripted[kinds], seen, ends).sum(axis=1), float)

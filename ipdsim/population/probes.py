@@ -158,7 +158,7 @@ def _gathered(setting: Replicate, mingled: bool) -> NDArray[np.int32]:
     kinds, sizes = setting.kinds[order], np.array(setting.population.sizes)
     ranks = _ranks(kinds, sizes)
     chosen = np.flatnonzero(ranks < GATHERED)
-    keys = [ranks, kinds, sizes[kinds]]
+    keys: list[NDArray[np.integer]] = [ranks, kinds, sizes[kinds]]
     chosen = chosen[np.lexsort([key[chosen] for key in ([*keys, ranks] if mingled else keys)])]
     # They swap with whoever lives there, so that all the others keep their places.
     centre = np.arange(len(chosen))

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from ipdsim import options
+from ipdsim.core.cores import available_cores
 from ipdsim.errors import InputError, UnsolvableError
 from ipdsim.kernels.threads import Pacer, run_on_threads
 from ipdsim.match import Horizon
@@ -16,7 +17,7 @@ from ipdsim.population.replicate import Replicate, Run
 from ipdsim.population.result import PopulationSimulation, Snapshot
 from ipdsim.population.specification import Population
 from ipdsim.progress import Advance, progress_bar
-from ipdsim.simulation import MAX_RECORDED, available_cores, engine_for
+from ipdsim.simulation import MAX_RECORDED, engine_for
 from ipdsim.streams import random_lengths, resolve_seed
 
 POINTS_PER_DECADE = 10
@@ -43,6 +44,20 @@ def simulate_population(
 
     The default replicates are 64, and down to 8 for large populations. With ``continuation`` each
     run draws one length for all its agents. No count depends on the engine or the threads.
+
+    Parameters
+    ----------
+    population : Population
+        The kinds of agent, their network and the game.
+    rounds, replicates, burn_in, continuation, seed, engine, threads, progress
+        As for ``simulate``.
+
+    Examples
+    --------
+    >>> coins = Population("random", network="ring:10")
+    >>> low, high = simulate_population(coins, rounds=10, seed=1, engine="mesa").interval
+    >>> low < 0.5 < high
+    True
     """
     if not isinstance(population, Population):
         raise InputError(f"population must be a Population, got {population!r}.")

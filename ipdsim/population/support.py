@@ -20,7 +20,7 @@ class Support:
     def __init__(self, population: Population, horizon: Horizon) -> None:
         present = np.array(population.sizes) > 0
         own, met = _possible_actions(population)
-        self.outcomes = own[:, :, None] & met
+        self.outcomes: NDArray[np.bool_] = own[:, :, None] & met
         sure = np.array([_is_deterministic(player) for player in population.seated])
         sure &= not population.noise and horizon.rounds is not None
         self.scripted = sure & [is_unconditional(player) for player in population.seated]
@@ -38,7 +38,7 @@ def _possible_actions(population: Population) -> tuple[NDArray[np.bool_], NDArra
         played = own[np.array(population.sizes) > 0].any(axis=0)
         if np.array_equal(played, met):
             return own, met
-        met = played
+        met = np.asarray(played)
 
 
 def _answers(automaton: Automaton, met: NDArray[np.bool_]) -> NDArray[np.bool_]:
