@@ -1,7 +1,7 @@
 """How often the intervals of small populations cover the truth, and how wide they are.
 
 Run with ``python -m experiments.population_coverage [FIRST_SEED [SEEDS [CASE ...]]]``. The probes
-were designed on seeds below 1,000.
+were designed on seeds below 2,000.
 
 For pairs the truth comes from ``solve``. For other networks it is the mean over many disjoint
 copies, in one long simulation. Each case is judged by its worst quantity: cooperation, the payoff
@@ -129,7 +129,7 @@ def measure(case: Case, rounds: int, seeds: range) -> list[str]:
     ]
 
 
-def main(first: str = "1000", count: str = "200", *names: str) -> None:
+def main(first: str = "2000", count: str = "200", *names: str) -> None:
     seeds, rows = range(int(first), int(first) + int(count)), []
     for name in names or CASES:
         for rounds in HORIZONS:

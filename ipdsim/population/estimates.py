@@ -73,7 +73,7 @@ class Tallies:
         flat = probed.reshape(-1, len(payoffs))
         probes = np.column_stack([probed[:, self._action].sum(axis=1), flat @ payoffs, flat])
         probe_moves = float(self.probes.moves[:1, kinds].sum())
-        return self._estimate(totals, lengths, possible, probes, probe_moves)
+        return self._estimate(totals, lengths, possible, self._pooled(probes), probe_moves)
 
     def between(self, cuts: Sequence[int], kinds: Sequence[int]) -> Estimates:
         """Cooperation among these kinds, from each of the points ``cuts`` to the next."""
@@ -87,7 +87,8 @@ class Tallies:
         # In any span, too, a few agents may fall into what a probe begins with.
         early = np.searchsorted(self.points, rounds)
         fallen = effects[:, early] @ few_of_cluster(sizes) * rounds / self.points[early]
-        probes = np.vstack([np.diff(probed[:, cuts]), totals.mean(axis=0) + fallen]) / moves
+        tables = np.diff(probed[:, cuts]), totals.mean(axis=0) + fallen
+        probes = np.vstack([self._pooled(table) for table in tables]) / moves
         seen = np.diff(history[0, cuts], axis=0)
         spans = [
             self._estimate(
@@ -115,6 +116,11 @@ class Tallies:
         return estimate(
             Sample(totals / PAIR, moves / PAIR, possible, probes, probed / PAIR or None)
         )
+
+    def _pooled(self, probed: Floats) -> Floats:
+        """Means over each probe's repeats, as an event moves a mean by its average effect."""
+        repeats = [[other == probe for other in self.plan] for probe in dict.fromkeys(self.plan)]
+        return np.array([probed[rows].mean(axis=0) for rows in repeats]) if repeats else probed
 
     @cached_property
     def _effects(self) -> Floats:

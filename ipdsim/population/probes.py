@@ -28,7 +28,7 @@ from ipdsim.uncertainty import MIN_REPLICATES, Floats
 # A count of n coin tosses has a standard deviation of sqrt(n) / 2, so this is eight of them. It
 # takes in all agents of a kind that has up to 16.
 CLUSTER_ROOTS = 4
-FEW = 6  # agents
+FEW = 4  # agents
 LASTING = 1 / 3  # of the cluster's outcomes, over the whole run
 LONGEST_PRELUDE = 2000  # rounds, which nearly fill a memory that keeps 99.9% a round
 REPEATED_AGENTS = 256  # in all the probes of one outcome

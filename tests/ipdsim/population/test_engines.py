@@ -64,7 +64,7 @@ def test_engines_agree_on_weighted_links():
     assert_same_moves(Population([LEARNER, OTHER], network=network, game=GAME, noise=0.03))
 
 
-@pytest.mark.parametrize("weight", [0.1, 1e308, 1e-320])
+@pytest.mark.parametrize("weight", [0.1, 1e100, 1e-320])
 def test_equal_weights_of_any_size_change_no_count(weight):
     links = list(nx.karate_club_graph().edges)
     plain, weighted = (

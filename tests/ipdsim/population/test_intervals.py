@@ -39,8 +39,8 @@ def payoffs(groups):
 
 
 def test_the_error_is_the_spread_between_seeds():
-    population = Population([LEARNER, "alld"], network="scale-free:40", shares=[0.8, 0.2])
-    runs = runs_of(population, 60, rounds=20)
+    population = Population([LEARNER, "alld"], network="scale-free:150", shares=[0.8, 0.2])
+    runs = runs_of(population, 60, rounds=50, replicates=8)
     for estimates in cooperation(runs), payoffs(runs):
         means, errors, _ = zip(*estimates, strict=True)
         stated = np.sqrt(np.nanmean(np.array(errors, float) ** 2))
