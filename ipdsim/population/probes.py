@@ -63,8 +63,9 @@ class Probe:
         """
         if self.outcome is None:
             return np.ones(len(sizes))
-        few = few_of_cluster(sizes)
-        return np.asarray(np.clip(changed / (LASTING * cluster_share(sizes)), few, 1))
+        lasting = changed / (LASTING * cluster_share(sizes))
+        # Squared, or the ten rounds that it takes to forget a prelude would count in a short run.
+        return np.asarray(np.clip(lasting**2, few_of_cluster(sizes), 1))
 
 
 def cluster_share(sizes: NDArray[np.int64]) -> Floats:
