@@ -70,7 +70,8 @@ def best_reply(model: Model, seat: int, other: Floats, guess: Floats) -> tuple[F
     def beyond_rounding(options: Floats, chosen: np.ndarray, totals: Floats) -> Floats:
         """Each action's lead over the chosen one, less the rounding of ``totals`` of this size."""
         margins = ROUNDING / 2 * (sizes + model.discount * (moves @ _floored(totals)))
-        return options - margins.reshape(legal.shape) - (options.ravel() + margins)[chosen, None]
+        bar = (options.ravel() + margins)[chosen, None]
+        return np.asarray(options - margins.reshape(legal.shape) - bar)
 
     values, chosen = guess, choices[:, 0] + prospects(guess).argmax(axis=1)
     tried = set()  # a policy that returns differs from the others by rounding alone

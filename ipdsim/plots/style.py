@@ -52,7 +52,7 @@ def panels(
     style |= {"axes.prop_cycle": cycler(color=PALETTE), "grid.color": "0.92"}
     if not _FOR_FILE.get():
         # Loads the backend. Jupyter's changes settings as it loads, which the block would undo.
-        plt.draw_if_interactive()
+        plt.draw_if_interactive()  # type: ignore[no-untyped-call]
     with plt.rc_context(style | {"text.usetex": False}):
         size = PANEL_WIDTH * columns, PANEL_HEIGHT * (rows + BELOW_HEIGHT * bool(below))
         if _FOR_FILE.get():

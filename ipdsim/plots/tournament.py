@@ -29,10 +29,10 @@ def plot_tournament(result: Tournament) -> Figure:
         scores = np.array([standing.score for standing in ranking])
         bars.barh(places, scores, hatch=["//" if s.locked else None for s in ranking])
         if result.error is None:
-            bars.hlines(places, *np.array([standing.interval for standing in ranking]).T, "black")
+            low, high = np.array([standing.interval for standing in ranking]).T
         else:
-            errors = np.array([standing.error for standing in ranking])
-            bars.hlines(places, scores - errors, scores + errors, "black")
+            low, high = scores + np.outer([-1, 1], np.array([s.error for s in ranking]))
+        bars.hlines(places, low, high, "black")
         bars.set(xlabel="score: mean payoff per round", ylim=(len(ranking) + 0.5, 0.5))
         if len(names) <= MAX_NAMED:
             bars.set_yticks(places, names)

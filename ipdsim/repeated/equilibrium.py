@@ -164,7 +164,9 @@ def equilibrium(
     row, column = as_rival(match, 0), as_rival(match, 1)
     profile = Profile(match.game.payoffs, row, column, match.noise) if row and column else None
     replies = tuple(
-        rival and BestReply.to(_facing(rival, match, seat, profile), match.game, seat, horizon)
+        BestReply.to(_facing(rival, match, seat, profile), match.game, seat, horizon)
+        if rival
+        else None
         for seat, rival in enumerate((column, row))
     )
     if not any(replies):

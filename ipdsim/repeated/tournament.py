@@ -117,7 +117,7 @@ class Tournament(Result):
         opponents = schedule.counted.sum(axis=1)
         margins = errors + np.spacing(schedule.scores(abs(self.found.values))) * opponents
         ranks = 1 + (scores - margins > (scores + margins)[:, None]).sum(axis=1)
-        locked = ((self.locked | self.locked.T) & schedule.counted).any(axis=1)
+        locked = schedule.scores(np.array([self.locked] * 2, float)) > 0
         horizon = schedule.horizon
         length = horizon.rounds if horizon.continuation is None else 1 / (1 - horizon.continuation)
         return tuple(
@@ -211,6 +211,27 @@ def tournament(
 
     Every match starts afresh. A player's match against a copy of itself is always shown, and
     counts towards its score only with ``self_play``.
+
+    Parameters
+    ----------
+    players : list or mapping
+        Two or more players, each as text or as a specification.
+    game, noise
+        As in ``Match``.
+    rounds, continuation, burn_in
+        The horizon of each match, as in ``solve`` or ``simulate``.
+    self_play : bool
+        Whether a player's match against itself counts.
+    simulate : bool
+        Whether to play the matches, with ``replicates``, ``seed``, ``engine`` and ``threads``.
+    progress : bool
+        Whether a terminal shows a progress bar.
+
+    Examples
+    --------
+    >>> result = tournament(["allc", "alld", "tft"], game="pd", rounds=10)
+    >>> [(standing.player, round(standing.total)) for standing in result.ranking]
+    [('alld', 64), ('tft', 39), ('allc', 30)]
     """
     names, entrants = _entrants(players)
     horizon = (Horizon.of_run if simulate else Horizon)(rounds, burn_in, continuation)

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -82,3 +83,21 @@ def test_a_validation_shows_the_counts_that_it_tests():
     for wrong in (-counts, counts / 3, counts[:, :3], 0 * counts):
         with pytest.raises(InputError, match="counts must"):
             ipdsim.judge(replace(simulation, counts=wrong))
+
+
+def test_a_population_sweep_has_intervals_for_each_kind():
+    settings = {"network": "complete:4", "rounds": 50, "replicates": 8, "seed": 1}
+    result = run(players=["allc", "alld"], axes={"noise": [0.1, 0.2]}, **settings)
+    frame = result.to_frame()
+    for name in ("cooperation", "payoff", "cooperation_2", "payoff_1"):
+        assert (frame[f"low_{name}"] < frame[name]).all()
+        assert (frame[name] < frame[f"high_{name}"]).all()
+        assert (frame[f"stderr_{name}"] > 0).any()
+    assert "95% interval" in str(result)
+    assert "95% intervals" in words(result.plot("payoff"))
+
+
+def test_a_table_of_format_1_prints_and_plots_without_the_newer_columns():
+    stored = ipdsim.load_sweep(Path(__file__).parent / "studies" / "format-1")
+    assert not stored.locked.any()
+    assert "95%" not in str(stored) + words(stored.plot())
