@@ -38,21 +38,22 @@ def game_from_grids(
     found = [(grid, table) for grid in grids for table in _tables(grid)]
     if not found or (certain and len(found) < len(grids)):
         raise _nothing_found(grids)
-    tables, read = [table for _, table in found], []
-    for grid, table in found[:3]:
-        payoffs = read_payoffs(list(table.body.flat), grid.separator, notation)
-        read.append(np.reshape(payoffs, (*table.body.shape, -1)))
+    tables = [table for _, table in found[:3]]
+    payoffs = read_payoffs([list(t.body.flat) for t in tables], grids[0].separator, notation)
+    read = [np.reshape(p, (*t.body.shape, -1)) for p, t in zip(payoffs, tables, strict=True)]
     pick = ", or add the setting sheet=NAME." if found[0][0] is not found[-1][0] else "."
     if sum(values.shape[2] for values in read) > 2:
         raise InputError(
-            f"there are several tables, at {' and '.join(t.place for t in tables[:3])}. A game "
+            f"there are several tables, at {' and '.join(t.place for t in tables)}. A game "
             f"has two players: keep one table of pairs, or one matrix for each{pick}"
         )
     if len(read) == 2:
         table, values = _both(tables, read, pick, certain)
     else:
         _check_notes(grids, pairs=read[0].shape[2] == 2)
-        table, values = _symmetric(table, read[0]) if read[0].shape[2] == 1 else (table, read[0])
+        table, values = tables[0], read[0]
+        if values.shape[2] == 1:
+            table, values = _symmetric(table, values)
     rows, columns, (m, n, _) = table.rows, table.columns, values.shape
     if order := positions(rows, columns):
         values, columns = values[:, order], rows

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 from typing import NamedTuple, NoReturn
 
 from ipdsim.core.numbers import CURRENCY, MAX_LENGTH, PLAIN_FORMS, is_number, read_numbers, readings
@@ -101,8 +102,19 @@ def paired(first: Cell, second: Cell) -> Cell:
     return Cell(f"({first.plain}; {second.plain})", first.place)
 
 
-def read_payoffs(cells: Sequence[Cell], separator: str, told: Notation) -> list[float]:
-    """One payoff for every cell, or two for every cell."""
+def read_payoffs(tables: Sequence[list[Cell]], separator: str, told: Notation) -> list[list[float]]:
+    """Each table's payoffs: one for every cell, or two. All tables have one decimal mark."""
+    split = [_split(cells, separator, told) for cells in tables]
+    cells, texts = zip(*chain(*split), strict=True)
+    values = read_numbers(texts, lambda i: cells[i].place, told.decimal, separator)
+    for cell, value in zip(cells, values, strict=True):
+        if abs(value) > PAYOFF.high:
+            raise InputError(f"{cell}, which is beyond {PAYOFF.high:g}. Rescale the payoffs.")
+    remaining = iter(values)
+    return [list(islice(remaining, len(table))) for table in split]
+
+
+def _split(cells: Sequence[Cell], separator: str, told: Notation) -> list[tuple[Cell, str]]:
     for cell in cells:
         if not cell.count:
             cell.refuse()
@@ -115,12 +127,7 @@ def read_payoffs(cells: Sequence[Cell], separator: str, told: Notation) -> list[
             raise InputError(f"a payoff is missing: {cell}, in a table of pairs. Give both.")
         if (not pairs and not cell.is_number) or (slashed and "/" in "".join(cell.parts)):
             raise InputError(f"{cell}, an extra payoff beside the other cells. Write all alike.")
-    texts = [text for cell in cells for text in (cell.parts if pairs else [cell.plain])]
-    values = read_numbers(texts, lambda i: cells[i // (1 + pairs)].place, told.decimal, separator)
-    for i, value in enumerate(values):
-        if abs(value) > PAYOFF.high:
-            raise InputError(f"{cells[i // (1 + pairs)]}, beyond {PAYOFF.high:g}. Rescale payoffs.")
-    return values
+    return [(cell, text) for cell in cells for text in (cell.parts if pairs else [cell.plain])]
 
 
 def _are_pairs(cells: Sequence[Cell], separator: str, told: Notation) -> bool:
@@ -137,7 +144,9 @@ def _are_pairs(cells: Sequence[Cell], separator: str, told: Notation) -> bool:
         # One number among mirrored pairs may be a pair that has lost a payoff.
         lost = len(doubts) == len(cells) - 1 and split == sorted(parts[::-1] for parts in split)
         if told.decimal or (len(doubts) < len(cells) and not lost):
-            unusual = separator in ("", ",") and not told.decimal  # for commas in numbers
+            # Between commas and in workbooks, a number seldom has a comma unless another shows it.
+            commas = sum("," in cell.plain for cell in cells) > len(doubts)
+            unusual = separator in ("", ",") and not (told.decimal or commas)
             doubts = [cell for cell in doubts if unusual and cell.mark == ","]
     if not doubts:
         return bool(pairs)

@@ -16,14 +16,14 @@ from ipdsim.games.readers.cells import Cell
 
 MAX_CELLS, MAX_LINES = 100_000, 25_000  # the largest game, as a list, has 40,000 and 10,000
 FRAME = 2
-REMARK = re.compile(r"#( |$)|(sources?|notes?|nb) ?:|:?[-=]{2,}:?$", re.IGNORECASE)
+REMARK = re.compile(r"[#%] |[#%][a-z][a-z ]*$|(sources?|notes?|nb) ?:|[-=:, ]{3,}$", re.IGNORECASE)
 BRACKETS = re.compile(r"[(\[](?:[^\w()\[\]\n\"]|[\deE]){3,200}[)\]]")
 # Parted at its marks, a line such as C 3,3 0,5 would have both a pair and a lone number.
 SPACED = re.compile(r"^[^,;|\t\n]{0,40}?(?:(?<!\S)[-\d.]++[,;|][-\d.]++ *+){2,}+$", re.MULTILINE)
 # Private characters stand in for the marks in brackets, so that (3, 0) needs no quotes.
 HIDE, SHOW = (str.maketrans(*[",;| ", "\uf8f0\uf8f1\uf8f2\uf8f3"][::step]) for step in (1, -1))
 
-Cells = NDArray[np.object_]
+Cells = NDArray[Any]  # of Cell
 
 
 class Grid(NamedTuple):
@@ -44,7 +44,7 @@ def sheet_grid(sheet: Sheet) -> Grid:
     rows, remarks, spaced = _limited(sheet.rows()), set(), sheet.separator == " "
     for i, (line, texts) in enumerate(rows):
         below = [other for _, other in rows[i + 1 : i + 1 + min(len(texts), 100)]]
-        if REMARK.match(next(filter(None, texts))) and (texts[0] != "#" or spaced):
+        if REMARK.match((" " if spaced else ",").join(filter(None, texts))):
             remarks.add(line)
             texts[:1] = [texts[0].removeprefix("#")] if texts[0] != "#" else []
         elif texts[0] and len(below) > 1 and {len(other) for other in below} == {len(texts) + 1}:
@@ -89,7 +89,7 @@ def _limited(rows: Iterable[Row]) -> list[Row]:
 
 
 def _framed(rows: list[Row], place: Callable[[int, int], str], remarks: set[int]) -> Cells:
-    width, last, lines = max((len(texts) for _, texts in rows), default=1), -1, []
+    width, last, lines = max((len(texts) for _, texts in rows), default=1), -1, list[list[Cell]]()
     for line, texts in rows:
         if lines and line > last + 1:
             lines.append([Cell("", place(last + 1, j)) for j in range(width)])

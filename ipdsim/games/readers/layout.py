@@ -207,7 +207,8 @@ def _check_edges(block: Block, names: list[str], header: list[str]) -> None:
     """Refuse a row with a name and no payoffs, which would pass for a note, a gap or the header."""
     cells, rows, columns, top, left = block
     closed, longest = positions(names, header), max(map(len, map(str.split, names)), default=0)
-    below = rows[-1] + min(*np.diff(rows), 2)  # the rows may be double-spaced
+    double_spaced = min(np.diff(rows)) > 1 and not any(cells[rows[-1] + 1])
+    below = rows[-1] + 1 + int(double_spaced)
     around = {below, *range(top + 1 if header else rows[0], rows[-1])} - {*rows}
     if header and not closed and len({*texts(cells[top - 1, columns])} - {""}) == len(columns):
         around.add(top)

@@ -15,12 +15,13 @@ LETTERS = {"reward": "r", "sucker": "s", "temptation": "t", "punishment": "p"}
 def dilemma_table(grid: Grid) -> Table | None:
     """The table that gives R, S, T and P by name, each with its value beside or below it."""
     lines = [[cell for cell in line if cell] for line in grid.cells if any(line)]
-    if sum(cell.count for line in lines for cell in line) != 4:
+    held = sum(cell.count for line in lines for cell in line)
+    if held not in (3, 4):  # with 3, the fourth is named as no payoff
         return None
     beside = [(line[0], line[1]) for line in lines if len(line) > 1]
     below = [pair for pairs in map(zip, lines, lines[1:]) for pair in pairs]
     for pairs in (beside, below):
-        named = {"".join(words(name.text)[:1]): value for name, value in pairs if value.count}
+        named = {"".join(words(a.text)[:1]): b for a, b in pairs if b.count or held == 3}
         values = {LETTERS.get(word, word): value for word, value in named.items()}
         if sorted(values) == sorted("rstp"):
             body = np.array([values[letter] for letter in "rstp"]).reshape(2, 2)
@@ -32,7 +33,7 @@ def outcome_table(grid: Grid) -> Table | None:
     """The table whose lines are: row action, column action, and one payoff or both."""
     cells = grid.cells[grid.cells.astype(bool).any(axis=1)]
     full = cells.astype(bool)
-    held = np.array([cell.count > 0 for cell in cells.flat], bool).reshape(cells.shape)
+    held = np.array([cell.count > 0 for cell in cells.flat], np.bool_).reshape(cells.shape)
     listed = np.flatnonzero((full.sum(axis=1) > 2) & held.any(axis=1))
     used = np.flatnonzero(full[listed].any(axis=0)).tolist()
     if len(listed) < 3:

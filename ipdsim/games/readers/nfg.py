@@ -18,6 +18,7 @@ from ipdsim.games.cooperation import with_cooperation
 from ipdsim.games.game import MAX_ACTIONS, Cooperative, Game
 from ipdsim.games.readers.cells import Cell
 
+MAX_OUTCOMES = 2 * MAX_ACTIONS**2  # twice what the largest game can use
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}]|[^\s{},"]+|"', re.DOTALL)
 
 
@@ -119,7 +120,9 @@ def _strategies(tokens: Tokens) -> list[str]:
 def _by_outcome(tokens: Tokens, size: int) -> list[float]:
     outcomes = [(0.0, 0.0)]
     while not tokens.skip("}"):
-        tokens.take("{", "'{' and an outcome")
+        token = tokens.take("{", "'{' and an outcome")
+        if len(outcomes) > MAX_OUTCOMES:
+            raise InputError(f"{token.place} lists more than {MAX_OUTCOMES:,} outcomes, the limit.")
         tokens.string()
         outcomes.append((tokens.payoff(), tokens.payoff()))
         tokens.take("}", "'}' after an outcome's two payoffs")

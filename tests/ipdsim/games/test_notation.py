@@ -36,6 +36,7 @@ def symmetric(row):
         ('"2,300.50","1,200.00" / "4,500.00","1,700.25"', [[2300.5, 1200], [4500, 1700.25]]),
         ("2 300,50;1 200,00 / 4 500,00;1 700,25", [[2300.5, 1200], [4500, 1700.25]]),
         ("2.300,50 \u20ac;1.200 \u20ac / 4 \u20ac;0,5 \u20ac", [[2300.5, 1200], [4, 0.5]]),
+        ('"2,300.5","-1,200" / 4,1', [[2300.5, -1200], [4, 1]]),
         ("2,5;0 / 4.000;1", [[2.5, 0], [4000, 1]]),
         ("a;b;u / C;C;2,5 / C;D;0 / D;C;4.000 / D;D;1", [[2.5, 0], [4000, 1]]),
         ("2.125,0 / 4.000,1", [[2.125, 0], [4, 1]]),
@@ -87,6 +88,15 @@ def test_each_setting_that_a_refusal_offers_gives_its_reading(write, text, meani
         parse_game(path)
     offered = re.findall(r"\w+=\w+", str(refusal.value).removeprefix(str(path)))
     assert {each: parse_game(f"{path}:{each}").payoffs.tolist() for each in offered} == meanings
+
+
+def test_two_matrices_share_their_decimal_mark(write):
+    assert parse_game(write("2,5\t0 / 4\t1 /  / 2\t4.000 / 0\t1")).column == ((2, 4000), (0, 1))
+
+
+@pytest.mark.parametrize("header", ["# payoffs", "# my game", "#my game", "% payoffs"])
+def test_a_comment_names_no_actions(write, header):
+    assert parse_game(write(f"{header} / 3 0 / 5 1")) == Game(ROW)
 
 
 LISTED = "a,b,u,v / C,C,3,2 / C,D,0,7 / D,C,5,-1"
