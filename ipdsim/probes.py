@@ -1,9 +1,10 @@
 """Probes: extra runs that show how far a replicate could stray. They never enter a mean.
 
 A probe begins with an uncounted prelude in which one outcome is imposed, or moves are scrambled,
-while the players learn as usual. So it needs no knowledge of their rules. It then plays freely on
-the same random numbers as a control, which has no prelude. Once the two play alike, the prelude has
-worn off, its whole effect is known, and the probe stops.
+while the players learn as usual. So it needs no knowledge of their rules; only automata, whose
+states are known, are also led to each. It then plays freely on the same random numbers as a
+control, which has no prelude. Once the two play alike, the prelude has worn off, its whole effect
+is known, and the probe stops.
 """
 
 import math
@@ -14,8 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ipdsim.match import Horizon, Match
+from ipdsim.players import Automaton
 from ipdsim.runs import FREE, SCRAMBLED, Job, Preludes, Record
-from ipdsim.support import Support
+from ipdsim.support import Support, routes, states_after
 from ipdsim.uncertainty import Floats
 
 FIRST_STREAM = 2**40  # beyond every replicate's
@@ -23,6 +25,7 @@ FIRST_STREAM = 2**40  # beyond every replicate's
 # The longest saturates a memory that keeps 99% a round.
 PRELUDES = (2, 12, 512)
 MAX_IMPOSED = 9  # outcomes
+MAX_ROUTED, LONGEST_ROUTE = 45, 64  # probes that are led to states of automata, and rounds
 FIRST_WINDOW = 512  # rounds, after which most probes have met their controls
 LONG_MATCH = 3  # mean lengths, which 5% of the matches that end at random exceed
 # A probe that still differs from its control in this share of the rounds, after this share of a
@@ -72,25 +75,30 @@ class Search:
                 self.windows.insert(0, window)
         imposed = _imposed(match, support.outcomes)
         self.exhaustive = len(imposed) == support.outcomes.sum()
-        kinds = np.array([FREE, SCRAMBLED, *imposed])
         # Each length of prelude has a stream, and the first lane of a stream is its control.
-        self.streams = np.repeat(np.arange(len(PRELUDES)), len(kinds))
-        self.outcomes = np.resize(kinds, len(self.streams))
+        lanes: list[tuple[int, tuple[int, ...], int]] = []
+        led = _routes(match, imposed, self.total)
+        for stream, rounds in enumerate(min(n, (self.total + 1) // 2) for n in PRELUDES):
+            lanes.append((stream, (FREE,), 0))
+            lanes += [(stream, (outcome,), rounds) for outcome in (SCRAMBLED, *imposed)]
+            shared = led if len(led) * len(PRELUDES) <= MAX_ROUTED else led[stream :: len(PRELUDES)]
+            lanes += [(stream, route, len(route)) for route in shared]
+        streams, scripts, lengths = zip(*lanes, strict=True)
+        turns = max(map(len, scripts))
+        self.streams, self.lengths = np.array(streams), np.array(lengths)
+        self.outcomes = np.array([one + one[-1:] * (turns - len(one)) for one in scripts])
         self.runs: list[Floats] = []
         self.effects: list[Floats] = []
         self.untried = 0.0
 
     def job(self) -> Job:
         window = self.windows[0]
-        lengths = np.minimum(PRELUDES, (self.total + 1) // 2)[self.streams]
-        preludes = Preludes(
-            FIRST_STREAM + self.streams, self.outcomes, np.where(self.outcomes == FREE, 0, lengths)
-        )
+        preludes = Preludes(FIRST_STREAM + self.streams, self.outcomes, self.lengths)
         opening, burn_in = min(self.rounds, window), min(self.horizon.burn_in, window)
         marks = np.array([[0, opening, burn_in, window // 2, 3 * window // 4, window]])
         order = self.horizon.order
         return Job(
-            self.match, self.seed, marks.repeat(len(lengths), 0) + order - 1, order, preludes
+            self.match, self.seed, marks.repeat(len(self.streams), 0) + order - 1, order, preludes
         )
 
     def take(self, record: Record) -> None:
@@ -100,13 +108,13 @@ class Search:
         controls = np.searchsorted(self.streams, self.streams)
         opened = (opening - start) / self.rounds
         effects = opened - opened[controls]
+        rates = (end - half) / (window - window // 2)
         if self.windows:
             quarters = np.array([late - half, end - late])
             gaps = abs(quarters - quarters[:, controls]).sum(axis=2) / (window / 2)
             stuck = (gaps > APART).all(axis=0) & (len(self.windows) == 1)
             stuck &= window >= int(TRIAL * self.total)
             ended = stuck | ~gaps.any(axis=0)
-            rates = (end - half) / (window - window // 2)
             self.runs += rates[stuck], rates[controls[stuck]]  # either may be the rare one
             if stuck.any() and not self.exhaustive:
                 self.untried = 1.0
@@ -116,13 +124,19 @@ class Search:
         # Without a burn-in, a probe that was played to the end is its own best description.
         if self.windows or self.horizon.burn_in:
             self.effects.append(effects[ended])
+        # Play may return to how it opened, which a burn-in hides from the replicates.
+        if self.horizon.burn_in and self.rounds <= window:
+            self.runs.append(opened[ended])
+        elif self.horizon.burn_in:
+            self.effects.append((opened - rates * window / self.rounds)[ended])
         if not self.exhaustive:
             gains = effects.reshape(len(effects), len(self.match.game.outcomes), -1).sum(axis=2)
-            lanes = np.flatnonzero(ended & (self.outcomes >= 0))
-            self.untried = gains[lanes, self.outcomes[lanes]].max(initial=self.untried)
+            lanes = np.flatnonzero(ended & (self.outcomes[:, 0] >= 0))
+            self.untried = gains[lanes, self.outcomes[lanes, 0]].max(initial=self.untried)
         kept = ~ended
         kept[controls[kept]] = True
         self.streams, self.outcomes = self.streams[kept], self.outcomes[kept]
+        self.lengths = self.lengths[kept]
         if not kept.any():
             self.windows = []
 
@@ -139,4 +153,14 @@ def _imposed(match: Match, possible: NDArray[np.bool_]) -> list[int]:
         row, column = match.game.payoffs.reshape(2, -1)[:, outcomes]
         merits = np.array([row, column, row + column, np.minimum(row, column)])
         outcomes = outcomes[np.union1d(merits.argmax(axis=1), merits.argmin(axis=1))]
-    return list(outcomes)
+    return [int(outcome) for outcome in outcomes]
+
+
+def _routes(match: Match, imposed: Sequence[int], rounds: int) -> list[tuple[int, ...]]:
+    """Preludes that lead automata to the states in which no short, steady prelude leaves them."""
+    if not any(isinstance(player, Automaton) for player in match.seated):
+        return []
+    tried = states_after(match, imposed, PRELUDES[0])
+    found = routes(match, imposed, min(rounds, LONGEST_ROUTE))
+    others = [route for states, route in found.items() if route and states not in tried]
+    return others[:: 1 + (len(others) - 1) // MAX_ROUTED] if others else []

@@ -17,8 +17,9 @@ SCRAMBLING_NOISE = 0.5
 class Preludes:
     """Rounds that come before a job's own, and are neither marked nor counted.
 
-    Replicate i plays ``rounds[i]`` of them, with ``outcomes[i]`` imposed, or with much noise if
-    that is ``SCRAMBLED``. It then starts the random numbers of replicate ``streams[i]`` afresh.
+    Replicate i plays ``rounds[i]`` of them. The outcomes ``outcomes[i]`` are imposed in turn and
+    the last is repeated, or there is much noise if they are ``SCRAMBLED``. It then starts the
+    random numbers of replicate ``streams[i]`` afresh.
     """
 
     streams: NDArray[np.int64]

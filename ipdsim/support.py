@@ -1,5 +1,8 @@
-"""Which counts of a run are fixed by the players' rules, whatever the random numbers."""
+"""What the players' rules allow in a run, whatever the random numbers."""
 
+from collections import deque
+from collections.abc import Sequence
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -8,6 +11,9 @@ from numpy.typing import NDArray
 
 from ipdsim.match import Horizon, Match
 from ipdsim.players import Automaton
+
+States = tuple[int, int]
+MAX_ROUTES = 256  # joint states searched, which bounds the time for large automata
 
 
 class Support(NamedTuple):
@@ -48,10 +54,43 @@ def _reachable_outcomes(match: Match) -> tuple[NDArray[np.bool_], bool]:
     return possible.ravel(), random
 
 
+def routes(match: Match, outcomes: Sequence[int], longest: int) -> dict[States, tuple[int, ...]]:
+    """A shortest sequence of these outcomes to each joint state of the automata, nearest first."""
+    row, column = _as_automaton(match, 0), _as_automaton(match, 1)
+    found: dict[States, tuple[int, ...]] = {(row.start, column.start): ()}
+    pending = deque(found)
+    while pending and len(found) < MAX_ROUTES and len(found[pending[0]]) < longest:
+        first, second = states = pending.popleft()
+        for outcome in outcomes:
+            i, j = divmod(outcome, match.game.shape[1])
+            following = row.transitions[first][i][j], column.transitions[second][j][i]
+            possible = match.noise or (row.policy[first][i] and column.policy[second][j])
+            if possible and following not in found:
+                found[following] = (*found[states], outcome)
+                pending.append(following)
+    return found
+
+
+def states_after(match: Match, outcomes: Sequence[int], rounds: int) -> set[States]:
+    """The joint states of the automata after that many rounds of each of these outcomes."""
+    row, column = _as_automaton(match, 0), _as_automaton(match, 1)
+    reached = set()
+    for i, j in (divmod(outcome, match.game.shape[1]) for outcome in outcomes):
+        first, second = row.start, column.start
+        for _ in range(rounds):
+            first, second = row.transitions[first][i][j], column.transitions[second][j][i]
+        reached.add((first, second))
+    return reached
+
+
 def _as_automaton(match: Match, seat: int) -> Automaton:
     """Any other kind of player may take any action at any time."""
     player = match.seated[seat]
     if isinstance(player, Automaton):
         return player
-    own, other = match.game.own_payoffs(seat).shape
+    return _unpredictable(*match.game.own_payoffs(seat).shape)
+
+
+@cache
+def _unpredictable(own: int, other: int) -> Automaton:
     return Automaton(np.full((1, own), 1 / own), np.zeros((1, own, other)))

@@ -34,7 +34,9 @@ def _model(job: Job, replicate: int) -> MatchModel:
     if job.preludes is None:
         return MatchModel(job.match, job.seed, replicate)
     model = MatchModel(job.match, job.seed, int(job.preludes.streams[replicate]))
-    model.play_prelude(int(job.preludes.outcomes[replicate]), int(job.preludes.rounds[replicate]))
+    model.play_prelude(
+        job.preludes.outcomes[replicate].tolist(), int(job.preludes.rounds[replicate])
+    )
     return model
 
 

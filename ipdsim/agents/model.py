@@ -1,5 +1,7 @@
 """One match as a Mesa model."""
 
+from collections.abc import Sequence
+
 import mesa
 
 from ipdsim.agents.automaton import AutomatonAgent
@@ -58,16 +60,17 @@ class MatchModel(mesa.Model):  # type: ignore[misc]
         if self.datacollector is not None:
             self.datacollector.collect(self)
 
-    def play_prelude(self, outcome: int, rounds: int) -> None:
+    def play_prelude(self, outcomes: Sequence[int], rounds: int) -> None:
         """Play a probe's first rounds, as ``ipdsim.runs.Preludes`` describes them.
 
         Agents are still asked for their policies, as some change their state when asked.
         """
-        if outcome == SCRAMBLED:
-            self.noise = SCRAMBLING_NOISE
-        else:
-            self._imposed = divmod(outcome, self.game.shape[1])
-        for _ in range(rounds):
+        for played in range(rounds):
+            outcome = outcomes[min(played, len(outcomes) - 1)]
+            if outcome == SCRAMBLED:
+                self.noise = SCRAMBLING_NOISE
+            else:
+                self._imposed = divmod(outcome, self.game.shape[1])
             self.step()
         self._imposed, self.noise = None, self.match.noise
         self.draws.bit_generator.state = generator(self._words).bit_generator.state

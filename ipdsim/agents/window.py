@@ -18,7 +18,8 @@ class Window:
         self.alpha, self.memory = alpha, memory
         # ``tails[-1]`` is what remains of the span before, once the coming round has been played.
         self.tails = [[0.0] * len(initial)] + [list(initial)] * (memory - 1)
-        self._begin_span()
+        self.span: list[Sequence[float]] = []
+        self.sums, self.fading = [0.0] * len(initial), 1.0
 
     def add(self, credits: Sequence[float]) -> list[float]:
         """The scores after a round with these credits."""
@@ -31,12 +32,8 @@ class Window:
             for remembered in self.span[:0:-1]:
                 power *= self.alpha
                 self.tails.append(_fused(power, remembered, self.tails[-1]))
-            self._begin_span()
+            self.span, self.sums, self.fading = [], [0.0] * len(credits), 1.0
         return scores
-
-    def _begin_span(self) -> None:
-        self.span: list[Sequence[float]] = []
-        self.sums, self.fading = [0.0] * len(self.tails[0]), 1.0
 
 
 def _fused(factor: float, values: Sequence[float], addends: Sequence[float]) -> list[float]:

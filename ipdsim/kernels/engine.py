@@ -72,7 +72,7 @@ class _Batch:
         self.sizes = [len(start.job.marks) for start in starts]
         self.job_of = np.repeat(np.arange(len(starts)), self.sizes)
         self.marks = np.concatenate([start.job.marks for start in starts])
-        self.imposed, self.preludes = np.concatenate([_preludes(s.job) for s in starts], axis=1)
+        self.imposed, self.preludes = _preludes([start.job for start in starts])
         self.generators = generator_state(np.concatenate([start.job.words for start in starts]))
         self.reals = np.array([start.reals for start in starts])
         self.stores = [np.array([start.stores[seat] for start in starts]) for seat in (0, 1)]
@@ -103,18 +103,22 @@ class _Batch:
         stores = [_aligned(store[jobs].T) for store in self.stores]
         block = words.ravel(), reals.ravel(), stores[0].ravel(), stores[1].ravel()
         imposed, preludes = self.imposed[filled], self.preludes[filled]
-        words[IMPOSED:COUNTS] = np.where(imposed < 0, FREE, divmod(imposed, self.game.shape[1]))
-        reals[NOISE, imposed >= 0] = 0
-        reals[NOISE, imposed == SCRAMBLED] = SCRAMBLING_NOISE
+        actions = np.where(imposed < 0, FREE, divmod(imposed, self.game.shape[1]))
+        words[IMPOSED:COUNTS] = actions[..., 0]
+        reals[NOISE, imposed[:, 0] >= 0] = 0
+        reals[NOISE, imposed[:, 0] == SCRAMBLED] = SCRAMBLING_NOISE
+        turns = range(1, min(imposed.shape[1], preludes.max()))
         marks = self.marks[replicates] + self.preludes[replicates, None]
         lanes, played, releases = _whole_vectors(len(replicates)), 0, set(preludes.tolist()) - {0}
-        for mark in sorted(releases.union(np.unique(marks).tolist())):
+        for mark in sorted(releases.union(turns, np.unique(marks).tolist())):
             running = int(np.count_nonzero(marks[:, -1] >= mark))
             imposing = mark <= max(releases, default=-1)
             for first, last in pacer.chunks(played, mark, max(FIRST_CHUNK // outcomes, 1)):
                 self.kernel(*block, lanes, first, last, imposing)
                 self.advance(running * (last - first))
             played = mark
+            if mark in turns:
+                words[IMPOSED:COUNTS, preludes > mark] = actions[:, preludes > mark, mark]
             if mark in releases:
                 freed = preludes == mark
                 words[:ACTION, freed] = self.generators[filled[freed]].view(np.int64).T
@@ -133,11 +137,18 @@ class _Batch:
         return np.transpose(shares)
 
 
-def _preludes(job: Job) -> NDArray[np.int64]:
-    """[2, replicate]: the imposed outcome, and for how many rounds."""
-    if job.preludes is None:
-        return np.array([[FREE], [0]]).repeat(len(job.marks), axis=1)
-    return np.array([job.preludes.outcomes, job.preludes.rounds])
+def _preludes(jobs: Sequence[Job]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The imposed outcomes [replicate, round], padded to one length, and each prelude's rounds."""
+    turns = np.arange(max(job.preludes.outcomes.shape[1] if job.preludes else 1 for job in jobs))
+    outcomes, rounds = [], []
+    for job in jobs:
+        if job.preludes is None:
+            outcomes.append(np.full((len(job.marks), len(turns)), FREE))
+            rounds.append(np.zeros(len(job.marks), np.int64))
+        else:
+            outcomes.append(job.preludes.outcomes.take(turns, axis=1, mode="clip"))
+            rounds.append(job.preludes.rounds)
+    return np.concatenate(outcomes), np.concatenate(rounds)
 
 
 def _whole_vectors(lanes: int) -> int:

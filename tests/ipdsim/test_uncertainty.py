@@ -11,7 +11,7 @@ import pytest
 from scipy import stats
 
 import ipdsim
-from ipdsim import Game, Horizon, Learner, Match
+from ipdsim import Automaton, Game, Horizon, Learner, Match
 from ipdsim.simulation import Plan, simulate_all
 from ipdsim.solution import expected_frequencies
 from ipdsim.uncertainty import Sample, estimate
@@ -19,6 +19,11 @@ from ipdsim.uncertainty import Sample, estimate
 UNIT = np.array([[0.0], [1.0]])
 HEADLINE = Match(Learner(0.8, 1))
 RARELY_COOPERATIVE = Match(Learner(0.99, 0.3), noise=0.05)
+# Now and then it cooperates once. CC, DD and then CD, in that order alone, make it do so for good.
+COMBINATION_LOCK = Automaton(
+    [[0.002, 0.998], [0, 1], [1, 0], [1, 0]],
+    [[[1, 0], [0, 0]], [[0, 0], [0, 2]], [[0, 3], [0, 0]], [[3, 3], [3, 3]]],
+)
 
 
 def of_means(means, probes=UNIT, rounds=1e6):
@@ -70,6 +75,7 @@ def test_samples_add_run_by_run():
             64,
         ),
         (Match("grim", game="pd", noise=1e-5), Horizon(100, burn_in=1000), 16),
+        (Match(COMBINATION_LOCK, "random"), Horizon(100), 64),
         (Match("grim", game="pd", noise=1e-3), Horizon(10_000), 4),
         (Match("tft", game="pd", noise=1e-4), Horizon(100, order=2), 16),
         (Match("tft", "alld", game="pd"), Horizon(continuation=0.9), 4),
@@ -114,6 +120,16 @@ def test_both_engines_and_an_agent_of_ones_own_give_the_same_intervals(options):
         for match in (Match(Learner(0.9, 1), game="pd", noise=0.01), own)
     )
     assert (compiled.interval, compiled.stderr) == (agents.interval, agents.stderr)
+
+
+def test_both_engines_lead_an_automaton_to_its_hidden_state():
+    match = Match(COMBINATION_LOCK, "random")
+    mesa, compiled = (
+        ipdsim.simulate(match, rounds=50, replicates=4, seed=1, engine=engine).probes.runs
+        for engine in ("mesa", "compiled")
+    )
+    np.testing.assert_array_equal(mesa, compiled)
+    assert (compiled[:, :2].sum(axis=1) == 1).sum() >= 3
 
 
 def test_an_agent_that_fails_in_a_probe_keeps_its_counts():
