@@ -102,6 +102,11 @@ def test_a_comment_names_no_actions(write, header):
 LISTED = "a,b,u,v / C,C,3,2 / C,D,0,7 / D,C,5,-1"
 BOTH = "row player / 3,0 / 5,1 /  / column player / 2,7 / -1,4"
 PAIRS = ",C,D / C,3 2,0 7 / D,5 -1,1 4"
+WHOLE = LISTED + " / D,D,1,4"
+SEATED = ",,P2, / ,,C,D / P1,C,3 2,0 7 / ,D,5 -1,1 4"
+NAMED = "U,1,2,3,4 / D,5,6,7,8 /  / U,4,3,2,1 / D,8,7,6,5"
+HALVES = [[[1, 2, 3, 4], [5, 6, 7, 8]], [[4, 3, 2, 1], [8, 7, 6, 5]]]
+NINE = symmetric([[1, 2, 3], [4, 5, 6], [7, 8, 9]])
 
 
 @pytest.mark.parametrize(
@@ -126,8 +131,27 @@ PAIRS = ",C,D / C,3 2,0 7 / D,5 -1,1 4"
         (f"{PAIRS} /  / {PAIRS}", "keep one table", PAIRS, UNEQUAL),
         ("2 3,7 0 / -1 5,4 1 / Column player first", "Swap each pair", PAIRS, UNEQUAL),
         ("row column / C D C D / C 3 0 2 7 / D 5 1 -1 4", "below the other", BOTH, UNEQUAL),
-        (LISTED, "Add one", LISTED + " / D,D,1,4", UNEQUAL),
-        (LISTED + " / D,D,1,4" * 2, "Keep one", LISTED + " / D,D,1,4", UNEQUAL),
+        (
+            ",L,R / U,1 7,2 8 / M,4 0,5 1 / Added much later / D,3 9,6 2",
+            "Join them",
+            ",L,R / U,1 7,2 8 / M,4 0,5 1 / D,3 9,6 2",
+            [[[1, 2], [4, 5], [3, 6]], [[7, 8], [0, 1], [9, 2]]],
+        ),
+        (",a,b,c / a,1,2,3 / ,4,5,6 / c,7,8,9", "or none", "1,2,3 / 4,5,6 / 7,8,9", NINE),
+        (",,P1, / ,,C,D / P2,C,2 3,-1 5 / ,D,7 0,4 1", "player 1 there", SEATED, UNEQUAL),
+        ("Payoffs / are to come", "two or more rows", PAIRS, UNEQUAL),
+        ("1,2,3,4 / 5,6,7,8 /  / 4,3,2,1 / 8,7,6,5", "name the actions", NAMED, HALVES),
+        (
+            "a,b,u,v,w / C,C,3,2,1 / C,D,0,7,1 / D,C,5,-1,1 / D,D,1,4,1",
+            "one payoff for each",
+            WHOLE,
+            UNEQUAL,
+        ),
+        ("p1,p2,u2 / C,C,2 / C,D,7 / D,C,-1 / D,D,4", "the first's too", WHOLE, UNEQUAL),
+        ("x,y,C,D / A,C,3,0 / A,D,5,1 / B,C,2,7 / B,D,-1,4", "above them", BOTH, UNEQUAL),
+        ('3,0 / "5,1 / Note', "its quotes", "3,0 / 5,1 / Note", DILEMMA),
+        (LISTED, "Add one", WHOLE, UNEQUAL),
+        (LISTED + " / D,D,1,4" * 2, "Keep one", WHOLE, UNEQUAL),
         (
             "0,0,3,2 / 0,1,0,7 / 1,0,5,-1 / 1,1,1,4",
             "header row,column,row payoff,column payoff",
@@ -140,6 +164,21 @@ def test_a_file_mended_as_advised_gives_the_game(write, text, advice, mended, pa
     with pytest.raises(InputError, match=advice):
         parse_game(write(text))
     assert parse_game(write(mended)).payoffs.tolist() == payoffs
+
+
+@pytest.mark.parametrize(
+    ("data", "advice"),
+    [
+        ({"payoffs": np.dstack(UNEQUAL).tolist()}, "as row and column"),
+        ({"payoffs": [["3/2", "0/7"], ["5/1", "1/4"]]}, "as row and column"),
+        ({"row": [[3, "0,0"], [5, 1]], "column": COLUMN}, "without a comma"),
+        ({"row": [[3, 0], [5]], "column": COLUMN}, "one shape"),
+    ],
+)
+def test_data_mended_as_advised_gives_the_game(data, advice):
+    with pytest.raises(InputError, match=advice):
+        parse_game(data)
+    assert parse_game({"row": ROW, "column": COLUMN}).payoffs.tolist() == UNEQUAL
 
 
 def test_a_hidden_action_is_neither_used_nor_dropped_unasked(tmp_path):
