@@ -7,3 +7,10 @@ class UnsolvableError(Exception):
 
 class UnresolvedError(UnsolvableError):
     """The computation ran, and did not converge. A finer model might."""
+
+
+class RoundingError(UnresolvedError):
+    """Beta is so large that the last digits of a float decide the answer."""
+
+    def __str__(self) -> str:
+        return f"beta times the scores is so large that rounding {self.args[0]}. Lower beta."

@@ -17,7 +17,7 @@ from functools import cached_property, reduce
 import numpy as np
 
 from analytic.arrays import Floats
-from analytic.errors import UnresolvedError
+from analytic.errors import RoundingError, UnresolvedError
 from analytic.ladder import DENSITIES, MAX_PUSH, Player, fits
 from analytic.learners.counts import MAX_WORK, Counts, Shares
 from analytic.learners.fates import Drifts, Trap
@@ -96,7 +96,10 @@ class ExchangeablePair(Pair):
     def states(self) -> States | None:
         if len(self._drifts.fates()) < 2:
             return None
-        shares = Counts(*self.ladder.parts, ROUGH_RISK).shares(MAX_WORK / 20)
+        try:
+            shares = Counts(*self.ladder.parts, ROUGH_RISK).shares(MAX_WORK / 20)
+        except RoundingError:
+            return None
         if shares.error > LOOSEST:
             return None
         frequencies = np.array([fate.frequencies for fate in self._drifts.fates()])
@@ -105,9 +108,12 @@ class ExchangeablePair(Pair):
         return States(frequencies, shares.chances, errors, never, np.zeros(len(never)), math.inf)
 
     def _played(self, span: Span, risk: float) -> Estimate:
-        counts = Counts(*self.ladder.parts, risk)
-        value, dropped, rounds = counts.played(span)
-        return checked(Estimate(value, dropped + counts.doubt(rounds), dropped=dropped))
+        def play(pair: Pair) -> Estimate:
+            counts = Counts(*pair.ladder.parts, risk)
+            value, dropped, rounds = counts.played(span)
+            return Estimate(value, dropped + counts.doubt(rounds), dropped=dropped)
+
+        return checked(self._either_way(play))
 
     def _weighed(self, fates: list[Trap], order: int) -> Estimate:
         if order > 1 and any(len(fate.actions) < 2 for fate in fates):
@@ -126,8 +132,8 @@ class ExchangeablePair(Pair):
         value = shares.chances @ patterns / shares.chances.sum()
         return Estimate(value, shares.error, dropped=dropped)
 
-    def _estimate(
-        self, answer: Callable[[Direct], Floats], span: Span | None, aim: float = 0
+    def _refined(
+        self, answer: Callable[[Direct], Floats], span: Span | None, aim: float
     ) -> Estimate:
         blur = rounding(1e3 if span is None else min(span.end, DIRECT))
         if span is not None and (model := self._counts(span.end, rough=aim > 0)):
@@ -258,5 +264,5 @@ class _Averaged(Direct):
 
 def _after(player: Player, outcome: int) -> Player:
     if isinstance(player, Rule):
-        return replace(player, initial=player.initial + player.credits[outcome])
+        return replace(player, first=outcome)
     return replace(player, start=int(player.successors[player.start, outcome]))

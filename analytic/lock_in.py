@@ -13,13 +13,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytic.arrays import Floats
-from analytic.errors import UnresolvedError
+from analytic.errors import RoundingError, UnresolvedError
 from analytic.ladder import Ladder
 from analytic.markov.chain import Chain, Span, cost
 from analytic.markov.crossings import Crossings, crossing_rounds, find_crossings
 from analytic.markov.models import Direct, Locked, rounding
 from analytic.markov.wells import Wells, find_wells
-from analytic.refinement import CHEAP, MODEST_AIM, aim_at, error_of
+from analytic.refinement import CHEAP, LOOSEST, MODEST_AIM, aim_at, change, error_of
 
 MAX_COST = 3e7  # finding m wells takes 2m + 1 orbits
 # Transitions followed on one rung, at about 5 ns each. The whole ladder takes twice its last rung.
@@ -121,6 +121,7 @@ class LockIn:
         if density not in self._crossings:
             try:
                 model = Locked(chain, wells, find_crossings(chain, wells, density))
+                _later(model)  # which may fail too
                 self._crossings[density] = model.crossings
             except UnresolvedError:
                 self._crossings[density] = None
@@ -152,26 +153,37 @@ def _matched(chain: Chain, wells: Wells, previous: tuple[Chain, Wells] | None) -
     return wells.reordered(linear_sum_assignment(distances)[1])
 
 
+def _later(model: Locked) -> Locked:
+    """The model with its crossings measured one interval later, which should change nothing."""
+    return Locked(model.chain, model.wells, model.crossings.later or model.crossings)
+
+
 def _doubts(history: list[Locked], span: Span | None) -> tuple[float, float]:
     """The error that the crossings cause: the part that rungs hide, and the part they show."""
     if len(history) < 2:
         return math.inf, math.inf
     last = history[-1]
-    reached = last.first_reached
-    shares = [model.shares(span, reached) for model in history[-3:]]
+    reached, crossings = last.first_reached, last.crossings
+    models = [*history[-3:], _later(last)]
+    *shares, later_shares = (model.shares(span, reached) for model in models)
     if span is None:
-        logs = [model.crossings.log_shares(reached) for model in history[-3:]]
-        greatest = last.crossings.greatest_log_shares(reached)
+        *logs, later_logs = (model.crossings.log_shares(reached) for model in models)
+        greatest = crossings.greatest_log_shares(reached)
+        if (rounded := crossings.rounding_error(reached)) > LOOSEST:
+            raise RoundingError("decides which state lasts longest")
     else:
-        logs = [math.log(span.end) - model.crossings.log_dwell_times for model in history[-3:]]
-        gains = last.crossings.log_gains
-        most = np.logaddexp.reduce(gains + last.crossings.slack, axis=1)
+        *logs, later_logs = (math.log(span.end) - m.crossings.log_dwell_times for m in models)
+        most = np.logaddexp.reduce(crossings.log_gains + crossings.slack, axis=1)
+        measured = np.logaddexp.reduce(crossings.log_gains, axis=1)
         with np.errstate(invalid="ignore"):
-            greatest = logs[-1] + np.nan_to_num(most - np.logaddexp.reduce(gains, axis=1))
+            greatest, rounded = logs[-1] + np.nan_to_num(most - measured), 0
     possible = logs[-1] > -np.inf
-    greatest = (greatest + np.nan_to_num(error_of(logs), posinf=1e300))[possible]
+    errors = np.maximum(error_of(logs), crossings.drift_factor * change(logs[-1], later_logs))
+    greatest = (greatest + np.nan_to_num(errors, posinf=1e300))[possible]
     hidden = np.exp(np.minimum(greatest, 0))[greatest - logs[-1][possible] > LINEAR].sum()
-    return float(hidden), float(error_of(shares, together=True)) * len(reached) / 2
+    drift = crossings.drift_factor * np.abs(later_shares - shares[-1]).sum() / 2
+    shown = float(error_of(shares, together=True)) * len(reached) / 2
+    return float(max(hidden, drift) + rounded), shown
 
 
 def _states(history: list[Locked]) -> States:
@@ -181,11 +193,12 @@ def _states(history: list[Locked]) -> States:
     dwell = [model.crossings.log_dwell_times for model in alike]
     fastest = last.crossings.log_gains.argmax(axis=1)
     slack = last.crossings.slack[np.arange(len(fastest)), fastest]
+    drift = last.crossings.drift_factor * change(dwell[-1], _later(last).crossings.log_dwell_times)
     return States(
         frequencies=last.frequencies.clip(0, 1),
         first_reached=last.first_reached.clip(0, 1),
         errors=error_of(tables).max(axis=1).clip(max=1),
         log_dwell_times=dwell[-1],
-        log_dwell_errors=error_of(dwell) + slack,
+        log_dwell_errors=np.maximum(error_of(dwell), drift) + slack,
         relaxation_time=last.crossings.relaxation_time(),
     )

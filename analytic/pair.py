@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from analytic.arrays import Floats
-from analytic.errors import UnresolvedError, UnsolvableError
+from analytic.errors import RoundingError, UnresolvedError, UnsolvableError
 from analytic.ladder import Ladder, Player
 from analytic.learners.rule import Rule
 from analytic.lock_in import LockIn, States
@@ -144,7 +145,30 @@ class Pair:
     def _estimate(
         self, answer: Callable[[Direct], Floats], span: Span | None, aim: float = 0
     ) -> Estimate:
+        return self._either_way(lambda pair: pair._refined(answer, span, aim), max(aim, LOOSEST))
+
+    def _refined(
+        self, answer: Callable[[Direct], Floats], span: Span | None, aim: float
+    ) -> Estimate:
         return refine(self.models(span), answer, aim)
+
+    def _either_way(self, question: Callable[[Self], Estimate], most: float = LOOSEST) -> Estimate:
+        """The answer, with an error that covers reading 0.1 as a tenth or as the nearest float."""
+        if self._in_decimals is None:
+            return question(self)
+        other = question(self._in_decimals)
+        self._in_decimals.ladder.release()
+        estimate = question(self)
+        gap, error = np.abs(estimate.value - other.value).max(), max(estimate.error, other.error)
+        if gap > most >= error:
+            raise RoundingError("the decimal parameters to floats decides the answer")
+        return replace(estimate, error=error + float(np.nan_to_num(gap, nan=math.inf)))
+
+    @cached_property
+    def _in_decimals(self) -> Self | None:
+        given = self.ladder.players
+        players = tuple(p.in_decimals() if isinstance(p, Rule) else p for p in given)
+        return None if players == given else type(self)(*players)
 
     def _remembered(self, span: Span | None) -> float:
         """For how many rounds an error of one round can pile up."""

@@ -40,8 +40,8 @@ def refine(
             values.append(answer(model))
         except (UnresolvedError, np.linalg.LinAlgError):
             values.append(np.array(math.nan))
-        change = 0 if model.exact and values[-1].ndim else error_of(values, together=True)
-        error = float(change) + model.doubt
+        unsettled = 0 if model.exact and values[-1].ndim else error_of(values, together=True)
+        error = float(unsettled) + model.doubt
         best = Estimate(values[-1], error, model.chain.size)
         hopeless = len(values) > 4 and error > 300 * max(aim, LOOSEST)
         # Finer grids do nothing for rounding, so that much doubt is not held against the aim.
@@ -56,9 +56,9 @@ def error_of(values: Sequence[Floats], *, together: bool = False) -> Floats:
     The change from one rung to the next measures the coarser one's error, which is some ten times
     the finer one's. Two errors can be nearly equal by chance, so the change before counts too.
     """
-    changes = [_change(*pair) for pair in zip(values[-3:], values[-3:][1:], strict=False)]
+    changes = [change(*pair) for pair in zip(values[-3:], values[-3:][1:], strict=False)]
     if together:
-        changes = [change.max() for change in changes]
+        changes = [each.max() for each in changes]
     if not changes:
         return np.array(math.inf)
     last = changes[-1]
@@ -69,9 +69,10 @@ def error_of(values: Sequence[Floats], *, together: bool = False) -> Floats:
     return np.where(np.isfinite(changes[0]), np.maximum(3 * last, changes[0] / 5), alone)
 
 
-def _change(coarse: Floats, fine: Floats) -> Floats:
+def change(coarse: Floats, fine: Floats) -> Floats:
+    """Of each entry: 0 between equal infinities, and infinite where it is not known."""
     if coarse.shape != fine.shape:
         return np.array(math.inf)
     with np.errstate(invalid="ignore"):
-        change = np.where(coarse == fine, 0, np.abs(fine - coarse))
-    return np.where(np.isnan(change), math.inf, change)
+        gaps = np.where(coarse == fine, 0, np.abs(fine - coarse))
+    return np.where(np.isnan(gaps), math.inf, gaps)

@@ -9,7 +9,7 @@ import numpy as np
 
 from analytic.arrays import Floats
 from analytic.learners.rule import Rule
-from analytic.markov.closure import Closure, LogMap, closure, log_sum
+from analytic.markov.closure import Closure, LogMap, closure, normalised
 
 
 def learners_map(row: Rule, column: Rule) -> LogMap:
@@ -18,8 +18,7 @@ def learners_map(row: Rule, column: Rule) -> LogMap:
     boosts = (row.credits[:, :, None] + column.credits[:, None, :]).reshape(outcomes, outcomes).T
 
     def log_map(logs: Floats) -> Floats:
-        columns = row.alpha * (logs[..., :, None] + boosts)
-        return columns - log_sum(columns, axis=-2)
+        return normalised(row.alpha * (logs[..., :, None] + boosts), axis=-2)
 
     return log_map
 

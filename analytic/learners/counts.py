@@ -11,39 +11,64 @@ mass that is dropped bounds the error.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analytic.arrays import Floats, log
-from analytic.errors import UnresolvedError
+from analytic.errors import RoundingError, UnresolvedError
+from analytic.exponents import Exact
 from analytic.learners.fates import Drifts
 from analytic.learners.rule import Rule
 from analytic.markov.chain import Span
 from analytic.markov.counting import States, keys_of, merged
 from analytic.markov.finite import FiniteChain, Machine
+from analytic.refinement import LOOSEST
 
 LARGEST_STEP = 2**46
 MAX_WAVES = 2**15  # so a coordinate stays under 2^61
+FARTHEST = 2**61
 SETTLED = 2**62
 FAR = 1e100  # a settled lead, where infinity would give inf - inf
 MAX_TRANSITIONS = 1e6  # of a chain
 MAX_WAVE = 4e6  # transitions at once
 MAX_WORK = 5e7  # transitions in all waves, at about 0.1 microseconds each
 UNLIKELY = 1e-4  # states are dropped below this share of the risk, as there are thousands of them
+CERTAIN = 80  # a margin that is overturned with chance under 1e-19 in the longest run
+SLIGHT = 1e-13  # a slip that is simply counted as error
 
 
 class _Learner:
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
-        steps, units = zip(*map(_whole, rule.pushes.T), strict=True)
-        self.steps, self.units = np.array(steps), np.array(units)[:, None]
+        steps, units, slips = zip(*map(_whole, rule.exact_pushes.T), strict=True)
+        self.steps, self.units = np.array(steps), np.array(units, float)[:, None]
         self.start = np.zeros(len(steps), np.int64)
+        # The opening is counted in units too, so that steps can cancel it exactly.
+        openings = list(zip(map(Fraction, rule.exact_opening), units, strict=True))
+        offsets = [max(-FARTHEST, min(round(lead / unit), FARTHEST)) for lead, unit in openings]
+        rests = [lead - n * unit for (lead, unit), n in zip(openings, offsets, strict=True)]
+        self.offsets, self.rests = np.array(offsets)[:, None], np.array(rests, float)[:, None]
+        # How far one step may put a margin off. Between two leads, that includes their rounding.
+        self.slip: float = max(slips)
+        if rule.actions > 2:
+            self.slip += 2**-52 * (np.abs(rule.pushes).max() + np.abs(rule.opening).max())
+        if rule.is_large:
+            decimal = replace(rule, decimal=True).exact_opening - rule.exact_opening
+            self.slip += float(np.abs(decimal).max())
+        self.slip_matters = self.slip < SLIGHT or self.wavers(self.start[:, None], opening=True)
+
+    def wavers(self, states: States, opening: bool = False) -> bool:
+        """Whether in any of these states the choice is close enough for the slips to change it."""
+        if opening and not self.rule.opening.any():
+            return False
+        scores = np.sort(np.vstack([self.leads(states), np.zeros(states.shape[1])]), axis=0)
+        return bool((scores[-1] - scores[-2] < CERTAIN + 2 * MAX_WAVES * self.slip).any())
 
     def leads(self, states: States) -> Floats:
-        leads = self.rule.opening[:, None] + self.units * states
+        leads = self.rests + self.units * (states + self.offsets)
         return np.where(np.abs(states) == SETTLED, np.sign(states) * FAR, leads)
 
     def log_policy(self, states: States) -> Floats:
@@ -68,17 +93,23 @@ class _Automaton:
         return np.asarray(self.machine.successors[states[0]].T[None])
 
 
-def _whole(pushes: Floats) -> tuple[list[int], float]:
-    """Whole steps and their unit. Pushes in a simple ratio keep it, so that their sums can meet."""
-    largest = float(np.abs(pushes).max()) or 1.0
-    ratios = [Fraction(push / largest) for push in pushes.tolist()]
+def _whole(pushes: Exact) -> tuple[list[int], Fraction, float]:
+    """Whole steps, their unit and their greatest error.
+
+    Pushes in a simple ratio keep it, so that their sums can meet.
+    """
+    exact = [Fraction(push) for push in pushes.tolist()]
+    largest = max(map(abs, exact)) or Fraction(1)
+    ratios = [push / largest for push in exact]
     common = 1
     for index, ratio in enumerate(ratios):
         simple = ratio.limit_denominator(10**5)
         if abs(simple - ratio) < 1e-15 and math.lcm(common, simple.denominator) < 2**40:
             ratios[index], common = simple, math.lcm(common, simple.denominator)
     scale = common << (LARGEST_STEP // common).bit_length() - 1
-    return [round(ratio * scale) for ratio in ratios], largest / scale
+    steps, unit = [round(ratio * scale) for ratio in ratios], largest / scale
+    slip = max(abs(step * unit - push) for step, push in zip(steps, exact, strict=True))
+    return steps, unit, float(slip)
 
 
 def _distinct(parts: list[States]) -> States:
@@ -172,11 +203,10 @@ class Counts:
 
     def doubt(self, waves: float) -> float:
         """The error that dropping does not show: the traps' risk, and the rounding of the steps."""
-        slip = max(
-            np.abs(seat.steps * seat.units - seat.rule.pushes.T).max()
-            for seat in self.learners.values()
-        )
-        return self.risk + float(slip) * waves
+        slips = [seat.slip for seat in self.learners.values() if seat.slip_matters]
+        if (slip := max(slips, default=0) * max(waves, 1)) > LOOSEST:
+            raise RoundingError("the scores decides the answer")
+        return self.risk + slip
 
     def _waves(
         self, states: States, rounds: float, work: float = MAX_WORK
@@ -234,6 +264,8 @@ class Counts:
 
     def _settle(self, states: States) -> States:
         """In place."""
+        for i, learner in self.learners.items():
+            learner.slip_matters = learner.slip_matters or learner.wavers(states[self.parts[i]])
         leads = self._leads(states)
         for trap in self.traps:
             inside = np.flatnonzero(trap.holds(leads))

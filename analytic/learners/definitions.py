@@ -12,7 +12,7 @@ from analytic.arrays import Floats
 from analytic.exchangeable import ExchangeablePair
 from analytic.learners.closure import learners_map, search_radius
 from analytic.learners.rule import Rule
-from analytic.learners.window import SharedWindow
+from analytic.learners.window import SharedWindow, log_policy_after
 from analytic.markov.chain import Span
 from analytic.markov.checks import numbers, sequences, whole
 from analytic.markov.recursive import RecursiveProcess
@@ -62,13 +62,13 @@ class Learners:
         """The function phi, for each action of seat 0 or 1, after these states, oldest first."""
         seat = whole("seat", seat, 0, 1)
         rule = Rule.of(self.payoffs[seat], seat, self.alphas[seat], beta=1)
-        seen = [whole("a state", state, 0, self.states - 1) for state in history]
+        seen = self._checked(history)
         return np.asarray(rule.alpha ** np.arange(len(seen), 0, -1) @ rule.credits[seen])
 
     def choice(self, history: Sequence[int], seat: int) -> Floats:
         """Equation (3): the chance of each action."""
-        scores = self.weighted_rewards(history, seat) * self.betas[seat]
-        return np.exp(self._rules()[seat].log_policy((scores[:-1] - scores[-1])[None])).ravel()
+        rule = self._rules()[whole("seat", seat, 0, 1)]
+        return np.exp(log_policy_after(rule, self._checked(history)))
 
     def conditionals(self, k: int) -> Floats:
         """Equation (4): the tuple of order k."""
@@ -90,6 +90,9 @@ class Learners:
         if not any(rule.window is None for rule in self._rules()):
             return Estimate(self.conditionals(0)[:, 0], 0, dropped=0)  # neither ever learns
         return ExchangeablePair(*self._rules()).frequencies(span)
+
+    def _checked(self, history: Sequence[int]) -> list[int]:
+        return [whole("a state", state, 0, self.states - 1) for state in history]
 
     def _rules(self) -> tuple[Rule, Rule]:
         row, column = (Rule.of(self.payoffs[i], i, self.alphas[i], self.betas[i]) for i in range(2))

@@ -5,15 +5,16 @@ Play starts from the empty history, so the states are the histories of 0, 1, ...
 order. In this numbering, outcome x takes state i to N i + 1 + x until the window is full.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from analytic.arrays import Floats, Indices, unit
+from analytic.exponents import Split
 from analytic.learners.rule import Rule
 from analytic.markov.chain import Step
-from analytic.markov.finite import Machine
+from analytic.markov.finite import Machine, replaced, with_noise
 
 CHUNK = 2**12  # states at a time, so that temporaries stay in the cache
 
@@ -26,10 +27,26 @@ def histories(outcomes: int, window: int) -> int:
 def window_machine(rule: Rule, window: int) -> Machine:
     """A learner whose states are its own histories."""
     outcomes = len(rule.credits)
-    levels = [_log_policies(rule, length) for length in range(window + 1)]
-    log_policy = np.concatenate([chunk for level in levels for chunk in level])
-    shorter = len(log_policy) - outcomes**window
-    return Machine(log_policy, _successors(outcomes, shorter, len(log_policy)))
+    size = histories(outcomes, window)
+    successors = _successors(outcomes, size - outcomes**window, size)
+    leads = [chunk for length in range(window + 1) for chunk in _leads(rule, length)]
+    log_policy = np.concatenate([_log_policy(rule, chunk) for chunk in leads])
+    if 0 < rule.noise < 1 or not rule.is_large:  # noise keeps every chance away from 0
+        return Machine(log_policy, successors)
+    chunks = [_log_choices(chunk) for chunk in leads]
+    whole, rest = np.vstack([c.whole for c in chunks]), np.vstack([c.rest for c in chunks])
+    split = Split(whole, rest)
+    return Machine(log_policy, successors, split_policy=replaced(split) if rule.noise else split)
+
+
+def log_policy_after(rule: Rule, history: Sequence[int]) -> Floats:
+    """The log chance of each action after these outcomes, oldest first, with no window."""
+    leads = rule.exact_opening
+    for outcome in history:
+        leads = rule.faded(leads + rule.exact_pushes[outcome], 1)
+        if rule.is_large:  # or the fractions would grow by 53 bits a round
+            leads = (leads * 2**200 // 1) * rule.exactly(2.0**-200)
+    return _log_policy(rule, Split.of(leads[None])).ravel()
 
 
 def _successors(outcomes: int, shorter: int, size: int) -> Indices:
@@ -39,23 +56,39 @@ def _successors(outcomes: int, shorter: int, size: int) -> Indices:
     return np.concatenate([growing, shorter + sliding]).reshape(-1, outcomes)
 
 
-def _leads(rule: Rule, ages: range) -> Floats:
-    """[history, lead]: what the outcomes of these rounds ago add, for each history of them."""
-    leads = np.zeros((1, rule.actions - 1))
-    for age in reversed(ages):
-        weight = rule.alpha**age if age <= (rule.window or age) else 0
-        leads = (leads[:, None] + weight * rule.pushes).reshape(-1, rule.actions - 1)
-    return leads
-
-
-def _log_policies(rule: Rule, length: int) -> Iterator[Floats]:
-    """[history, action] for the histories of one length, in chunks."""
-    recent = min(length, max(1, int(np.log(CHUNK) / np.log(len(rule.credits)))))
-    newer = _leads(rule, range(1, recent + 1))
+def _leads(rule: Rule, length: int) -> Iterator[Split]:
+    """[history, lead] for the histories of one length, in chunks."""
+    outcomes, window = len(rule.credits), rule.window or np.inf
     # The initial scores stand for rounds before the first, and leave the window with them.
-    kept = rule.alpha**length * rule.opening if length < (rule.window or np.inf) else 0
-    for older in _leads(rule, range(recent + 1, length + 1)):
-        yield rule.log_policy(newer + (older + kept))
+    kept = rule.faded(rule.exact_opening, length) * (length < window)
+    added = [rule.faded(rule.exact_pushes, age) * (age <= window) for age in range(length, 0, -1)]
+    terms = Split.of(np.vstack([kept, *added])).for_sums(4 * length + 4)
+    rounds = terms[1:].reshape(length, outcomes, rule.actions - 1)
+
+    def summed(leads: Split, places: range) -> Split:
+        for place in places:
+            leads = (leads[:, None] + rounds[place]).reshape(-1, rule.actions - 1)
+        return leads
+
+    recent = min(length, max(1, int(np.log(CHUNK) / np.log(outcomes))))
+    older = summed(terms[:1], range(length - recent))
+    newer = summed(terms[:1] - terms[:1], range(length - recent, length))
+    for index in range(len(older.rest)):
+        yield newer + older[index]
+
+
+def _log_choices(leads: Split) -> Split:
+    """[history, action]: the log chances before noise."""
+    last = np.zeros((len(leads.rest), 1), int)
+    whole = np.hstack([leads.whole, last.astype(leads.whole.dtype)])
+    return Split(whole, np.hstack([leads.rest, last])).normalised()
+
+
+def _log_policy(rule: Rule, leads: Split) -> Floats:
+    """[history, action]. Two large leads may differ by little, so they are compared unrounded."""
+    if rule.is_large and rule.actions > 2:
+        return with_noise(_log_choices(leads).rounded, rule.noise)
+    return rule.log_policy(leads.rounded)
 
 
 class SharedWindow:
@@ -83,7 +116,8 @@ class SharedWindow:
         """Built anew each time, as it is the largest array of all."""
         logs, filled = np.empty((self.outcomes, self.size)), 0
         for length in self._lengths:
-            for row, column in zip(*(_log_policies(r, length) for r in self._rules), strict=True):
+            for leads in zip(*(_leads(rule, length) for rule in self._rules), strict=True):
+                row, column = map(_log_policy, self._rules, leads)
                 joint = row.T[:, None] + column.T
                 logs[:, filled : filled + len(row)] = joint.reshape(self.outcomes, -1)
                 filled += len(row)

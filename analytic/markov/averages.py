@@ -136,7 +136,7 @@ def decay_rates(chain: Walk, probe: Floats) -> NDArray[np.complex128]:
 
 def _long_run(chain: Walk, start: Floats) -> Floats:
     if isinstance(chain, FiniteChain) and is_eliminated(chain):
-        return np.exp(log_stationary(chain.log_matrix, start))
+        return np.exp(log_stationary(chain.split_matrix(), start))
 
     def limit(stride: int) -> Floats:
         orbit = forward_orbit(chain, start, stride)

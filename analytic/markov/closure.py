@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytic.arrays import Floats
-from analytic.errors import UnsolvableError
+from analytic.errors import RoundingError, UnsolvableError
 
 LogMap = Callable[[Floats], Floats]
 
@@ -22,6 +22,8 @@ NEWTON_STEPS = 60
 MAX_ITERATIONS = 2**14
 SAME_ROOT = 1e-6  # Newton's method finds a double root, at a fold, to the root of 1e-14 only
 FLAT = 1e-8  # differences leave noise of 1e-10 in a slope, so a smaller one counts as 0
+PRECISION = 1e-13  # of a log-ratio, relative to the largest: where Newton's method stops
+LOOSEST = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,10 @@ def closure(log_map: LogMap, outcomes: int, radius: float = 30) -> Closure:
             f"the closure is solved for up to {MAX_OUTCOMES} outcomes, got {outcomes}. "
             "Use simulate."
         )
+    _rounding(radius)
     reached, error = _iterate(log_map, outcomes)
+    if error < np.inf:
+        error = max(error, _rounding(max(radius, np.abs(reached).max())))
     directions = np.random.default_rng(0).uniform(-1, 1, (STARTS, outcomes))
     starts = _ratios(directions * np.geomspace(0.5, max(radius, 1), STARTS)[:, None])
     found: list[Floats] = []
@@ -73,13 +78,26 @@ def log_sum(logs: Floats, axis: int = -1) -> Floats:
     return np.asarray(np.logaddexp.reduce(np.sort(logs, axis=axis), axis=axis, keepdims=True))
 
 
+def normalised(logs: Floats, axis: int = -1) -> Floats:
+    """The logs of the shares. The largest goes first, or a huge common part would cost digits."""
+    logs = logs - logs.max(axis=axis, keepdims=True)
+    return logs - log_sum(logs, axis)
+
+
+def _rounding(size: float) -> float:
+    """The error of a distribution that is found from log-ratios of this size."""
+    if PRECISION * size > LOOSEST:
+        raise RoundingError("decides the closure's roots")
+    return float(PRECISION * size)
+
+
 def _ratios(logs: Floats) -> Floats:
     return logs[..., :-1] - logs[..., -1:]
 
 
 def _logs(ratios: Floats) -> Floats:
     logs = np.concatenate([ratios, np.zeros((*ratios.shape[:-1], 1))], axis=-1)
-    return logs - log_sum(logs)
+    return normalised(logs)
 
 
 def _distance(first: Floats, second: Floats) -> Floats:

@@ -13,10 +13,14 @@ Every chance is then positive by construction, and has relative accuracy. A firs
 interpolation, which is monotone, finds the chance of having hit each well: a slope, where the well
 alone is a step. The high-order pass starts from an exaggeration of that slope, since V in another
 well can rise but never falls.
+
+V has a kink where a direct way out overtakes the level of the well, and there interpolation
+converges slowly: two grids can agree by chance. But its error grows with t, while true rates do not
+depend on t. So they are measured again from t + n, and the change is a second gauge of the error.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -38,6 +42,13 @@ class Crossings:
     log_gains: Floats  # [from, to]: log (P_{t+n} - P_t), and -inf on the diagonal
     slack: Floats  # [from, to]: how far a log gain may be off because it could not be measured
     interval: int  # n
+    rounds: int = 0  # t
+    later: "Crossings | None" = None  # the same from t + n
+
+    @property
+    def drift_factor(self) -> float:
+        """From a change between t and t + n to an error: twice what would pile up in t rounds."""
+        return 2 * self.rounds / self.interval
 
     def log_shares(self, start: Floats) -> Floats:
         """The log of each well's share of the long run."""
@@ -48,6 +59,17 @@ class Crossings:
         favours = 1 - 2 * np.eye(len(start))[:, :, None]
         shares = [log_stationary(self.log_gains + f * self.slack, start.clip(0)) for f in favours]
         return np.diag(np.array(shares))
+
+    def rounding_error(self, start: Floats) -> float:
+        """What the rounding of huge logarithms may do to the wells' shares of the long run.
+
+        A log share is a ratio of sums of products, each with one gain from every well but one.
+        """
+        sizes = np.abs(self.log_gains, where=self.log_gains > -np.inf, out=0 * self.slack)
+        # Every round rounds the logarithms afresh, and an error counts for one share or against it.
+        slip = 2 * 2**-52 * (self.rounds + self.interval) * sizes.max(axis=1).sum()
+        lesser = np.sort(self.log_shares(start))[:-1]
+        return float((np.exp(np.minimum(lesser + slip, 0)) * min(slip, 1)).sum())
 
     @cached_property
     def generator(self) -> Floats:
@@ -130,8 +152,11 @@ def find_crossings(chain: Chain, wells: Wells, digits: float) -> Crossings:
     with np.errstate(over="ignore", invalid="ignore"):
         before = np.array([repeat(step, row, rounds) for row in logs])
         after = np.array([repeat(step, row, interval) for row in before])
+        later = np.array([repeat(step, row, interval) for row in after])
     anchors = [_deepest(wells, well, after) for well in range(len(wells))]
-    return _measured(before[:, anchors].T, after[:, anchors].T, rounds, interval, floor)
+    return _measured(
+        np.array([before, after, later])[:, :, anchors].swapaxes(1, 2), rounds, interval, floor
+    )
 
 
 def _log_step(landing: Step, log_chances: Floats) -> Step:
@@ -156,9 +181,11 @@ def _deepest(wells: Wells, well: int, logs: Floats) -> int:
     return int(np.where(mass > mass[anchor] / 100, leaving, np.inf).argmin())
 
 
-def _measured(before: Floats, after: Floats, rounds: int, interval: int, floor: float) -> Crossings:
+def _measured(logs: Floats, rounds: int, interval: int, floor: float) -> Crossings:
+    """From log P [time, from, to] at the times t, t + n and t + 2n."""
+    before, after, later = logs
     # On a grid too coarse for its slope the iteration diverges, and the chances do not add up.
-    totals = np.logaddexp.reduce(after, axis=1) if np.isfinite([before, after]).all() else math.inf
+    totals = np.logaddexp.reduce(after, axis=1) if np.isfinite(logs).all() else math.inf
     if np.abs(totals).max() > 0.5:
         raise UnresolvedError("the chances of crossing between wells diverge.")
     steady = interval / rounds  # how much P would grow if it had grown evenly from the start
@@ -168,12 +195,20 @@ def _measured(before: Floats, after: Floats, rounds: int, interval: int, floor: 
     log_gains = before + log(np.where(unclear, steady, growth))
     slack = np.where(unclear, 5 + 0.02 * np.abs(before) + np.abs(after - before) / steady, 0)
     never = (before < floor) | np.eye(len(before), dtype=bool)
-    return Crossings(
+    first = Crossings(
         np.minimum(before, 0),
         np.where(never, -np.inf, log_gains),
         np.where(never, 0, slack),
         interval,
+        rounds,
     )
+    next_growth = np.maximum(np.expm1(np.minimum(later - after, 100)), steady / 100)
+    second = replace(
+        first,
+        log_chances=np.minimum(after, 0),
+        log_gains=np.where(never | unclear, first.log_gains, after + log(next_growth)),
+    )
+    return replace(first, later=second)
 
 
 def _with_row_sums(matrix: Floats, total: float) -> Floats:

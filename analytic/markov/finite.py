@@ -3,6 +3,7 @@
 With m row actions and n column actions, outcome (i, j) has the number i * n + j, for both seats.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -11,6 +12,7 @@ import numpy as np
 
 from analytic.arrays import Floats, Indices, log, unit
 from analytic.errors import UnsolvableError
+from analytic.exponents import Split
 from analytic.markov.chain import Step
 
 # Successors, chances and their logarithms take 24 bytes for each state and outcome.
@@ -24,6 +26,7 @@ class Machine:
     log_policy: Floats  # [state, own action], for the action carried out
     successors: Indices  # [state, outcome]
     start: int = 0
+    split_policy: Split | None = None  # the log policy, where it is too large for a float's digits
 
     @classmethod
     def from_tables(
@@ -36,6 +39,12 @@ class Machine:
     @property
     def actions(self) -> int:
         return len(self.log_policy[0])
+
+    def split_at(self, states: Indices) -> Split:
+        """The log policy in these states."""
+        if self.split_policy is None:
+            return Split.of(self.log_policy[states])
+        return self.split_policy[states]
 
     @cached_property
     def memory(self) -> int:
@@ -54,6 +63,8 @@ def with_noise(log_policy: Floats, noise: float) -> Floats:
     """The log chance of each action (last axis) once noise may replace it by any other."""
     if not noise:
         return log_policy
+    if noise == 1:
+        return replaced(Split.of(log_policy)).rounded
     policy = np.exp(log_policy)
     actions = policy.shape[-1]
     # Summed, since 1 - policy would lose the other actions where they are rare.
@@ -61,10 +72,25 @@ def with_noise(log_policy: Floats, noise: float) -> Floats:
     return log((1 - noise) * policy + noise / (actions - 1) * others)
 
 
+def replaced(log_policy: Split) -> Split:
+    """The same with noise 1, the only noise that leaves a tiny chance tiny."""
+    actions = log_policy.rest.shape[-1]
+    others = np.array([np.delete(np.arange(actions), action) for action in range(actions)])
+    logs = log_policy[..., others].log_sum()[..., 0]
+    return Split(logs.whole, logs.rest - np.log(actions - 1))
+
+
 class FiniteChain:
     """A chain in which each outcome leads to one state. It starts in state 0."""
 
-    def __init__(self, log_chances: Floats, successors: Indices, memory: float = 1) -> None:
+    def __init__(
+        self,
+        log_chances: Floats,
+        successors: Indices,
+        memory: float = 1,
+        split_chances: Callable[[], Split] | None = None,
+    ) -> None:
+        self._split_chances = split_chances  # [state, outcome], if there are more digits to be had
         self.log_chances = log_chances  # [outcome, state]
         self.chances = np.exp(log_chances)
         self.successors = successors  # [outcome, state]
@@ -81,6 +107,12 @@ class FiniteChain:
             joint = row.log_policy[first][:, :, None] + column.log_policy[second][:, None, :]
             following = row.successors[first] * width + column.successors[second]
             return joint.reshape(following.shape), following
+
+        def split_chances() -> Split:
+            first, second = np.divmod(np.array(list(numbers)), width)
+            mine, theirs = row.split_at(first), column.split_at(second)
+            mine, theirs = mine.for_sums(np.inf), theirs.for_sums(np.inf)
+            return (mine[:, :, None] + theirs[:, None]).reshape(len(numbers), -1)
 
         numbers = {row.start * width + column.start: 0}
         frontier = list(numbers)
@@ -101,13 +133,26 @@ class FiniteChain:
                     "joint states, too many to solve. Give them less memory, or use simulate."
                 )
         table = np.array(successors).reshape(len(numbers), -1)
-        return cls(np.concatenate(blocks).T.copy(), table.T.copy(), memory=len(blocks))
+        split = split_chances if row.split_policy or column.split_policy else None
+        return cls(np.concatenate(blocks).T.copy(), table.T.copy(), len(blocks), split)
 
     @cached_property
     def log_matrix(self) -> Floats:
         """The logarithm of L, dense."""
         matrix = np.full((self.size, self.size), -np.inf)
         np.logaddexp.at(matrix, (np.arange(self.size), self.successors), self.log_chances)
+        return matrix
+
+    def split_matrix(self) -> Split:
+        """The same with all its digits, for elimination."""
+        if self._split_chances is None:
+            return Split.of(self.log_matrix)
+        chances, shape = self._split_chances(), (self.size, self.size)
+        matrix = Split(np.full(shape, -np.inf, object), np.zeros(shape))
+        for outcome, successors in enumerate(self.successors):
+            states = np.flatnonzero(chances.whole[:, outcome] > -np.inf)
+            moves = states, successors[states]
+            matrix[moves] = matrix[moves].log_add(chances[states, outcome])
         return matrix
 
     def start(self) -> Floats:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from analytic.arrays import Floats, log
+from analytic.errors import UnsolvableError
 from analytic.markov.checks import distributions, sequences, whole
 from analytic.markov.closure import Closure, LogMap, closure
 from analytic.markov.higher_order import shift_by_recursion
@@ -18,6 +19,7 @@ from analytic.markov.higher_order import shift_by_recursion
 CHUNK = 2**12  # histories at a time, so that temporaries stay small
 MAX_CALLS = 4**10  # of a plain function, which takes some microseconds each time
 LOG_FLOOR = -690  # a plain function neither sees nor gives a smaller chance: e^-745 would be 0
+LARGEST_LOG = 1e6  # beside which a float holds a chance's other factors to 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,11 @@ class RecursiveProcess:
                 rows = slice(first, first + CHUNK)
                 following[rows] = self.log_map(logs[rows]).swapaxes(1, 2)
             logs = following.reshape(-1, states)
+            if (size := -logs.min(where=logs > -np.inf, initial=0)) > LARGEST_LOG:
+                raise UnsolvableError(
+                    f"a chance falls to e^-{size:.0e}, and past e^-{LARGEST_LOG:.0e} the recursion "
+                    "loses its digits. For learners, lower beta or use conditionals."
+                )
             tuples.append(logs.T)
         # Last, so that a chance too small for a float can still grow back.
         return [np.exp(tuple_, out=tuple_) for tuple_ in tuples]

@@ -152,7 +152,9 @@ class Solution(Result):
             return "The relaxation time could not be resolved."
         if self.relaxation_time == math.inf:
             return "Play remembers its opening for ever, or for too long to put in a number."
-        rough = any(self.relaxation_time > 1e15 and s.dwell_is_lower_bound for s in self.lock_in)
+        # The longest stay hardly affects it, so that one may be unknown.
+        shorter = sorted(self.lock_in, key=lambda state: state.dwell_time)[:-1]
+        rough = any(state.dwell_is_lower_bound for state in shorter)
         return f"Relaxation time: {'very roughly ' * rough}{_rounds(self.relaxation_time)}."
 
     def _lock_in_report(self) -> list[str | Table]:

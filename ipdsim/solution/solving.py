@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from analytic.arrays import Floats
-from analytic.errors import UnresolvedError
+from analytic.errors import RoundingError, UnresolvedError
 from analytic.learners.closure import learners_closure
 from analytic.learners.rule import Rule
 from analytic.lock_in import LONGEST_DWELL
@@ -77,6 +77,8 @@ def _explained(refusal: UnresolvedError, horizon: Horizon, states: Sequence[Lock
     """The refusal, with what is known in spite of it and the option that would work."""
     known = "; ".join(map(str, states))
     locks = f" Play locks into one of {len(states)} states: {known}." if states else ""
+    if isinstance(refusal, RoundingError):
+        return f"{refusal}{locks}"
     remedy = "Give rounds" if horizon.is_long_run else "Ask for fewer rounds"
     return f"{refusal}{locks} {remedy}, or use simulate."
 
@@ -88,7 +90,7 @@ def _states(match: Match, pair: Pair) -> tuple[LockedState, ...]:
     for index in np.argsort(-found.first_reached.round(6), kind="stable"):
         log_dwell = found.log_dwell_times[index]
         least = log_dwell - found.log_dwell_errors[index]
-        bounded = least > math.log(LONGEST_DWELL) or found.log_dwell_errors[index] > 0.3
+        bounded = least > math.log(LONGEST_DWELL) or found.log_dwell_errors[index] > math.log(1.3)
         log_dwell = min(least, 300 * math.log(10)) if bounded and least < math.inf else log_dwell
         states.append(
             LockedState(

@@ -9,6 +9,7 @@ from threading import get_ident
 from threadpoolctl import ThreadpoolController
 
 from analytic.exchangeable import ExchangeablePair, is_exchangeable
+from analytic.ladder import MAX_PUSH
 from analytic.learners.rule import Rule
 from analytic.markov.chain import Span
 from analytic.markov.finite import Machine
@@ -71,7 +72,10 @@ def _unfilled_pair(match: Match, horizon: Horizon) -> Pair | None:
         replace(p, window=None) if isinstance(p, Rule) and (p.window or 0) >= least else p
         for p in given
     ]
-    if players == given:
+    abrupt = any(
+        isinstance(p, Rule) and p.alpha < 1 and abs(p.pushes).max() > MAX_PUSH for p in given
+    )
+    if players == given or abrupt:  # no grid follows so abrupt a choice, but the histories may fit
         return None
     pair = _pair_of(*players)
     pair.relaxation_time = pair.states = None  # they would describe the stand-in's future
