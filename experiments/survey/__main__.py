@@ -45,6 +45,7 @@ def report(records):
         ]
     )
     costs = np.array([record["seconds"] for record in records]) / simulation_seconds()
+    gaps = [record["gap"] / record["error"] for record in records if "gap" in record]
     rows = [
         ["draws", len(records)],
         ["with several states to lock into", sum(bool(record["states"]) for record in records)],
@@ -54,6 +55,9 @@ def report(records):
         ),
         ["refused", int(np.sum(errors == np.inf))],
         ["within their estimate of a finer grid", tally("finer")],
+        ["the greatest gap to it, as a share of the estimate", f"{max(gaps, default=0):.2f}"],
+        ["stays within the bounds from escape paths", tally("escapes")],
+        ["those bounds single out the longest stay", tally("ordered")],
         ["within the bounds of the positive scheme", tally("positive")],
         ["those bounds narrower than 0.2", tally("decisive")],
         ["finite horizons that agree with simulation", tally("simulated")],
@@ -61,6 +65,9 @@ def report(records):
         ["greatest cost, in the same", f"{costs.max():.0f}"],
     ]
     print_table(["measure", "result"], rows)
+    for check in "finer", "escapes", "positive", "simulated":
+        if failed := [record["index"] for record in records if record[check] is False]:
+            print(f"Draws that fail the check {check!r}: {failed}")
 
 
 def main():

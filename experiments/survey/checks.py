@@ -1,10 +1,11 @@
-"""One draw of the survey: what ``solve`` answers, at what cost, and three checks of the answer."""
+"""One draw of the survey: what ``solve`` answers, at what cost, and four checks of the answer."""
 
 import contextlib
 import time
 from pathlib import Path
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 import ipdsim
 from analytic.learners.rule import Rule
@@ -13,16 +14,21 @@ from analytic.markov.crossings import find_crossings
 from analytic.markov.models import Direct, Locked
 from analytic.markov.wells import find_wells
 from analytic.pair import DIRECT
-from experiments.survey import positive
+from experiments.survey import escapes, positive
+from experiments.survey.dynamics import attractors_of, chances_of
 from ipdsim.solution import expected_path
+from ipdsim.solution.translation import solving
 
 ROUNDS, REPLICATES = 1000, 16_384
 PATH_ERROR = 1e-4  # at which a path stops refining: simulation could not check more
+LASTING = np.log(1e6)  # the log of a stay that the solver must not overlook
 
 
 def examine(match, seed):
     """Each check is True if it passed, False if it failed, and None if it does not apply."""
-    record = dict.fromkeys(["error", "refusal", "states", "finer", "positive", "decisive"])
+    record = dict.fromkeys(
+        ["error", "refusal", "states", "finer", "positive", "decisive", "escapes", "ordered"]
+    )
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak of resident memory (Linux)
     begun = time.process_time()
     try:
@@ -46,7 +52,33 @@ def examine(match, seed):
                 np.all((bounds[0] <= frequencies) & (frequencies <= bounds[1]))
             )
             record["decisive"] = bool(np.max(bounds[1] - bounds[0]) < 0.2)
+    if stays := compared_stays(match):
+        record["stays"] = stays
+        record["escapes"] = all(max(a[0], b[0]) <= min(a[1], b[1]) for a, b in stays)
+        *others, longest = sorted(paths for _, paths in stays)
+        record["ordered"] = all(greatest < longest[0] for _, greatest in others)
     return record
+
+
+def compared_stays(match):
+    """For each attractor, the range of the log of its stay by the solver, and by escape paths."""
+    attractors = attractors_of(match)
+    with solving(match) as pair:
+        states = pair.states
+    if states is None or len(attractors) < len(states.frequencies):
+        return []
+    distances = np.abs(states.frequencies[:, None] - chances_of(match, attractors)).sum(axis=2)
+    listed = linear_sum_assignment(distances)[1]
+    stays = [
+        ((stay - error, stay + error), escapes.log_stay(match, attractors[listed], index))
+        for index, (stay, error) in enumerate(
+            zip(states.log_dwell_times.tolist(), states.log_dwell_errors.tolist(), strict=True)
+        )
+    ]
+    for unlisted in np.delete(attractors, listed, axis=0):
+        paths = escapes.log_stay(match, np.vstack([unlisted, attractors[listed]]), 0)
+        stays.append(((0.0, LASTING), paths))
+    return stays
 
 
 def agrees_with_simulation(match, relaxation_time, seed):

@@ -4,24 +4,31 @@ Each lead is rounded at random to the two nearest nodes, which makes a true Mark
 the attractors of the mean dynamics. Mass is run forward from each, in logarithms, and what reaches
 another well is counted and put back. The rounding adds spread, so the rates converge only in
 proportion to the spacing: the scheme tells which wells share the long run, not its sixth digit.
+On deep wells it does not converge at any affordable spacing, and gives no bounds: see ``escapes``.
 """
 
 import numba
 import numpy as np
-from scipy.special import expit, log_expit, logsumexp, softmax
+from scipy.special import log_expit, logsumexp, softmax
+
+from experiments.survey.dynamics import alphas_of, attractors_of, chances_of, pushes_of
 
 SPACINGS = 1.0, 0.5  # at a lead of 0, unless that would leave fewer than LEAST_NODES
 LEAST_NODES = 40
+MOST_CHANGE = 0.15  # of a log rate between them, past which its error is no longer in proportion
 SHORTEST_STAY = 300  # rounds: putting mass back distorts an attractor that is left sooner
 
 
 def bounds(match):
-    """The least and greatest long-run frequencies that the scheme allows, or None for one well."""
-    wells = _attractors(match)
+    """The least and greatest long-run frequencies that the scheme allows, if it applies."""
+    wells = attractors_of(match)
     if len(wells) < 2:
         return None
     (coarse, _), (fine, frequencies) = (_solve(match, wells, spacing) for spacing in SPACINGS)
     if np.sort(fine.max(axis=1))[1] > -np.log(SHORTEST_STAY):
+        return None
+    leaving = np.array([coarse, fine]).max(axis=2)
+    if not (np.abs(leaving[1] / leaving[0] - 1) < MOST_CHANGE).all():
         return None
     coarse, fine = _log_shares(coarse), _log_shares(fine)
     shares, doubt = 2 * fine - coarse, 2 * np.abs(fine - coarse) + 0.05
@@ -31,26 +38,9 @@ def bounds(match):
     return extremes.min(axis=0) - 0.02, extremes.max(axis=0) + 0.02
 
 
-def _pushes(match):
-    """[seat, outcome]: what each outcome adds to beta * (score C - score D)."""
-    signs = np.array([[1, 1, -1, -1], [1, -1, 1, -1]])
-    betas = np.array([[match.row.beta], [match.column.beta]])
-    return betas * signs * match.game.payoffs.reshape(2, 4)
-
-
-def _alphas(match):
-    return np.array([match.row.alpha, match.column.alpha])
-
-
-def _chances(match, leads):
-    """[point, outcome] from [point, seat]."""
-    row, column = (match.noise + (1 - 2 * match.noise) * expit(leads)).T
-    return np.stack([p * q for p in (row, 1 - row) for q in (column, 1 - column)], axis=1)
-
-
 def _core(match, grids, well, wells):
     """For each seat, the nodes next to the well or within 1.5 standard deviations of it."""
-    alphas, pushes, chances = _alphas(match), _pushes(match), _chances(match, well[None])[0]
+    alphas, pushes, chances = alphas_of(match), pushes_of(match), chances_of(match, well[None])[0]
     variances = (pushes - (pushes @ chances)[:, None]) ** 2 @ chances
     radii = 1.5 * alphas * np.sqrt(variances / (1 - alphas**2))
     # That spread ignores how a mixed strategy corrects itself, and could reach the next well.
@@ -60,30 +50,16 @@ def _core(match, grids, well, wells):
         yield slice(max(low - 1, 0), high + 1)
 
 
-def _attractors(match):
-    alphas, pushes = _alphas(match), _pushes(match)
-    reach = alphas / (1 - alphas)
-    axes = [np.linspace(r * u.min(), r * u.max(), 6) for r, u in zip(reach, pushes, strict=True)]
-    leads = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
-    leads += np.array([0.01, -0.02])  # off any line of symmetry, where a saddle would attract
-    for _ in range(int(100 / (1 - alphas.max()))):
-        drift = alphas * (leads + _chances(match, leads) @ pushes.T) - leads
-        leads += 0.25 * drift
-        if np.abs(drift).max() < 1e-5:
-            break
-    resting = leads[np.abs(drift).max(axis=1) < 1e-5]
-    alike = np.abs(resting[:, None] - resting).max(axis=2, initial=0) < 0.1
-    return resting[~np.tril(alike, -1).any(axis=1)]
-
-
 def _solve(match, wells, spacing):
     """The log rates [from, to] between the wells, and their outcome frequencies."""
-    grids = [_nodes(*seat, spacing) for seat in zip(_alphas(match), _pushes(match), strict=True)]
+    grids = [
+        _nodes(*seat, spacing) for seat in zip(alphas_of(match), pushes_of(match), strict=True)
+    ]
     log_chances, matrix = _chain(match, grids)
     labels = np.full([len(grid) for grid in grids], -1)
     for label, well in enumerate(wells):
         labels[tuple(_core(match, grids, well, wells))] = label
-    rounds = int(8 / (1 - _alphas(match).max())) + 60
+    rounds = int(8 / (1 - alphas_of(match).max())) + 60
     rates, frequencies = [], []
     for label in range(len(wells)):
         mass, flows = _follow(*matrix, labels.ravel(), label, len(wells), rounds)
@@ -102,7 +78,7 @@ def _nodes(alpha, pushes, spacing):
 def _chain(match, grids):
     """Log chances [outcome, state], and for each state its sources with their log weights."""
     policies, moves = [], []
-    for grid, alpha, pushes in zip(grids, _alphas(match), _pushes(match), strict=True):
+    for grid, alpha, pushes in zip(grids, alphas_of(match), pushes_of(match), strict=True):
         chosen = log_expit([grid, -grid])
         policies.append(
             logsumexp([chosen, chosen[::-1]], 0, [[[1 - match.noise]], [[match.noise]]])
