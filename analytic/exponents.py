@@ -46,7 +46,7 @@ class Split:
 
     @property
     def rounded(self) -> Floats:
-        return np.asarray(self.whole, float) + self.rest
+        return np.asarray(self.whole.astype(float) + self.rest)
 
     def reshape(self, *shape: int) -> "Split":
         return Split(self.whole.reshape(shape), self.rest.reshape(shape))
@@ -80,4 +80,4 @@ class Split:
         return self - self.log_sum()
 
     def _less(self, whole: Exact) -> Floats:
-        return np.asarray(self.whole - whole, float) + self.rest
+        return Split(self.whole - whole, self.rest).rounded

@@ -81,7 +81,7 @@ def log_sum(logs: Floats, axis: int = -1) -> Floats:
 def normalised(logs: Floats, axis: int = -1) -> Floats:
     """The logs of the shares. The largest goes first, or a huge common part would cost digits."""
     logs = logs - logs.max(axis=axis, keepdims=True)
-    return logs - log_sum(logs, axis)
+    return np.asarray(logs - log_sum(logs, axis))
 
 
 def _rounding(size: float) -> float:

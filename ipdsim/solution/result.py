@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from ipdsim.match import Horizon, Match
-from ipdsim.results import Result, Table, show
+from ipdsim.results import Result, Table, show, show_solved
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,16 +83,18 @@ class Solution(Result):
         return self.match.game.mean_payoffs(list(self.frequencies.values()))
 
     def report(self) -> Sequence[str | Table]:
+        from ipdsim.solution.payoffs import SolvedPayoffs  # which builds on this module
+
         shown = 10 * max(self.error, 1e-9)
         rows = [
             [label, show(value if value > self.error else 0, shown)]
             for label, value in self.frequencies.items()
         ]
-        row, column = self.payoffs
+        row, column = map(show_solved, self.payoffs, SolvedPayoffs.of(self).errors)
         parts: list[str | Table] = [
             f"{self.match}\n{self._title()}",
             Table(["outcome", "frequency"], rows),
-            f"Payoffs per round: row {show(row)}, column {show(column)}.\n"
+            f"Payoffs per round: row {row}, column {column}.\n"
             f"Each frequency is computed to within {self.error:.1e}.",
         ]
         if self.dropped_mass is not None:
