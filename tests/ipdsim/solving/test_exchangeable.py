@@ -122,7 +122,8 @@ def test_play_that_never_locks_in(scale):
     match = Match(Learner(1, 0.5 / scale**100), game=f"R={-2 * scale},S=-4,T=-1,P=-3")
     solution = solve(match)
     run = simulate(match, rounds=100_000, replicates=32, seed=1)
-    assert (abs(values(solution) - values(run)) < 4.5 * np.array(list(run.stderr.values()))).all()
+    stderr = (run.counts / 100_000).std(axis=0, ddof=1) / math.sqrt(32)
+    assert (abs(values(solution) - values(run)) < 4.5 * stderr).all()
     # Bounded scores gain nothing on average.
     assert abs(values(solution) @ [-2 * scale, -4, 1, 3]) < 10 * solution.error < 1e-4
 
