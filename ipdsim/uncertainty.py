@@ -22,11 +22,12 @@ NORMAL_QUANTILE = 1.959964  # leaves 2.5% on each side
 STRAY_ROUNDS = 3
 # The farthest that n runs and their probes stray is taken to fall short by the share UNSEEN / n.
 UNSEEN = 4
-# A standard error is withheld if one more run could move the mean by this many of them.
-MAX_LEVERAGE = 2
-# With fewer runs, that test is held to the standard deviations that it allows this many, as any
-# one of a handful of runs moves their mean by about a standard error.
-LEVERAGE_REPLICATES = 16
+# A standard error is withheld if one more run could move the mean by this many of them. Being 8
+# errors off then takes missing what 8 / 1.2 runs should show, a chance of 1 in 800 at most.
+MAX_LEVERAGE = 1.2
+# Any one of a handful of runs moves their mean that much, so below this many the error is withheld
+# only if a run could lie this many standard deviations away.
+HANDFUL, OUTLYING = 16, 8
 
 TOO_FEW = (
     f"No standard errors from fewer than {MIN_REPLICATES} replicates, and the intervals allow for "
@@ -142,7 +143,7 @@ def estimate(sample: Sample) -> Estimates:
     low = np.minimum(np.maximum(mean + unit * shifts[0], least), mean)
     high = np.maximum(np.minimum(mean + unit * shifts[1], most), mean)
 
-    allowed = MAX_LEVERAGE * deviation * np.sqrt(max(runs, LEVERAGE_REPLICATES))
+    allowed = deviation * (OUTLYING if runs < HANDFUL else MAX_LEVERAGE * np.sqrt(runs))
     given = certain | (enough & (abs(reach).max(axis=0) <= allowed))
     errors = np.where(certain, 0.0, unit * deviation / np.sqrt(runs))
     return Estimates(
