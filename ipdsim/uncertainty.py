@@ -136,7 +136,8 @@ def estimate(sample: Sample) -> Estimates:
     enough = runs >= MIN_REPLICATES
     probed = np.clip(_ends((sample.probes - mean) / unit), *room) if enough else room
     weight = (sample.probe_length or usual) / usual
-    reach = _ends(np.vstack([residuals, weight * probed, min(STRAY_ROUNDS / usual, 1) * room]))
+    seen = _ends(np.vstack([residuals, min(STRAY_ROUNDS / usual, 1) * room]))
+    reach = _ends(np.vstack([seen, weight * probed]))
     spread = np.clip(_prediction_factor(runs) * deviation * [[-1], [1]], *(weight * room))
     beyond = np.clip((1 + UNSEEN / runs) * reach, *(weight * room))
     shifts = _gaffke(runs, squares, cubes, _ends(np.vstack([reach, beyond, spread])))
@@ -144,7 +145,9 @@ def estimate(sample: Sample) -> Estimates:
     high = np.maximum(np.minimum(mean + unit * shifts[1], most), mean)
 
     allowed = deviation * (OUTLYING if runs < HANDFUL else MAX_LEVERAGE * np.sqrt(runs))
-    given = certain | (enough & (abs(reach).max(axis=0) <= allowed))
+    # By chance alone, the total of a longer probe strays by the root of its weight.
+    farthest = abs(np.vstack([seen, np.sqrt(weight) * probed])).max(axis=0)
+    given = certain | (enough & (farthest <= allowed))
     errors = np.where(certain, 0.0, unit * deviation / np.sqrt(runs))
     return Estimates(
         tuple(mean.tolist()),

@@ -40,7 +40,7 @@ def test_runs_of_all_or_nothing_get_clopper_and_pearsons_interval(runs, hits):
 
 def test_the_interval_is_gaffkes_and_the_error_is_the_ordinary_one():
     generator = np.random.default_rng(1)
-    means = generator.beta(2, 5, 16)
+    means = generator.beta(2, 3, 16)
     weights = generator.dirichlet(np.ones(17), 100_000)
     drawn = [np.quantile(weights @ [*means, end], q) for end, q in [(0, 0.025), (1, 0.975)]]
     found = estimate(of_means(means))
