@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ipdsim.match import Horizon
+from ipdsim.population.networks import Complete, RandomPairing
 from ipdsim.population.probes import Probe, few_of_cluster, twin
 from ipdsim.population.specification import Population
 from ipdsim.population.support import Support
@@ -19,6 +20,7 @@ from ipdsim.uncertainty import Estimates, Floats, Sample, estimate
 
 # Lengths are counted in rounds of one pair, as the estimator lets any run stray for a few of those.
 PAIR = 2
+SELDOM = 20  # times that an agent of one kind is expected beside another, in all replicates
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +75,7 @@ class Tallies:
         flat = probed.reshape(-1, len(payoffs))
         probes = np.column_stack([probed[:, self._action].sum(axis=1), flat @ payoffs, flat])
         probe_moves = float(self.probes.moves[:1, kinds].sum())
-        return self._estimate(totals, lengths, possible, self._pooled(probes), probe_moves)
+        return self._estimate(kinds, totals, lengths, possible, self._pooled(probes), probe_moves)
 
     def between(self, cuts: Sequence[int], kinds: Sequence[int]) -> Estimates:
         """Cooperation among these kinds, from each of the points ``cuts`` to the next."""
@@ -92,6 +94,7 @@ class Tallies:
         seen = np.diff(history[0, cuts], axis=0)
         spans = [
             self._estimate(
+                kinds,
                 totals[:, [span]].astype(float),
                 np.full(len(totals), float(count)),
                 self._cooperation_range(kinds, seen[span], rounds[span] * sizes)[:, None] / count,
@@ -107,12 +110,24 @@ class Tallies:
         )
 
     def _estimate(
-        self, totals: Floats, moves: Floats, possible: Floats, probes: Floats, probed: float = 0
+        self,
+        kinds: Sequence[int],
+        totals: Floats,
+        moves: Floats,
+        possible: Floats,
+        probes: Floats,
+        probed: float = 0,
     ) -> Estimates:
         """``probed`` is the number of moves in a probe, if it is not that of a replicate."""
         if self._support.fixed:
             possible = np.array([totals[0] / moves[0]] * 2)
         probes = probes if len(probes) else possible
+        if self._seldom_placed[kinds].any():
+            # What is played along one such link can be anything, and a probe shows one case only.
+            network = self.population.network
+            link = network.agents / (network.link_count * self._sizes[kinds].sum())
+            reach = link * np.ptp(possible, axis=0) * [[-1], [1]]
+            probes = np.vstack([probes, totals.sum(axis=0) / moves.sum() + reach])
         return estimate(
             Sample(totals / PAIR, moves / PAIR, possible, probes, probed / PAIR or None)
         )
@@ -121,6 +136,18 @@ class Tallies:
         """Means over each probe's repeats, as an event moves a mean by its average effect."""
         repeats = [[other == probe for other in self.plan] for probe in dict.fromkeys(self.plan)]
         return np.array([probed[rows].mean(axis=0) for rows in repeats]) if repeats else probed
+
+    @cached_property
+    def _seldom_placed(self) -> NDArray[np.bool_]:
+        """[kind]: whether there is a kind that the replicates seldom place beside it."""
+        network, sizes = self.population.network, self._sizes
+        if self.population.placement != "random" or isinstance(network, Complete | RandomPairing):
+            return np.zeros(len(sizes), bool)
+        scarcest = sizes[sizes > 0].min()
+        others = np.where((sizes == scarcest) & (sizes > 1), sizes - 1, scarcest)
+        chance = sizes * others / (network.agents * (network.agents - 1))
+        meetings = 2 * network.link_count * len(self.replicates.moves) * chance
+        return np.asarray((sizes > 0) & (sizes < network.agents) & (meetings < SELDOM))
 
     @cached_property
     def _effects(self) -> Floats:

@@ -95,6 +95,20 @@ def test_a_scarce_kind_that_seldom_meets_its_like():
     assert_honest(payoffs(run.kinds[0] for run in runs_of(population)), 3 / 99)
 
 
+def test_an_outcome_that_needs_a_rare_partner_and_a_slip():
+    population = Population(["tft", "alld"], network="pairs:20", shares=[0.1, 0.9], noise=0.01)
+    like, unlike = (
+        ipdsim.solve(ipdsim.Match("tft", other, noise=0.01), rounds=100).frequencies["DC"]
+        for other in ("tft", "alld")
+    )
+    kinds = [run.kinds[0] for run in runs_of(population, rounds=100)]
+    found = [
+        (k.frequencies["DC"], k.frequency_stderr["DC"], k.frequency_interval["DC"]) for k in kinds
+    ]
+    assert_honest(found, (like + 18 * unlike) / 19)
+    assert all(high > like / 19 + unlike for *_, (_, high) in found)
+
+
 def test_a_scarce_kind_that_seldom_lives_on_the_hub():
     population = Population(
         ["alld", "allc"], network=nx.star_graph(49), shares=[0.98, 0.02], game=PD
