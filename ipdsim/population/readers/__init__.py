@@ -45,7 +45,7 @@ def _listing(path: Path, settings: Settings) -> Listing:
             f"{suffix} files are not read. Save the network as GraphML (nx.write_graphml), as "
             "Matrix Market (scipy.io.mmwrite) or as an edge list."
         )
-    stored = suffix in (*tables.WORKBOOKS, *tables.PARQUET, *tables.UNREAD.split())
+    stored = suffix in (*tables.WORKBOOKS, *tables.PARQUET, *tables.UNREAD)
     limit = MAX_MARKUP if suffix[1:] in MARKUP else MAX_BYTES
     text = "" if stored else files.read_text(path, limit)
     opening = text[:10_000]
