@@ -27,23 +27,23 @@ EXACT = "pairs, exact"
 def measure(game: str, alpha: float, seed: int) -> list[tuple[object, ...]]:
     learner = ipdsim.Learner(alpha=alpha, beta=1)
     exact = ipdsim.solve(ipdsim.Match(learner, game=game), **HORIZON).frequencies
-    rows = [(game, alpha, EXACT, exact["CC"] + exact["CD"], 0.0)]
+    rows = [(game, alpha, EXACT, exact["CC"] + exact["CD"], np.nan, np.nan)]
     for network in NETWORKS:
         population = ipdsim.Population(learner, network=network, game=game)
         run = ipdsim.simulate_population(
             population, replicates=REPLICATES, seed=seed, progress=False, **HORIZON
         )
-        rows.append((game, alpha, network, run.cooperation, run.stderr))
+        rows.append((game, alpha, network, run.cooperation, *run.interval))
     return rows
 
 
 def draw(results: pd.DataFrame) -> Figure:
-    title = "Cooperation of learners with beta 1 in rounds 501 to 1,000, with two standard errors"
+    title = "Cooperation of learners with beta 1 in rounds 501 to 1,000, with 95% intervals"
     with panels(title, len(GAMES)) as (figure, all_axes):
         for axes, game in zip(all_axes, GAMES, strict=True):
             for network, marker in zip(NETWORKS, "os^v", strict=True):
                 curve = results.loc[game, :, network]
-                reach = 2 * curve["stderr"]
+                reach = abs(curve[["low", "high"]].T - curve["cooperation"])
                 axes.errorbar(
                     ALPHAS, curve["cooperation"], reach, marker=marker, markersize=4, label=network
                 )
@@ -57,19 +57,19 @@ def draw(results: pd.DataFrame) -> Figure:
 def main() -> None:
     cells = [(game, alpha) for game in GAMES for alpha in ALPHAS]
     rows = [row for seed, cell in enumerate(cells) for row in measure(*cell, seed)]
-    columns = ["game", "alpha", "network", "cooperation", "stderr"]
+    columns = ["game", "alpha", "network", "cooperation", "low", "high"]
     results = pd.DataFrame(rows, columns=columns).set_index(columns[:3]).sort_index()
-    shares, errors = results["cooperation"].unstack(), results["stderr"].unstack()
+    shares, low, high = (results[name].unstack() for name in columns[3:])
     table = [
         [f"`{game}`", alpha, *(f"{shares.loc[(game, alpha), name]:.3f}" for name in NETWORKS)]
         for game, alpha in cells
         if alpha in TABULATED
     ]
     print_table(["game", "alpha", *(f"`{name}`" for name in NETWORKS)], table)
-    gaps = np.abs(shares[NETWORKS[0]] - shares[EXACT]) / errors[NETWORKS[0]]
-    tabulated = errors.loc[:, list(TABULATED), :].max(axis=None)
-    print(f"The table's greatest standard error is {tabulated:.4f}.")
-    print(f"Pairs are within {gaps.max():.1f} standard errors of solve at all {len(gaps)} points.")
+    covered = shares[EXACT].between(low[NETWORKS[0]], high[NETWORKS[0]])
+    widest = (high - low).loc[:, list(TABULATED), :].max(axis=None)
+    print(f"The table's widest interval spans {widest:.3f}.")
+    print(f"The intervals of pairs hold solve's value at {covered.sum()} of {len(covered)} points.")
     save(lambda: draw(results), Path(sys.argv[1] if sys.argv[1:] else "lattice.png"))
 
 

@@ -1,7 +1,7 @@
 """How often the intervals of small populations cover the truth, and how wide they are.
 
 Run with ``python -m experiments.population_coverage [FIRST_SEED [SEEDS [CASE ...]]]``. The probes
-were designed on seeds below 2,000.
+were designed on seeds below 2,000, and those for scarce kinds on seeds below 3,000.
 
 For pairs the truth comes from ``solve``. For other networks it is the mean over many disjoint
 copies, in one long simulation. Each case is judged by its worst quantity: cooperation, the payoff
@@ -23,6 +23,7 @@ HORIZONS, REPLICATES = (100, 1000, 10_000), (4, 16, 64)
 TRUTH_SEED, TRUTH_BATCHES = 999_999, 32
 # Copies in a batch. Their mean's error is at most a fourteenth of that of 64 replicates.
 COPIES = {100: 4000, 1000: 1000, 10_000: 400}
+SPREAD_REPLICATES = 4000  # which give a standard deviation to about 1%
 FAR_OFF = 8  # standard errors
 ROUNDING = 1e-9
 
@@ -86,7 +87,22 @@ def truth_of(population: Population, rounds: int) -> np.ndarray:
     """[group, quantity]: all agents and then each kind, in the order of ``Tallies.counted``."""
     method = exact_frequencies if isinstance(population.network, Pairs) else simulated_frequencies
     kinds = method(population, rounds)
-    shares = np.vstack([np.average(kinds, axis=0, weights=population.sizes), kinds])
+    whole = np.average(kinds, axis=0, weights=population.sizes)
+    return quantities(population, np.vstack([whole, kinds]))
+
+
+def ideal_widths(population: Population, rounds: int) -> np.ndarray:
+    """[quantity]: those of a normal interval with the true spread, for a single kind."""
+    options = {"rounds": rounds, "seed": TRUTH_SEED, "threads": 1, "progress": False}
+    runs = simulate_population(
+        population, replicates=SPREAD_REPLICATES, **options
+    ).tallies.replicates
+    spread = quantities(population, runs.frequencies.reshape(SPREAD_REPLICATES, -1)).std(axis=0)
+    return 2 * 1.96 * spread / np.sqrt(max(REPLICATES))
+
+
+def quantities(population: Population, shares: np.ndarray) -> np.ndarray:
+    """Cooperation, the payoff and the frequencies, from each row of frequencies."""
     payoffs = shares @ population.game.payoffs[0].ravel()
     return np.column_stack([shares[:, :2].sum(axis=1), payoffs, shares])
 
@@ -118,14 +134,15 @@ def measure(case: Case, rounds: int, seeds: range) -> list[str]:
     covered = ((low - ROUNDING <= truth) & (truth <= high + ROUNDING)).mean(axis=0).min(axis=(1, 2))
     far = (abs(mean - truth) > FAR_OFF * stderr + ROUNDING)[:, 1:].any(axis=(2, 3))
     given = np.isfinite(stderr[:, -1, 0, 0]).mean()
-    # Where play mixes, the mean square of the stated errors is the sharpest guide to the true one.
-    ideal = 2 * 1.96 * np.sqrt((np.ma.masked_invalid(stderr[:, -1]) ** 2).mean(axis=0))
-    widths = np.median((high - low)[:, -1], axis=0) / ideal
+    width = ""
+    if case.mixes:
+        widths = np.median((high - low)[:, -1, 0], axis=0) / ideal_widths(population, rounds)
+        width = f"{widths[0]:.2f}, {widths.max():.2f}"
     return [
         *(f"{share:.1%}" for share in covered),
         f"{given:.0%}",
         f"{far.sum()} of {far.size}",
-        f"{widths[0, 0]:.2f}, {widths.max():.2f}" if case.mixes else "",
+        width,
     ]
 
 
