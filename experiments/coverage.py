@@ -17,10 +17,10 @@ from scipy import stats
 from experiments.benchmarks.timing import print_table
 from experiments.survey.draws import draw
 from ipdsim import Automaton, Match
-from ipdsim.match import Horizon
-from ipdsim.simulation import Plan, Simulation, simulate_all
+from ipdsim.core.uncertainty import Sample, estimate
+from ipdsim.simulation.simulating import Plan, Simulation, simulate_all
 from ipdsim.solution import expected_frequencies
-from ipdsim.uncertainty import Sample, estimate
+from ipdsim.specifications.match import Horizon
 
 REPLICATES = (4, 16, 64)
 HORIZONS = (Horizon(100), Horizon(1000), Horizon(10_000))

@@ -15,8 +15,9 @@ import numpy as np
 
 from experiments.benchmarks.timing import print_table
 from ipdsim import Match, Population, simulate_population, solve
-from ipdsim.population import Graph, Pairs
+from ipdsim.population import Graph
 from ipdsim.population.estimates import Counts
+from ipdsim.specifications.networks.named import Pairs
 
 DEFAULT, CLASSIC, COORDINATION = "R=1,S=-2,T=2,P=0", "R=3,S=0,T=5,P=1", "R=1,S=0,T=0,P=1"
 HORIZONS, REPLICATES = (100, 1000, 10_000), (4, 16, 64)

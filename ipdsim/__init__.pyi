@@ -2,23 +2,23 @@ from . import stochastic
 from .agents import AutomatonAgent, LearnerAgent, MatchModel, PlayerAgent
 from .agents.population import PopulationModel
 from .agents.q_learner import QLearnerAgent
-from .errors import InputError, UnsolvableError
+from .core.errors import InputError, UnsolvableError
 from .games import Game, parse_game
-from .games.analysis import GameAnalysis, analyse
 from .games.stochastic import StochasticGame
-from .match import Horizon, Match
 from .players import Automaton, Custom, Learner, QLearner
 from .players.axelrod import Axelrod
 from .players.strategies import Strategy
 from .players.table import StateTable
 from .population import Population, PopulationSimulation, simulate_population
+from .repeated.analysis import GameAnalysis, analyse
 from .repeated.equilibrium import Equilibrium, equilibrium
 from .repeated.folk import FolkTheorem, folk_theorem
 from .repeated.replies import BestReply
 from .repeated.tournament import Tournament, tournament
 from .repeated.trigger import Trigger, trigger
-from .simulation import Simulation, simulate
+from .simulation.simulating import Simulation, simulate
 from .solution import LockedState, Root, Solution, solve
+from .specifications.match import Horizon, Match
 from .studies import Study, Sweep, load_sweep, sweep
 from .validation import Validation, judge, validate
 

@@ -7,7 +7,7 @@ The closure applies it to the *mean* distribution, and so ignores that w is itse
 
 import numpy as np
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 from analytic.learners.rule import Rule
 from analytic.markov.closure import Closure, LogMap, closure, normalised
 

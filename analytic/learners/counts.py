@@ -17,15 +17,15 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.arrays import Floats, log
-from analytic.errors import RoundingError, UnresolvedError
-from analytic.exponents import Exact
+from analytic.core.arrays import Floats, log
+from analytic.core.errors import RoundingError, UnresolvedError
+from analytic.core.exponents import Exact
 from analytic.learners.fates import Drifts
 from analytic.learners.rule import Rule
 from analytic.markov.chain import Span
 from analytic.markov.counting import States, keys_of, merged
 from analytic.markov.finite import FiniteChain, Machine
-from analytic.refinement import LOOSEST
+from analytic.solver.refinement import LOOSEST
 
 LARGEST_STEP = 2**46
 MAX_WAVES = 2**15  # so a coordinate stays under 2^61

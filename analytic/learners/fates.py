@@ -25,7 +25,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.arrays import Floats, log
+from analytic.core.arrays import Floats, log
 from analytic.learners.rule import Rule
 from analytic.markov.finite import Machine, with_noise
 

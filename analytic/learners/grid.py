@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 
 GRADING = 8.0  # c: beyond this lead the rarer action has a chance under 1 in 3,000
 STENCIL = 14

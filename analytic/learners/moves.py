@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from analytic.arrays import Floats, Indices
+from analytic.core.arrays import Floats, Indices
 
 BLOCK = 24  # rows in one product: enough to keep BLAS busy, few enough to stay near the band
 WIDEST_WHOLE = 60  # up to here one product with the whole matrix beats several with its blocks

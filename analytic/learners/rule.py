@@ -13,8 +13,8 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from analytic.arrays import Floats
-from analytic.exponents import Exact
+from analytic.core.arrays import Floats
+from analytic.core.exponents import Exact
 from analytic.markov.finite import with_noise
 
 LARGE = 16  # up to here the credits of a dozen rounds add up, as floats, to within 1e-13

@@ -15,7 +15,7 @@ from functools import cached_property, partial, reduce
 
 import numpy as np
 
-from analytic.arrays import Floats, unit
+from analytic.core.arrays import Floats, unit
 from analytic.learners.grid import Grid
 from analytic.learners.moves import Banded, Gather, Move, Scatter
 from analytic.learners.rule import Rule

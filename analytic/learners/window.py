@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from analytic.arrays import Floats, Indices, unit
-from analytic.exponents import Split
+from analytic.core.arrays import Floats, Indices, unit
+from analytic.core.exponents import Split
 from analytic.learners.rule import Rule
 from analytic.markov.chain import Step
 from analytic.markov.finite import Machine, replaced, with_noise

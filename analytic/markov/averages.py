@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 from analytic.markov.chain import Chain, Span, Walk
 from analytic.markov.finite import FiniteChain
 from analytic.markov.gth import log_stationary

@@ -14,7 +14,7 @@ from typing import Protocol
 
 import numpy as np
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 
 Step = Callable[[Floats], Floats]
 

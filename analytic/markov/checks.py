@@ -9,8 +9,8 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analytic.arrays import Floats
-from analytic.errors import UnsolvableError
+from analytic.core.arrays import Floats
+from analytic.core.errors import UnsolvableError
 
 MAX_ENTRIES = 4**13  # of a dense array: the paper's 12-shift, in 540 MB
 MAX_SPARSE_ENTRIES = 4**12

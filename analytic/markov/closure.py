@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytic.arrays import Floats
-from analytic.errors import RoundingError, UnsolvableError
+from analytic.core.arrays import Floats
+from analytic.core.errors import RoundingError, UnsolvableError
 
 LogMap = Callable[[Floats], Floats]
 

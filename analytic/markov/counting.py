@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from analytic.arrays import Floats, Indices
-from analytic.errors import UnsolvableError
+from analytic.core.arrays import Floats, Indices
+from analytic.core.errors import UnsolvableError
 from analytic.markov.checks import distributions, sequences, whole
 
 States = NDArray[np.int64]  # [coordinate, state]

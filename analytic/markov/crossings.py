@@ -25,8 +25,8 @@ from functools import cached_property
 
 import numpy as np
 
-from analytic.arrays import Floats, log, unit
-from analytic.errors import UnresolvedError
+from analytic.core.arrays import Floats, log, unit
+from analytic.core.errors import UnresolvedError
 from analytic.markov.chain import Chain, Step
 from analytic.markov.gth import log_stationary
 from analytic.markov.orbit import repeat

@@ -10,9 +10,9 @@ from itertools import count
 
 import numpy as np
 
-from analytic.arrays import Floats, Indices, log, unit
-from analytic.errors import UnsolvableError
-from analytic.exponents import Split
+from analytic.core.arrays import Floats, Indices, log, unit
+from analytic.core.errors import UnsolvableError
+from analytic.core.exponents import Split
 from analytic.markov.chain import Step
 
 # Successors, chances and their logarithms take 24 bytes for each state and outcome.

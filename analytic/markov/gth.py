@@ -12,8 +12,8 @@ need no separate treatment.
 
 import numpy as np
 
-from analytic.arrays import Floats, log
-from analytic.exponents import Split
+from analytic.core.arrays import Floats, log
+from analytic.core.exponents import Split
 
 
 def log_stationary(log_moves: Floats | Split, start: Floats) -> Floats:

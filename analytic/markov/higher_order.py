@@ -15,8 +15,8 @@ from scipy import sparse
 from scipy.sparse import csc_array
 from scipy.sparse.csgraph import connected_components
 
-from analytic.arrays import Floats, Indices, log
-from analytic.errors import UnsolvableError
+from analytic.core.arrays import Floats, Indices, log
+from analytic.core.errors import UnsolvableError
 from analytic.markov.averages import is_eliminated, occupation, relaxation_time
 from analytic.markov.checks import (
     MAX_SPARSE_ENTRIES,

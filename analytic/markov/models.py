@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 from analytic.markov import averages
 from analytic.markov.chain import Chain, Span, Walk, cost
 from analytic.markov.crossings import Crossings

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csc_array
 
-from analytic.arrays import Floats, Indices
-from analytic.errors import UnsolvableError
+from analytic.core.arrays import Floats, Indices
+from analytic.core.errors import UnsolvableError
 from analytic.markov.checks import MAX_SPARSE_ENTRIES, conditional, sequences, whole
 
 MAX_DIGITS = 10_000

@@ -19,8 +19,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.arrays import Floats, unit
-from analytic.errors import UnresolvedError
+from analytic.core.arrays import Floats, unit
+from analytic.core.errors import UnresolvedError
 from analytic.markov.chain import Step, Walk
 from analytic.markov.finite import FiniteChain
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analytic.arrays import Floats, log
-from analytic.errors import UnsolvableError
+from analytic.core.arrays import Floats, log
+from analytic.core.errors import UnsolvableError
 from analytic.markov.checks import distributions, sequences, whole
 from analytic.markov.closure import Closure, LogMap, closure
 from analytic.markov.higher_order import shift_by_recursion

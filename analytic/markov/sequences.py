@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from analytic.arrays import Floats, Indices
+from analytic.core.arrays import Floats, Indices
 from analytic.markov.chain import Walk
 from analytic.markov.finite import FiniteChain
 

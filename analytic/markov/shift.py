@@ -6,7 +6,7 @@ round 1 and no history before it. The k-shift's answer is the stationary vector 
 
 import numpy as np
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 from analytic.markov.averages import is_short
 from analytic.markov.chain import Span
 from analytic.markov.finite import FiniteChain

@@ -16,7 +16,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 from analytic.markov.averages import advance, is_short, occupation
 from analytic.markov.chain import Span, Walk
 from analytic.markov.orbit import Orbit, backward_orbit, forward_orbit, propagate, with_stride

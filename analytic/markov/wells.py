@@ -13,8 +13,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytic.arrays import Floats, Indices, unit
-from analytic.errors import UnresolvedError
+from analytic.core.arrays import Floats, Indices, unit
+from analytic.core.errors import UnresolvedError
 from analytic.markov.averages import advance, decay_rates
 from analytic.markov.chain import Chain
 from analytic.markov.orbit import backward_orbit, with_stride

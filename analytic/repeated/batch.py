@@ -7,7 +7,7 @@ so small chances keep their relative accuracy as long as their products stay wit
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.arrays import Floats, Indices
+from analytic.core.arrays import Floats, Indices
 
 MAX_STATES = 90  # memory 3. Beyond, a sparse method on each match is quicker.
 LEAST_PATH = -250  # log10 of the chance of a path through every state, well clear of underflow

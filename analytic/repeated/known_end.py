@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analytic.arrays import Floats, Indices, unit
-from analytic.errors import UnsolvableError
+from analytic.core.arrays import Floats, Indices, unit
+from analytic.core.errors import UnsolvableError
 from analytic.repeated.process import ROUNDING, TIE, Flags, Optimum, Process, Rival
 
 MAX_ROUNDS = 100_000  # each is a step of a Python loop: a few seconds in all

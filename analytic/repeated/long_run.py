@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, shortest_path
 
-from analytic.arrays import Floats, Indices
-from analytic.errors import UnsolvableError
+from analytic.core.arrays import Floats, Indices
+from analytic.core.errors import UnsolvableError
 from analytic.markov.gth import stationary
 from analytic.repeated.process import ROUNDING, TIE, Flags, Optimum, Process, eliminated
 

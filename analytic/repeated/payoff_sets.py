@@ -14,8 +14,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from analytic.arrays import Floats
-from analytic.errors import UnsolvableError
+from analytic.core.arrays import Floats
+from analytic.core.errors import UnsolvableError
 from analytic.repeated.polygons import ON_LINE, above, corner_cuts, hull, simplified
 from analytic.stage import solve_zero_sum
 

@@ -5,7 +5,7 @@ Vertices run anticlockwise from the leftmost (and then lowest). A set may have t
 
 import numpy as np
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 
 ON_LINE = 1e-13  # for coordinates of order 1: a few hundred roundings
 

@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import SuperLU, splu
 
-from analytic.arrays import Floats, Indices
-from analytic.errors import UnsolvableError
+from analytic.core.arrays import Floats, Indices
+from analytic.core.errors import UnsolvableError
 
 Flags = NDArray[np.bool_]
 

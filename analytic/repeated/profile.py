@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
-from analytic.arrays import Floats, Indices
-from analytic.errors import UnsolvableError
+from analytic.core.arrays import Floats, Indices
+from analytic.core.errors import UnsolvableError
 from analytic.repeated.known_end import check_work
 from analytic.repeated.long_run import closed_classes
 from analytic.repeated.process import Flags, Optimum, Process, Rival, centre_of

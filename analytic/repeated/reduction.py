@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytic.arrays import Floats, Indices
+from analytic.core.arrays import Floats, Indices
 
 
 def representatives(policy: Floats, successors: Indices) -> tuple[Indices, Indices]:

@@ -17,8 +17,8 @@ from itertools import groupby, pairwise
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from analytic.arrays import Floats
-from analytic.errors import UnsolvableError
+from analytic.core.arrays import Floats
+from analytic.core.errors import UnsolvableError
 from analytic.repeated.long_run import long_run_optimum
 from analytic.repeated.process import (
     MAX_CONTINUATION,

@@ -11,7 +11,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from analytic.arrays import Floats, Indices
+from analytic.core.arrays import Floats, Indices
 from analytic.repeated.payoff_sets import Scale, temptations
 from analytic.repeated.polygons import hull
 from analytic.repeated.process import Rival

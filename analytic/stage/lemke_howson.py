@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 
 MAX_PIVOTS = 30_000  # for each kind of turn: about two seconds at 100x100
 LONG_TURNS = 10

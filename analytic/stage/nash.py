@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analytic.arrays import Floats, Indices, unit
+from analytic.core.arrays import Floats, Indices, unit
 from analytic.stage.lemke_howson import path_ends
 from analytic.stage.tableau import bases, positive_integers
 from analytic.stage.zero_sum import TOLERANCE, solve_zero_sum

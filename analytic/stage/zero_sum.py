@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analytic.arrays import Floats, unit
-from analytic.errors import UnsolvableError
+from analytic.core.arrays import Floats, unit
+from analytic.core.errors import UnsolvableError
 from analytic.stage.tableau import Tableau, positive_integers
 
 MAX_EXACT_CELLS = 400  # past 20x20, long integers cost over a tenth of a second

@@ -11,7 +11,7 @@ from scipy.linalg import lu_factor, lu_solve
 from scipy.sparse import csr_array, eye_array
 from scipy.sparse.linalg import bicgstab, splu
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 from analytic.stochastic.model import EPSILON, Model, Policies, expected
 
 MAX_DENSE = 200  # states; up to here a dense solve takes under a millisecond

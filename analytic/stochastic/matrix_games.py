@@ -6,7 +6,7 @@ min(x Q) <= value <= max(Q y), and a game whose bracket is not tight goes to the
 
 import numpy as np
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 from analytic.stage import solve_zero_sum
 from analytic.stochastic.model import EPSILON, Mask, Policies, expected
 

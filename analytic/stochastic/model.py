@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from analytic.arrays import Floats
-from analytic.errors import UnsolvableError
+from analytic.core.arrays import Floats
+from analytic.core.errors import UnsolvableError
 
 Mask = NDArray[np.bool_]
 Policies = tuple[Floats, Floats]

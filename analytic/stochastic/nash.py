@@ -10,8 +10,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from analytic.arrays import Floats
-from analytic.errors import UnsolvableError
+from analytic.core.arrays import Floats
+from analytic.core.errors import UnsolvableError
 from analytic.stage import equilibria
 from analytic.stochastic.evaluation import appraise, policy_values, stakes
 from analytic.stochastic.model import Model, Policies, expected

@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analytic.arrays import Floats
-from analytic.errors import UnsolvableError
+from analytic.core.arrays import Floats
+from analytic.core.errors import UnsolvableError
 from analytic.stochastic.evaluation import ROUNDING, best_reply, seat_values
 from analytic.stochastic.matrix_games import bracket, optimal_strategies
 from analytic.stochastic.model import Model, Policies

@@ -13,7 +13,7 @@ from analytic.learners.transfer import Transfer
 from analytic.markov.crossings import find_crossings
 from analytic.markov.models import Direct, Locked
 from analytic.markov.wells import find_wells
-from analytic.pair import DIRECT
+from analytic.solver.pair import DIRECT
 from experiments.survey import escapes, positive
 from experiments.survey.dynamics import attractors_of, chances_of
 from ipdsim.solution import expected_path

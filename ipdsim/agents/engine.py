@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ipdsim.agents.model import MatchModel
-from ipdsim.progress import Advance
-from ipdsim.runs import Job, Record
+from ipdsim.core.progress import Advance
+from ipdsim.specifications.jobs import Job, Record
 
 ROUNDS_PER_REPORT = 1000
 

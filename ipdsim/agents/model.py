@@ -8,10 +8,10 @@ from ipdsim.agents.automaton import AutomatonAgent
 from ipdsim.agents.learner import LearnerAgent
 from ipdsim.agents.player import PlayerAgent
 from ipdsim.agents.q_learner import QLearnerAgent
-from ipdsim.match import Match
+from ipdsim.core.streams import SPARE, generator, resolve_seed, stream_words
 from ipdsim.players import Automaton, Custom, Learner, Player, QLearner
-from ipdsim.runs import SCRAMBLED, SCRAMBLING_NOISE
-from ipdsim.streams import SPARE, generator, resolve_seed, stream_words
+from ipdsim.specifications.jobs import SCRAMBLED, SCRAMBLING_NOISE
+from ipdsim.specifications.match import Match
 
 AGENTS: dict[type[Player], type[PlayerAgent]] = {
     Learner: LearnerAgent,
@@ -61,7 +61,7 @@ class MatchModel(mesa.Model):  # type: ignore[misc]
             self.datacollector.collect(self)
 
     def play_prelude(self, outcomes: Sequence[int], rounds: int) -> None:
-        """Play a probe's first rounds, as ``ipdsim.runs.Preludes`` describes them.
+        """Play a probe's first rounds, as ``ipdsim.specifications.jobs.Preludes`` describes them.
 
         Agents are still asked for their policies, as some change their state when asked.
         """

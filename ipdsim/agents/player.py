@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import mesa
 
-from ipdsim.errors import InputError
+from ipdsim.core.errors import InputError
 
 # Leaves room for probabilities that a user's policy has computed in single precision.
 SUM_TOLERANCE = 1e-6

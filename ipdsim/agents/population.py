@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from ipdsim.agents.model import agent_class
 from ipdsim.agents.player import PlayerAgent
-from ipdsim.errors import UnsolvableError
-from ipdsim.population.networks import Lattice, RandomPairing
-from ipdsim.population.replicate import Replicate
-from ipdsim.population.specification import Population
-from ipdsim.streams import SPARE, generator, resolve_seed
+from ipdsim.core.errors import UnsolvableError
+from ipdsim.core.streams import SPARE, generator, resolve_seed
+from ipdsim.specifications.networks.named import Lattice, RandomPairing
+from ipdsim.specifications.population import Population
+from ipdsim.specifications.replicate import Replicate
 
 MAX_LINKS = 2_500_000  # a lattice of a million agents, for which Mesa takes some 4 GB
 

@@ -10,13 +10,19 @@ from typing import Any, NamedTuple
 import mesa
 import numpy as np
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 from ipdsim.agents.player import hold_weakly
 from ipdsim.agents.tabular import RunningSchedule, greedy
+from ipdsim.core.streams import SPARE, generator, stream_words
 from ipdsim.kernels.stage import Workspace
-from ipdsim.stochastic.rules import FriendQ, IndependentQ, MinimaxQ, NashQ, Stationary
-from ipdsim.stochastic.training import Training
-from ipdsim.streams import SPARE, generator, stream_words
+from ipdsim.specifications.stochastic.rules import (
+    FriendQ,
+    IndependentQ,
+    MinimaxQ,
+    NashQ,
+    Stationary,
+)
+from ipdsim.specifications.stochastic.training import Training
 
 
 class Step(NamedTuple):

@@ -15,7 +15,7 @@ from functools import partial
 
 from cyclopts import App, CycloptsError, Parameter
 
-from ipdsim.errors import InputError, UnsolvableError
+from ipdsim.core.errors import InputError, UnsolvableError
 
 COMMANDS = {
     "simulate": "Play a match many times and count its outcomes.",
@@ -93,7 +93,7 @@ def _reader_has_left() -> bool:
 
 
 def _refuse(reason: object, status: int) -> int:
-    from ipdsim.results import plain
+    from ipdsim.core.results import plain
 
     print("ipdsim:", plain(" ".join(str(reason).splitlines())), file=sys.stderr)
     return status

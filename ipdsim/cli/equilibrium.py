@@ -3,9 +3,9 @@
 from typing import Annotated
 
 import ipdsim
-from ipdsim import options
 from ipdsim.cli.output import DEFAULT_OUTPUT, Output
 from ipdsim.cli.parameters import Column, Continuation, GameText, Noise, Row, checked
+from ipdsim.core import options
 
 KnownRounds = Annotated[
     int | None, checked(options.ROUNDS, "Rounds in the match, a number that both players know.")

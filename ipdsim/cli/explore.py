@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from ipdsim.cli.parameters import parameter
-from ipdsim.options import Count
+from ipdsim.core.options import Count
 
 PORT = Count("port", "The port on 127.0.0.1, or 0 for any that is free.", 0, 65_535)
 

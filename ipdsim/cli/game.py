@@ -7,8 +7,8 @@ from cyclopts import Parameter
 import ipdsim
 from ipdsim.cli.output import DEFAULT_OUTPUT, Output
 from ipdsim.cli.parameters import Continuation, GameText
-from ipdsim.errors import InputError
-from ipdsim.options import DEFAULT_GAME
+from ipdsim.core.errors import InputError
+from ipdsim.core.options import DEFAULT_GAME
 
 Target = Annotated[
     str | None,
@@ -33,7 +33,7 @@ def command(
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     from ipdsim.games import parse_game
-    from ipdsim.games.analysis import analyse
+    from ipdsim.repeated.analysis import analyse
 
     if mark and len(mark) > 2:
         raise InputError(f"mark names the one or two players of a match, got {len(mark)}.")

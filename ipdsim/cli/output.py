@@ -8,8 +8,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from ipdsim.cli.parameters import checked
-from ipdsim.errors import InputError
-from ipdsim.results import Result
+from ipdsim.core.errors import InputError
+from ipdsim.core.results import Result
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf", ".eps", ".jpg", ".jpeg")
 

@@ -1,4 +1,4 @@
-"""The parameter types that commands share, made from the definitions in ``ipdsim.options``."""
+"""The parameter types that commands share, made from the definitions in ``ipdsim.core.options``."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,11 +6,11 @@ from typing import Annotated, Any, Protocol
 
 from cyclopts import Parameter, Token
 
-from ipdsim import options
+from ipdsim.core import options
 
 
 class Option(Protocol):
-    """Anything in ``ipdsim.options``."""
+    """Anything in ``ipdsim.core.options``."""
 
     @property
     def help(self) -> str: ...

@@ -13,9 +13,9 @@ no value is unset or derived from the game. An opening is C, D or the chance of 
 def command(
     *, json: Annotated[bool, Parameter(help="Print JSON instead of a table.")] = False
 ) -> None:
+    from ipdsim.core.results import Table
+    from ipdsim.core.text import write_value
     from ipdsim.players.parse import catalogue
-    from ipdsim.results import Table
-    from ipdsim.text import write_value
 
     entries = catalogue()
     if json:

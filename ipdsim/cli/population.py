@@ -4,7 +4,6 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ipdsim import options
 from ipdsim.cli.output import DEFAULT_OUTPUT, Output
 from ipdsim.cli.parameters import (
     BurnIn,
@@ -17,7 +16,8 @@ from ipdsim.cli.parameters import (
     checked,
     parameter,
 )
-from ipdsim.population import options as own
+from ipdsim.core import options
+from ipdsim.specifications import population_options as own
 
 Players = Annotated[
     str,
@@ -68,7 +68,8 @@ def command(
     threads: Threads = None,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
-    from ipdsim.population import Population, simulate_population
+    from ipdsim.population import simulate_population
+    from ipdsim.specifications.population import Population
 
     population = Population(
         players, network=network, game=game, noise=noise, shares=shares, placement=placement

@@ -3,7 +3,7 @@
 import ipdsim
 from ipdsim.cli.output import DEFAULT_OUTPUT, Output
 from ipdsim.cli.parameters import DEFAULT_RUN, Column, GameText, Noise, Order, Row, Run
-from ipdsim.options import DEFAULT_GAME
+from ipdsim.core.options import DEFAULT_GAME
 
 
 def command(
@@ -17,8 +17,8 @@ def command(
     order: Order = 1,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
-    from ipdsim.simulation import Plan, simulate_all
-    from ipdsim.thinning import with_trajectory
+    from ipdsim.simulation.simulating import Plan, simulate_all
+    from ipdsim.simulation.thinning import with_trajectory
 
     match = ipdsim.Match(row, column, game=game, noise=noise)
     horizon = ipdsim.Horizon.of_run(run.rounds, run.burn_in, run.continuation, order)

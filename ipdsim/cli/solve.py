@@ -14,7 +14,7 @@ from ipdsim.cli.parameters import (
     Row,
     ShiftLength,
 )
-from ipdsim.options import DEFAULT_GAME
+from ipdsim.core.options import DEFAULT_GAME
 
 
 def command(

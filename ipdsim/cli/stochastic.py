@@ -7,9 +7,8 @@ from cyclopts import App, Parameter
 from ipdsim import stochastic
 from ipdsim.cli.output import DEFAULT_OUTPUT, Output
 from ipdsim.cli.parameters import Engine, Seed, parameter
-from ipdsim.players.q_learner import MEMORY
-from ipdsim.players.tabular import DISCOUNT
-from ipdsim.stochastic import options
+from ipdsim.games.histories import DISCOUNT, MEMORY
+from ipdsim.specifications.stochastic import options
 
 GameText = Annotated[
     str,

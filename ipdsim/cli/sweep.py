@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from ipdsim.cli.output import DEFAULT_OUTPUT, Output
 from ipdsim.cli.parameters import parameter
-from ipdsim.errors import UnsolvableError
+from ipdsim.core.errors import UnsolvableError
 from ipdsim.studies.options import WORKERS
 
 

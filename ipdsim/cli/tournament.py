@@ -16,7 +16,7 @@ from ipdsim.cli.parameters import (
     Seed,
     Threads,
 )
-from ipdsim.options import DEFAULT_GAME
+from ipdsim.core.options import DEFAULT_GAME
 
 
 def command(

@@ -14,7 +14,7 @@ from ipdsim.cli.parameters import (
     Run,
     ShiftLength,
 )
-from ipdsim.options import DEFAULT_GAME, DEFAULT_K, DEFAULT_LEVEL
+from ipdsim.core.options import DEFAULT_GAME, DEFAULT_K, DEFAULT_LEVEL
 
 
 def command(

@@ -9,8 +9,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from ipdsim.errors import InputError
-from ipdsim.options import Choice
+from ipdsim.core.errors import InputError
+from ipdsim.core.options import Choice
 
 DECIMAL = Choice("decimal", "The decimal mark, which says what 1,500 is.", ("point", "comma"))
 

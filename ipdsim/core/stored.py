@@ -10,9 +10,9 @@ from functools import partial
 from itertools import chain, islice, zip_longest
 from typing import Any
 
+from ipdsim.core.errors import InputError, unknown
+from ipdsim.core.files import MEGABYTE, too_large
 from ipdsim.core.numbers import spell
-from ipdsim.errors import InputError, unknown
-from ipdsim.files import MEGABYTE, too_large
 
 Rows = Iterator[tuple[int, list[str]]]
 

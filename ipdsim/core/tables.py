@@ -13,10 +13,10 @@ from functools import partial
 from itertools import dropwhile, islice
 from typing import TYPE_CHECKING
 
-from ipdsim import files
-from ipdsim.errors import InputError
-from ipdsim.files import PathLike
-from ipdsim.options import Choice
+from ipdsim.core import files
+from ipdsim.core.errors import InputError
+from ipdsim.core.files import PathLike
+from ipdsim.core.options import Choice
 
 if TYPE_CHECKING:
     import pandas as pd

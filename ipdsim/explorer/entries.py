@@ -5,14 +5,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
-from ipdsim import options
-from ipdsim.errors import InputError, UnsolvableError, unknown
+from ipdsim.core import options
+from ipdsim.core.errors import InputError, UnsolvableError, unknown
+from ipdsim.core.text import write_settings, write_value
 from ipdsim.games import Game, parse_game
-from ipdsim.match import Match
 from ipdsim.players import Learner, Player, parse_player
 from ipdsim.players.strategies import RECIPES
-from ipdsim.population import Lattice, Population
-from ipdsim.text import write_settings, write_value
+from ipdsim.specifications.match import Match
+from ipdsim.specifications.networks.named import Lattice
+from ipdsim.specifications.population import Population
 
 PLAYERS = (Learner.keyword, *RECIPES)
 COPY = "same as the row player"

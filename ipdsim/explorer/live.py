@@ -14,15 +14,16 @@ from matplotlib.axes import Axes
 
 from ipdsim.agents import MatchModel
 from ipdsim.agents.population import PopulationModel
+from ipdsim.core.results import Table
+from ipdsim.core.text import write_count
 from ipdsim.explorer.entries import lattice_commands, match_commands
-from ipdsim.match import Match
 from ipdsim.plots.frequencies import draw_paths
-from ipdsim.plots.network import draw_agents
 from ipdsim.plots.style import PALETTE, panels
-from ipdsim.population import Population, simulate_population
-from ipdsim.results import Table
-from ipdsim.simulation import show_estimate, simulate
-from ipdsim.text import write_count
+from ipdsim.population import simulate_population
+from ipdsim.population.network_picture import draw_agents
+from ipdsim.simulation.simulating import show_estimate, simulate
+from ipdsim.specifications.match import Match
+from ipdsim.specifications.population import Population
 
 POINT_SPACING = 1.05  # of the recorded rounds of a match, which lie on a log scale
 FASTEST_PACE = 20_000  # rounds a frame, which Mesa plays in about a third of a second

@@ -12,11 +12,11 @@ from typing import Any
 import solara
 import solara.lab
 
+from ipdsim.core.results import Table
 from ipdsim.explorer.controls import Form
 from ipdsim.explorer.entries import Checked, Entries, check_lattice, check_match
 from ipdsim.explorer.live import Exact, Frame, Live, LiveLattice, LiveMatch
 from ipdsim.explorer.solver import Answer, Solver
-from ipdsim.results import Table
 
 PAUSE_SECONDS = 0.05  # between frames, so that the browser's events get their turn
 STYLE = """

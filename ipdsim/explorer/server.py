@@ -10,7 +10,7 @@ from contextlib import suppress
 from importlib import metadata
 from typing import Any
 
-from ipdsim.errors import InputError
+from ipdsim.core.errors import InputError
 
 HOST = "127.0.0.1"
 LOCAL_NAMES = (HOST, "localhost")

@@ -7,10 +7,10 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
+from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.core.worker import Worker, WorkerDiedError, ready
-from ipdsim.errors import InputError, UnsolvableError
-from ipdsim.match import Horizon, Match
 from ipdsim.solution import Solution, run_moments, solve
+from ipdsim.specifications.match import Horizon, Match
 
 POLL_SECONDS = 0.05
 GRACE_SECONDS = 1.0  # an unwanted solve may take this long to end, as a new process costs as much

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ipdsim import options
-from ipdsim.errors import InputError, unknown
-from ipdsim.files import PathLike
-from ipdsim.frozen import settle
-from ipdsim.text import write_settings
+from ipdsim.core import options
+from ipdsim.core.errors import InputError, unknown
+from ipdsim.core.files import PathLike
+from ipdsim.core.frozen import settle
+from ipdsim.core.text import write_settings
 
 SEATS = ("row", "column")
 MAX_ACTIONS = 100
@@ -142,6 +142,10 @@ class Game:
         """One seat's payoffs, indexed [own action, other's action]."""
         matrix: NDArray[np.float64] = self.payoffs[seat]
         return matrix.T if seat else matrix
+
+    @property
+    def cooperative_names(self) -> tuple[str, str]:
+        return self.actions[0][self.cooperative[0]], self.actions[1][self.cooperative[1]]
 
     @property
     def is_symmetric(self) -> bool:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ipdsim import options
-from ipdsim.frozen import settle
+from ipdsim.core import options
+from ipdsim.core.frozen import settle
+from ipdsim.core.text import write_settings
 from ipdsim.games.game import Game
-from ipdsim.text import write_settings
 
 
 def _donation(b: float = 3, c: float = 1) -> Game:

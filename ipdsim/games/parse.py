@@ -5,12 +5,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ipdsim.errors import InputError, unknown
-from ipdsim.files import PathLike, locate
-from ipdsim.frozen import settle
+from ipdsim.core.errors import InputError, unknown
+from ipdsim.core.files import PathLike, locate
+from ipdsim.core.frozen import settle
+from ipdsim.core.text import read_settings
 from ipdsim.games.game import Cooperative, Game
 from ipdsim.games.named import GAMES, full_name, named_game
-from ipdsim.text import read_settings
 
 GameLike = Game | PathLike | Mapping[str, Any]
 

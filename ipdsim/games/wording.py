@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 
 MAX_PRINTED_DENOMINATOR = 1000
 TERMS_PER_LINE = 4

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ipdsim.errors import UnsolvableError
+from ipdsim.core.errors import UnsolvableError
+from ipdsim.core.progress import Advance
+from ipdsim.core.streams import generator_state
 from ipdsim.kernels.factory import family_of, match_kernel
 from ipdsim.kernels.lanes import ACTION, COUNTS, FIRST_SEAT, IMPOSED, NOISE, Reals, Seat
 from ipdsim.kernels.threads import Pacer, run_on_threads
-from ipdsim.progress import Advance
-from ipdsim.runs import FREE, SCRAMBLED, SCRAMBLING_NOISE, Job, Record
-from ipdsim.streams import generator_state
+from ipdsim.specifications.jobs import FREE, SCRAMBLED, SCRAMBLING_NOISE, Job, Record
 
 WIDTH = 64  # enough lanes to hide the latency of a round, few enough for the first-level cache
 VECTOR = 8  # lanes in the widest SIMD register

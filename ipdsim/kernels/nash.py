@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ipdsim.kernels.compiler import exact
 from ipdsim.kernels.lanes import Reals, Words
 from ipdsim.kernels.minimax import TOLERANCE, Table
-from ipdsim.stochastic.rules import MAX_NASH_ACTIONS as MAX_ACTIONS
+from ipdsim.specifications.stochastic.rules import MAX_NASH_ACTIONS as MAX_ACTIONS
 
 MAX_VERTICES = 4096  # by the upper bound theorem, 10 actions a side make at most 4,004
 SINGULAR = 1e-14  # a pivot or weight that is only rounding, among payoffs from 1 to 2

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
-from ipdsim.errors import UnsolvableError
+from ipdsim.core.errors import UnsolvableError
+from ipdsim.core.streams import generator_state
 from ipdsim.kernels import learner
 from ipdsim.kernels.arithmetic import GENERATOR_ROWS
 from ipdsim.kernels.engine import WIDTH
@@ -30,10 +31,9 @@ from ipdsim.kernels.population import (
     population_kernel,
 )
 from ipdsim.players import Learner
-from ipdsim.population.networks import Complete, Links, Network, RandomPairing
-from ipdsim.population.replicate import Replicate
-from ipdsim.population.specification import Population
-from ipdsim.streams import generator_state
+from ipdsim.specifications.networks.named import Complete, Links, Network, RandomPairing
+from ipdsim.specifications.population import Population
+from ipdsim.specifications.replicate import Replicate
 
 MAX_BYTES = 4 * 10**9  # for one replicate
 

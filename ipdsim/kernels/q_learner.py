@@ -8,6 +8,7 @@ has, for each [state, action], the value and the number of its updates.
 import numpy as np
 
 from ipdsim.games import Game
+from ipdsim.games.histories import count_histories
 from ipdsim.kernels.arithmetic import LOG2_E, power_of_two
 from ipdsim.kernels.compiler import inlined
 from ipdsim.kernels.lanes import Family, Reals, Seat, Words, actions_of
@@ -22,7 +23,7 @@ from ipdsim.kernels.tabular import (
     learned,
     rate_for,
 )
-from ipdsim.players.q_learner import QLearner, count_histories
+from ipdsim.players.q_learner import QLearner
 
 DISCOUNT, SHORT, FULL, STATE, VALUES = range(RATE_POWER + 1, RATE_POWER + 6)
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ipdsim.core.streams import generator_state, stream_words
 from ipdsim.games.stochastic import StochasticGame
 from ipdsim.kernels.arithmetic import uniform
 from ipdsim.kernels.compiler import exact, kernel
@@ -29,9 +30,15 @@ from ipdsim.kernels.tabular import (
     learned,
     rate_for,
 )
-from ipdsim.stochastic.rules import FriendQ, IndependentQ, MinimaxQ, NashQ, Rule, Stationary
-from ipdsim.stochastic.training import Training
-from ipdsim.streams import generator_state, stream_words
+from ipdsim.specifications.stochastic.rules import (
+    FriendQ,
+    IndependentQ,
+    MinimaxQ,
+    NashQ,
+    Rule,
+    Stationary,
+)
+from ipdsim.specifications.stochastic.training import Training
 
 STATIONARY, INDEPENDENT, MINIMAX, NASH, FRIEND = range(5)
 CODES = {IndependentQ: INDEPENDENT, MinimaxQ: MINIMAX, NashQ: NASH, FriendQ: FRIEND}

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ipdsim.errors import InputError
-from ipdsim.frozen import settle
+from ipdsim.core.errors import InputError
+from ipdsim.core.frozen import settle
 from ipdsim.games import Game
 from ipdsim.players.player import Player
 

@@ -12,14 +12,14 @@ from typing import Any, Self
 
 import numpy as np
 
+from ipdsim.core.errors import InputError
 from ipdsim.core.fingerprint import fingerprint
-from ipdsim.errors import InputError
-from ipdsim.frozen import settle
+from ipdsim.core.frozen import settle
+from ipdsim.core.text import write_settings
 from ipdsim.games import Game
 from ipdsim.players.custom import Custom
 from ipdsim.players.dilemma import Dilemma
 from ipdsim.players.player import Player
-from ipdsim.text import write_settings
 
 
 @dataclass(frozen=True, init=False, eq=False)

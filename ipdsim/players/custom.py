@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from ipdsim.errors import InputError
-from ipdsim.frozen import settle
+from ipdsim.core.errors import InputError
+from ipdsim.core.frozen import settle
+from ipdsim.core.text import write_settings
 from ipdsim.players.player import Player
-from ipdsim.text import write_settings
 
 
 @dataclass(frozen=True, init=False)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from analytic.repeated.reduction import representatives
-from ipdsim.errors import InputError
+from ipdsim.core.errors import InputError
 from ipdsim.games import Game
 from ipdsim.players.automaton import Automaton
 

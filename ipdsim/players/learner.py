@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ipdsim import options
-from ipdsim.errors import InputError
-from ipdsim.frozen import settle
+from ipdsim.core import options
+from ipdsim.core.errors import InputError
+from ipdsim.core.frozen import settle
 from ipdsim.games import Game
 from ipdsim.players.player import Player
 

@@ -5,7 +5,8 @@ from dataclasses import MISSING, fields
 from functools import partial
 from typing import Any, NamedTuple
 
-from ipdsim.errors import unknown
+from ipdsim.core.errors import unknown
+from ipdsim.core.text import split_name
 from ipdsim.players.axelrod import Axelrod, is_axelrod
 from ipdsim.players.custom import Custom
 from ipdsim.players.learner import Learner
@@ -13,7 +14,6 @@ from ipdsim.players.player import Player
 from ipdsim.players.q_learner import QLearner
 from ipdsim.players.strategies import RECIPES, Strategy
 from ipdsim.players.table import StateTable
-from ipdsim.text import split_name
 
 PlayerLike = Player | str | type | Mapping[str, Any]
 

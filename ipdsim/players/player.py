@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ipdsim.frozen import Named
+from ipdsim.core.frozen import Named
 from ipdsim.games import Game
 
 

@@ -6,13 +6,18 @@ the histories are numbered by length and then as numbers in base M, the oldest o
 
 from dataclasses import dataclass
 
-from ipdsim.errors import UnsolvableError
-from ipdsim.frozen import settle
+from ipdsim.core.errors import UnsolvableError
+from ipdsim.core.frozen import settle
 from ipdsim.games import Game
-from ipdsim.options import Count
-from ipdsim.players.tabular import DISCOUNT, Tabular
+from ipdsim.games.histories import (
+    DEFAULT_DISCOUNT,
+    DEFAULT_MEMORY,
+    DISCOUNT,
+    MEMORY,
+    count_histories,
+)
+from ipdsim.players.tabular import Tabular
 
-MEMORY = Count("memory", "Latest outcomes that make up the state.", 0, 20)
 MAX_ENTRIES = 1_000_000  # states times actions
 
 
@@ -29,8 +34,8 @@ class QLearner(Tabular):
     usual_rate = 0.1
     usual_rate_power = 0.0
 
-    discount: float = 0.95
-    memory: int = 1
+    discount: float = DEFAULT_DISCOUNT
+    memory: int = DEFAULT_MEMORY
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -44,8 +49,3 @@ class QLearner(Tabular):
                 f"the limit is {MAX_ENTRIES:,}. Shorten the memory."
             )
         return self
-
-
-def count_histories(outcomes: int, memory: int) -> int:
-    """How many histories have at most ``memory`` rounds."""
-    return sum(outcomes**length for length in range(memory + 1))

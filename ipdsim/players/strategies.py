@@ -12,14 +12,14 @@ from typing import Any, Self
 import numpy as np
 
 from analytic.repeated.determinant import Relation, forgiveness_limit
-from ipdsim.errors import InputError, unknown
-from ipdsim.frozen import settle
+from ipdsim.core.errors import InputError, unknown
+from ipdsim.core.frozen import settle
+from ipdsim.core.options import PAYOFF, Real
+from ipdsim.core.text import read_settings, write_settings
 from ipdsim.games import Game
-from ipdsim.options import PAYOFF, Real
 from ipdsim.players.automaton import Automaton
 from ipdsim.players.dilemma import MAX_MEMORY, OUTCOMES, Dilemma
 from ipdsim.players.player import Player
-from ipdsim.text import read_settings, write_settings
 
 LEAST_SHARE = 1e-7  # of phi's limit: chances that near to 1 keep the relation to about 1e-9
 

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ipdsim.errors import InputError, unknown
-from ipdsim.frozen import settle
+from ipdsim.core.errors import InputError, unknown
+from ipdsim.core.frozen import settle
+from ipdsim.core.options import Real
 from ipdsim.games import Game
-from ipdsim.options import Real
 from ipdsim.players.automaton import SUM_TOLERANCE, Automaton, check_size
 from ipdsim.players.player import Player
 

@@ -9,14 +9,13 @@ moves it towards its target by the share rate * rate_decay^t / n^rate_power.
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from ipdsim.frozen import settle
-from ipdsim.options import Real
+from ipdsim.core.frozen import settle
+from ipdsim.core.options import Real
 from ipdsim.players.player import Player
 
 # Decay stops here, where it no longer matters, as subnormal numbers are a hundred times slower.
 NEGLIGIBLE = 1e-100
 
-DISCOUNT = Real("discount", "Weight of the next step against this one.", 0, 1, below=True)
 PARAMETERS = (
     Real("epsilon", "Chance of a uniformly random action.", 0, 1),
     Real("temperature", "Softness of the softmax choice. At 0 the choice is greedy.", 0, 1e15),

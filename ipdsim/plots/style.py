@@ -14,8 +14,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from ipdsim.errors import InputError
-from ipdsim.results import plain
+from ipdsim.core.errors import InputError
+from ipdsim.core.results import plain
 
 PANEL_WIDTH, PANEL_HEIGHT = 5.6, 4.2  # inches
 BELOW_HEIGHT = 0.8  # of a panel's height

@@ -1,8 +1,8 @@
-"""Many agents on a network, each playing one action a round against all its neighbours.
+"""Many agents on a network, each playing one action a round against all its neighbours."""
 
-Names load on first use, so that ``--help`` can read the options alone.
-"""
+from ipdsim.population.result import Kind, PopulationSimulation
+from ipdsim.population.simulation import simulate_population
+from ipdsim.specifications.networks.graph import Graph
+from ipdsim.specifications.population import Population
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["Graph", "Kind", "Population", "PopulationSimulation", "simulate_population"]

@@ -11,12 +11,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ipdsim.match import Horizon
-from ipdsim.population.networks import Complete, RandomPairing
+from ipdsim.core.uncertainty import Estimates, Floats, Sample, estimate
 from ipdsim.population.probes import Probe, few_of_cluster, twin
-from ipdsim.population.specification import Population
 from ipdsim.population.support import Support
-from ipdsim.uncertainty import Estimates, Floats, Sample, estimate
+from ipdsim.specifications.match import Horizon
+from ipdsim.specifications.networks.named import Complete, RandomPairing
+from ipdsim.specifications.population import Population
 
 # Lengths are counted in rounds of one pair, as the estimator lets any run stray for a few of those.
 PAIR = 2

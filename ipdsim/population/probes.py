@@ -19,11 +19,11 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
+from ipdsim.core.uncertainty import MIN_REPLICATES, Floats
 from ipdsim.players import Learner
-from ipdsim.population.networks import Complete, RandomPairing
-from ipdsim.population.replicate import Replicate, Run
-from ipdsim.population.specification import Population
-from ipdsim.uncertainty import MIN_REPLICATES, Floats
+from ipdsim.specifications.networks.named import Complete, RandomPairing
+from ipdsim.specifications.population import Population
+from ipdsim.specifications.replicate import Replicate, Run
 
 # A count of n coin tosses has a standard deviation of sqrt(n) / 2, so this is eight of them. It
 # takes in all agents of a kind that has up to 16.

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ipdsim.match import Horizon
+from ipdsim.core.results import Result, Table
+from ipdsim.core.text import write_count
+from ipdsim.core.uncertainty import MIN_REPLICATES, Estimates
 from ipdsim.players import Player
 from ipdsim.population.estimates import Tallies
-from ipdsim.population.specification import Population
-from ipdsim.results import Result, Table
-from ipdsim.simulation import UNPROBED, run_heading, show_estimate
-from ipdsim.text import write_count
-from ipdsim.uncertainty import MIN_REPLICATES, Estimates
+from ipdsim.simulation.simulating import UNPROBED, run_heading, show_estimate
+from ipdsim.specifications.match import Horizon
+from ipdsim.specifications.population import Population
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -195,7 +195,7 @@ class PopulationSimulation(Measures, Result):
         return pd.DataFrame(table, index=index).astype({"stderr": float, "payoff_stderr": float})
 
     def plot(self) -> "Figure":
-        from ipdsim.plots.population import plot_population
+        from ipdsim.population.picture import plot_population
 
         return plot_population(self)
 

@@ -5,20 +5,20 @@ from functools import partial
 
 import numpy as np
 
-from ipdsim import options
+from ipdsim.core import options
 from ipdsim.core.cores import available_cores
-from ipdsim.errors import InputError, UnsolvableError
+from ipdsim.core.errors import InputError, UnsolvableError
+from ipdsim.core.progress import Advance, progress_bar
+from ipdsim.core.streams import random_lengths, resolve_seed
 from ipdsim.kernels.threads import Pacer, run_on_threads
-from ipdsim.match import Horizon
-from ipdsim.population import options as defaults
 from ipdsim.population.estimates import Counts, Tallies
 from ipdsim.population.probes import plan_probes, twin
-from ipdsim.population.replicate import Replicate, Run
 from ipdsim.population.result import PopulationSimulation, Snapshot
-from ipdsim.population.specification import Population
-from ipdsim.progress import Advance, progress_bar
-from ipdsim.simulation import MAX_RECORDED, engine_for
-from ipdsim.streams import random_lengths, resolve_seed
+from ipdsim.simulation.simulating import MAX_RECORDED, engine_for
+from ipdsim.specifications import population_options as defaults
+from ipdsim.specifications.match import Horizon
+from ipdsim.specifications.population import Population
+from ipdsim.specifications.replicate import Replicate, Run
 
 POINTS_PER_DECADE = 10
 SHARED_BYTES = 600 * 10**6  # unless told, no more replicates run at once than fit in this

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ipdsim.match import Horizon
 from ipdsim.players import Automaton, Player
-from ipdsim.population.networks import Complete, RandomPairing
-from ipdsim.population.specification import Population, is_unconditional
+from ipdsim.specifications.match import Horizon
+from ipdsim.specifications.networks.named import Complete, RandomPairing
+from ipdsim.specifications.population import Population, is_unconditional
 
 
 class Support:

@@ -13,13 +13,13 @@ from analytic.repeated.long_run import ACCURACY
 from analytic.repeated.process import MAX_STATES, Process, Rival, centre_of
 from analytic.repeated.profile import Mistake, Profile
 from analytic.repeated.thresholds import Interval, equilibrium_continuations, may_hold_later
-from ipdsim.errors import UnsolvableError
+from ipdsim.core.errors import UnsolvableError
+from ipdsim.core.results import Result, Table
 from ipdsim.games.game import SEATS
-from ipdsim.match import Horizon, Match, check_match
 from ipdsim.repeated.replies import BestReply, as_rival
-from ipdsim.results import Result, Table
 from ipdsim.solution import LockedState
 from ipdsim.solution.payoffs import lock_in_data, solved_payoffs
+from ipdsim.specifications.match import Horizon, Match, check_match
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -146,7 +146,7 @@ class Equilibrium(Result):
         return pd.DataFrame(columns, index=pd.Index(SEATS, name="seat"))
 
     def plot(self) -> "Figure":
-        from ipdsim.plots.equilibrium import plot_equilibrium
+        from ipdsim.repeated.pictures.equilibrium import plot_equilibrium
 
         return plot_equilibrium(self)
 

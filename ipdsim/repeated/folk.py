@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 from analytic.repeated import payoff_sets
-from ipdsim.errors import InputError
+from ipdsim.core.errors import InputError
+from ipdsim.core.results import Result, Table, show_interval
+from ipdsim.core.text import write_value
 from ipdsim.games import Game, parse_game
-from ipdsim.match import Horizon, Match
 from ipdsim.repeated.equilibrium import Equilibrium
 from ipdsim.repeated.trigger import Trigger, point, trigger
-from ipdsim.results import Result, Table, show_interval
-from ipdsim.simulation import Simulation
+from ipdsim.simulation.simulating import Simulation
 from ipdsim.solution import LockedState, Solution
 from ipdsim.solution.payoffs import SolvedPayoffs, lock_in_data, lock_in_paragraph, solved_payoffs
-from ipdsim.text import write_value
+from ipdsim.specifications.match import Horizon, Match
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -108,7 +108,7 @@ class FolkTheorem(Result):
         return pd.DataFrame(rows, columns=["set", "row", "column"])
 
     def plot(self) -> "Figure":
-        from ipdsim.plots.folk import plot_folk_theorem
+        from ipdsim.repeated.pictures.folk import plot_folk_theorem
 
         return plot_folk_theorem(self)
 

@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from analytic.arrays import Indices
+from analytic.core.arrays import Indices
 from analytic.learners.rule import Rule
 from analytic.learners.window import histories, window_machine
 from analytic.repeated.known_end import chosen, known_end_optimum
 from analytic.repeated.long_run import long_run_optimum
 from analytic.repeated.process import MAX_STATES, Optimum, Process, Rival, discounted_optimum
-from ipdsim.errors import UnsolvableError
+from ipdsim.core.errors import UnsolvableError
 from ipdsim.games import Game
-from ipdsim.match import Horizon, Match
 from ipdsim.players import Automaton
 from ipdsim.players.automaton import MAX_ENTRIES
 from ipdsim.solution.translation import solving
+from ipdsim.specifications.match import Horizon, Match
 
 DESCRIBED = 6  # states or stretches of rounds, past which a description is cut short
 # A softmax rules nothing out, and which states lead to which decides the long run. This chance is

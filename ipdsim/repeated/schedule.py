@@ -14,19 +14,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.arrays import Floats, Indices
+from analytic.core.arrays import Floats, Indices
 from analytic.repeated import batch
 from analytic.repeated.process import Rival
 from analytic.repeated.profile import joint_states
-from ipdsim.errors import UnsolvableError
+from ipdsim.core.errors import UnsolvableError
+from ipdsim.core.progress import progress_bar
+from ipdsim.core.uncertainty import Sample, estimate
 from ipdsim.games import Game
-from ipdsim.match import Horizon, Match
 from ipdsim.players import Automaton, Player
-from ipdsim.progress import progress_bar
-from ipdsim.simulation import Plan, simulate_all
+from ipdsim.simulation.simulating import Plan, simulate_all
 from ipdsim.solution import LockedState
 from ipdsim.solution.payoffs import payoff_errors, solved_payoffs
-from ipdsim.uncertainty import Sample, estimate
+from ipdsim.specifications.match import Horizon, Match
 
 BATCH_ENTRIES = 100_000  # numbers in the arrays of one batch, which then stay in the cache
 BATCH_REPLICATES = 200_000  # simulated at a time, which bounds the memory

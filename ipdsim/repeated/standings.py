@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ipdsim.results import Table, show, show_interval, show_solved
+from ipdsim.core.results import Table, show, show_interval, show_solved
 from ipdsim.solution.payoffs import early_payoffs
 
 if TYPE_CHECKING:

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.arrays import Floats
-from ipdsim import options
-from ipdsim.errors import InputError, UnsolvableError
+from analytic.core.arrays import Floats
+from ipdsim.core import options
+from ipdsim.core.errors import InputError, UnsolvableError
+from ipdsim.core.results import Result, Table
+from ipdsim.core.streams import resolve_seed
+from ipdsim.core.text import write_value
 from ipdsim.games import Game, parse_game
-from ipdsim.match import Horizon
 from ipdsim.players import Player, PlayerLike, parse_player
 from ipdsim.repeated.schedule import Payoffs, Schedule, simulated, solved
-from ipdsim.results import Result, Table
 from ipdsim.solution import LockedState
 from ipdsim.solution.payoffs import early_payoffs, lock_in_data
-from ipdsim.streams import resolve_seed
-from ipdsim.text import write_value
+from ipdsim.specifications.match import Horizon
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -186,7 +186,7 @@ class Tournament(Result):
         return frame.set_index("player")
 
     def plot(self) -> "Figure":
-        from ipdsim.plots.tournament import plot_tournament
+        from ipdsim.repeated.pictures.tournament import plot_tournament
 
         return plot_tournament(self)
 

@@ -7,23 +7,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 from analytic.repeated.payoff_sets import Scale, mixed_minmax
 from analytic.repeated.polygons import distance, hull
 from analytic.repeated.profile import Profile
 from analytic.repeated.thresholds import equilibrium_continuations
 from analytic.repeated.trigger import REACHED, Punishment, automata, cycle_for, punishments
 from analytic.stage import equilibria
-from ipdsim import options
-from ipdsim.errors import InputError, UnsolvableError
+from ipdsim.core import options
+from ipdsim.core.errors import InputError, UnsolvableError
+from ipdsim.core.results import Result, Table
 from ipdsim.games import Game, parse_game
 from ipdsim.games.game import SEATS
 from ipdsim.games.wording import mixture
-from ipdsim.match import Match
 from ipdsim.players import Automaton
 from ipdsim.repeated.equilibrium import Equilibrium, equilibrium
 from ipdsim.repeated.wording import number, verdict
-from ipdsim.results import Result, Table
+from ipdsim.specifications.match import Match
 
 if TYPE_CHECKING:
     import pandas as pd

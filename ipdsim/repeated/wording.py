@@ -10,9 +10,9 @@ import numpy as np
 from analytic.repeated.process import slips
 from analytic.repeated.thresholds import Interval
 from analytic.stage import equilibria
+from ipdsim.core.results import Table, show, show_solved
 from ipdsim.games.game import SEATS
 from ipdsim.repeated.replies import after
-from ipdsim.results import Table, show, show_solved
 from ipdsim.solution.payoffs import lock_in_paragraph
 
 if TYPE_CHECKING:

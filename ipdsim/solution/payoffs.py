@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 from ipdsim.games import Game
-from ipdsim.match import Horizon, Match
 from ipdsim.players import Automaton
 from ipdsim.solution.result import LockedState, Solution
 from ipdsim.solution.runs import expected_frequencies
 from ipdsim.solution.solving import solve
+from ipdsim.specifications.match import Horizon, Match
 
 EPSILON = float(np.finfo(float).eps)
 

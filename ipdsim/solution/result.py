@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from ipdsim.match import Horizon, Match
-from ipdsim.results import Result, Table, show, show_solved
+from ipdsim.core.results import Result, Table, show, show_solved
+from ipdsim.specifications.match import Horizon, Match
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -134,7 +134,7 @@ class Solution(Result):
         return pd.DataFrame(columns, index=pd.Index(list(self.frequencies), name="outcome"))
 
     def plot(self) -> "Figure":
-        from ipdsim.plots.solution import plot_solution
+        from ipdsim.solution.picture import plot_solution
 
         return plot_solution(self)
 

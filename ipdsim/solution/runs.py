@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from analytic.arrays import Floats
-from analytic.cooperation import cooperation_histogram
-from ipdsim import options
-from ipdsim.errors import InputError
-from ipdsim.match import Horizon, Match
+from analytic.core.arrays import Floats
+from analytic.solver.cooperation import cooperation_histogram
+from ipdsim.core import options
+from ipdsim.core.errors import InputError
 from ipdsim.solution.translation import solving, span_of
+from ipdsim.specifications.match import Horizon, Match
 
 BINS = options.Count("bins", "Equal parts into which a probability's range is cut.", 1, 1000)
 

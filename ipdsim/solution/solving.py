@@ -5,18 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from analytic.arrays import Floats
-from analytic.errors import RoundingError, UnresolvedError
+from analytic.core.arrays import Floats
+from analytic.core.errors import RoundingError, UnresolvedError
 from analytic.learners.closure import learners_closure
 from analytic.learners.rule import Rule
-from analytic.lock_in import LONGEST_DWELL
-from analytic.pair import Pair
-from ipdsim import options
-from ipdsim.errors import InputError, UnsolvableError
-from ipdsim.match import Horizon, Match
+from analytic.solver.lock_in import LONGEST_DWELL
+from analytic.solver.pair import Pair
+from ipdsim.core import options
+from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.players import Learner
 from ipdsim.solution.result import LockedState, Root, Solution
 from ipdsim.solution.translation import solving, span_of
+from ipdsim.specifications.match import Horizon, Match
 
 
 def solve(

@@ -8,16 +8,16 @@ from threading import get_ident
 
 from threadpoolctl import ThreadpoolController
 
-from analytic.exchangeable import ExchangeablePair, is_exchangeable
-from analytic.ladder import MAX_PUSH
 from analytic.learners.rule import Rule
 from analytic.markov.chain import Span
 from analytic.markov.finite import Machine
-from analytic.pair import Pair
-from ipdsim.errors import UnsolvableError
-from ipdsim.match import Horizon, Match, check_match
+from analytic.solver.exchangeable import ExchangeablePair, is_exchangeable
+from analytic.solver.ladder import MAX_PUSH
+from analytic.solver.pair import Pair
+from ipdsim.core.errors import UnsolvableError
 from ipdsim.players import Learner
 from ipdsim.players.automaton import Automaton
+from ipdsim.specifications.match import Horizon, Match, check_match
 
 LONG_WINDOW = 9  # from here a grid is cheaper than the histories
 

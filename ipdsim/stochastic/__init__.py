@@ -2,11 +2,17 @@
 
 from analytic.stochastic import CycleError
 from ipdsim.games.stochastic import StochasticGame, load, soccer
+from ipdsim.specifications.stochastic.rules import (
+    FriendQ,
+    IndependentQ,
+    MinimaxQ,
+    NashQ,
+    Stationary,
+)
+from ipdsim.specifications.stochastic.training import Training
 from ipdsim.stochastic.evaluation import Evaluation, evaluate
 from ipdsim.stochastic.learning import Learning, learn
-from ipdsim.stochastic.rules import FriendQ, IndependentQ, MinimaxQ, NashQ, Stationary
 from ipdsim.stochastic.solution import StochasticSolution, solve
-from ipdsim.stochastic.training import Training
 
 __all__ = [
     "CycleError",

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 from analytic.stochastic import Model, Policies, appraise
 from analytic.stochastic.evaluation import stakes
+from ipdsim.core.results import Result, Table, show
 from ipdsim.games.game import SEATS
 from ipdsim.games.stochastic import StochasticGame, StochasticGameLike, load
-from ipdsim.results import Result, Table, show
-from ipdsim.stochastic.policies import PolicyLike, policy_names, policy_table
+from ipdsim.specifications.stochastic.policies import PolicyLike, policy_names, policy_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,7 +104,7 @@ class Play(Result):
         return pd.DataFrame(columns, index=pd.Index(self.game.states, name="state"))
 
     def plot(self) -> "Figure":
-        from ipdsim.plots.stochastic import plot_play
+        from ipdsim.stochastic.pictures import plot_play
 
         return plot_play(self)
 

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from analytic.arrays import Floats
-from ipdsim.errors import UnsolvableError
+from analytic.core.arrays import Floats
+from ipdsim.core.errors import UnsolvableError
+from ipdsim.core.options import ENGINE
+from ipdsim.core.progress import progress_bar
+from ipdsim.core.results import Result, Table
+from ipdsim.core.text import write_count, write_value
 from ipdsim.games.game import SEATS
 from ipdsim.games.stochastic import StochasticGameLike, load
 from ipdsim.games.stochastic.game import numbers
-from ipdsim.options import ENGINE
-from ipdsim.progress import progress_bar
-from ipdsim.results import Result, Table
-from ipdsim.stochastic import options
+from ipdsim.specifications.stochastic import options
+from ipdsim.specifications.stochastic.rules import IndependentQ, MinimaxQ, NashQ, Rule, Stationary
+from ipdsim.specifications.stochastic.training import Training
 from ipdsim.stochastic.evaluation import Evaluation, Play, at_start, evaluate
-from ipdsim.stochastic.rules import IndependentQ, MinimaxQ, NashQ, Rule, Stationary
 from ipdsim.stochastic.solution import security_values, solve
-from ipdsim.stochastic.training import Training
-from ipdsim.text import write_count, write_value
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -156,7 +156,7 @@ class Learning(Result):
         return pd.DataFrame(self.history).set_index("step")
 
     def plot(self) -> "Figure":
-        from ipdsim.plots.stochastic import plot_learning
+        from ipdsim.stochastic.pictures import plot_learning
 
         return plot_learning(self)
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 from analytic.stochastic import nash_iteration, shapley_iteration
+from ipdsim.core.results import Table, show
+from ipdsim.core.text import write_count
 from ipdsim.games.stochastic import StochasticGame, StochasticGameLike, load
-from ipdsim.results import Table, show
+from ipdsim.specifications.stochastic.options import DEFAULT_SELECTION, SELECTION, WEIGHTS
 from ipdsim.stochastic.evaluation import Play, model_of
-from ipdsim.stochastic.options import DEFAULT_SELECTION, SELECTION, WEIGHTS
-from ipdsim.text import write_count
 
 
 @dataclass(frozen=True, repr=False, eq=False)

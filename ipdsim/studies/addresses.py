@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from itertools import combinations, product
 from typing import Any
 
-from ipdsim.errors import InputError
+from ipdsim.core.errors import InputError
 from ipdsim.games import Game
 from ipdsim.games.game import SEATS
 from ipdsim.studies.cell import BOTH, OFFSET, SETTINGS, Address, Cell

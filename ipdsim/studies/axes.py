@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from ipdsim import options
-from ipdsim.errors import InputError
-from ipdsim.files import PathLike, naming
+from ipdsim.core import options
+from ipdsim.core.errors import InputError
+from ipdsim.core.files import PathLike, naming
+from ipdsim.core.text import write_value
 from ipdsim.games import parse_game
 from ipdsim.players import parse_player
 from ipdsim.studies import addresses
 from ipdsim.studies.cell import SETTINGS, Address, Cell
 from ipdsim.studies.ranges import expanded, flattened
-from ipdsim.text import write_value
 
 MAX_AXES = 20
 COUNTS = "rounds", "burn_in", "replicates", "k", "memory"  # whole, though they may start unset
@@ -86,7 +86,7 @@ def check_values(axes: Sequence[Axis], cell: Cell) -> None:
 def read_part(part: str, given: Any, folder: PathLike | None) -> Any:
     """A player, game or network from its text, table or file."""
     if part == "network":
-        from ipdsim.population import parse_network
+        from ipdsim.specifications.networks.parse import parse_network
 
         return parse_network(given, folder)
     return parse_game(given, folder) if part == "game" else parse_player(given)

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from ipdsim.errors import InputError
+from ipdsim.core.errors import InputError
 from ipdsim.games import Game
 
 SEED_BYTES = 6  # at most 15 digits, which a float and a spreadsheet both hold exactly

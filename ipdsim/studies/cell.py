@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from ipdsim import options
+from ipdsim.core import options
 from ipdsim.games import Game
-from ipdsim.match import Match
 from ipdsim.players import Player
+from ipdsim.specifications.match import Match
 
 if TYPE_CHECKING:
-    from ipdsim.population import Population
+    from ipdsim.specifications.population import Population
 
 BOTH = (0, 1)
 OFFSET = "offset"
@@ -59,7 +59,7 @@ class Cell:
         return Match(*self.players, game=self.game, noise=self.noise)
 
     def population(self) -> "Population":
-        from ipdsim.population import Population
+        from ipdsim.specifications.population import Population
 
         given = {"shares": self.shares, "placement": self.placement}
         more: dict[str, Any] = {name: value for name, value in given.items() if value is not None}

@@ -11,7 +11,7 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
 
-from ipdsim.errors import InputError
+from ipdsim.core.errors import InputError
 from ipdsim.studies.code import sealed
 from ipdsim.studies.store import version_of
 from ipdsim.studies.tasks import Rows, Work

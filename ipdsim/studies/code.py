@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 
+from ipdsim.core.errors import InputError
 from ipdsim.core.fingerprint import fingerprint, local_modules
-from ipdsim.errors import InputError
 from ipdsim.players.axelrod import Axelrod
 
 if TYPE_CHECKING:

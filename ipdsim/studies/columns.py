@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from analytic.arrays import Floats
-from ipdsim.errors import InputError, UnsolvableError
+from analytic.core.arrays import Floats
+from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.games import Game
 from ipdsim.studies.cell import Cell
 
 if TYPE_CHECKING:
-    from ipdsim.simulation import Simulation
+    from ipdsim.simulation.simulating import Simulation
     from ipdsim.solution import Solution
 
 Columns = dict[str, type]

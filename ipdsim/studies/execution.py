@@ -10,9 +10,9 @@ from contextlib import closing, contextmanager
 import pyarrow as pa
 
 from ipdsim.core.cores import available_cores
-from ipdsim.errors import InputError
-from ipdsim.files import PathLike
-from ipdsim.progress import progress_bar
+from ipdsim.core.errors import InputError
+from ipdsim.core.files import PathLike
+from ipdsim.core.progress import progress_bar
 from ipdsim.studies.columns import FAILED
 from ipdsim.studies.options import WORKERS
 from ipdsim.studies.result import Sweep
@@ -160,7 +160,7 @@ def _resume(
 
 
 def _draw(result: Sweep, folder: Folder) -> None:
-    from ipdsim.plots.sweep import write_picture
+    from ipdsim.studies.picture import write_picture
 
     with folder.replacing(PICTURE) as file:
         write_picture(result, file)

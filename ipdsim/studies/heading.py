@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from ipdsim.core.text import write_value
 from ipdsim.studies.axes import Axis
 from ipdsim.studies.cell import Cell
-from ipdsim.text import write_value
 
 
 def heading(base: Cell, axes: Sequence[Axis]) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import filelock
 
-from ipdsim.errors import InputError
+from ipdsim.core.errors import InputError
 
 LOCK = ".lock"
 LOCK_SECONDS = 5  # a network file system may hold a killed run's lock for a moment longer

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ipdsim.errors import InputError, unknown
-from ipdsim.options import Choice, Count, Real
+from ipdsim.core.errors import InputError, unknown
+from ipdsim.core.options import Choice, Count, Real
 
 MAX_VALUES = 100_000
 LOG_DIGITS = 12  # drops the rounding of the logarithms, so that a value reads 0.01 on any machine

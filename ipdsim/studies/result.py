@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from analytic.arrays import Floats
-from ipdsim.errors import InputError
-from ipdsim.files import PathLike, locate
-from ipdsim.results import Result, Table, show, show_interval
+from analytic.core.arrays import Floats
+from ipdsim.core.errors import InputError
+from ipdsim.core.files import PathLike, locate
+from ipdsim.core.results import Result, Table, show, show_interval
+from ipdsim.core.text import write_value
 from ipdsim.studies.columns import OK, SEAT_MEASURES
 from ipdsim.studies.store import CSV, MANIFEST, PARQUET, PICTURE, Manifest, read_table
-from ipdsim.text import write_value
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,7 +103,7 @@ class Sweep(Result):
 
     def plot(self, column: str | None = None) -> "Figure":
         """Lines or heat maps of any column of numbers, by default the study's own."""
-        from ipdsim.plots.sweep import plot_sweep
+        from ipdsim.studies.picture import plot_sweep
 
         return plot_sweep(self, self.plotted if column is None else column)
 

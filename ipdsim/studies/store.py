@@ -23,9 +23,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ipdsim.errors import InputError
-from ipdsim.files import PathLike, locate, naming, read_data
-from ipdsim.streams import resolve_seed
+from ipdsim.core.errors import InputError
+from ipdsim.core.files import PathLike, locate, naming, read_data
+from ipdsim.core.streams import resolve_seed
 from ipdsim.studies.code import fingerprints
 from ipdsim.studies.lock import locked
 from ipdsim.studies.table import write_csv

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ipdsim import options
-from ipdsim.errors import InputError, UnsolvableError, unknown
-from ipdsim.files import PathLike, locate, naming, read_data
-from ipdsim.frozen import settle
+from ipdsim.core import options
+from ipdsim.core.errors import InputError, UnsolvableError, unknown
+from ipdsim.core.files import PathLike, locate, naming, read_data
+from ipdsim.core.frozen import settle
 from ipdsim.games import Game
-from ipdsim.match import Horizon
+from ipdsim.specifications.match import Horizon
 from ipdsim.studies.addresses import choices, folded
 from ipdsim.studies.axes import Axis, check_values, read_axes, read_part
 from ipdsim.studies.canonical import canonical

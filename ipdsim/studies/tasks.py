@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ipdsim import options
-from ipdsim.match import Horizon
-from ipdsim.simulation import Plan, simulate_all
+from ipdsim.core import options
+from ipdsim.simulation.simulating import Plan, simulate_all
+from ipdsim.specifications.match import Horizon
 from ipdsim.studies import columns
 from ipdsim.studies.canonical import derived_seed
 from ipdsim.studies.cell import Cell

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
+from ipdsim.core.errors import InputError
 from ipdsim.core.worker import Worker, WorkerDiedError, ready
-from ipdsim.errors import InputError
 from ipdsim.studies.code import sealed
 from ipdsim.studies.tasks import Rows, Task, Work
 

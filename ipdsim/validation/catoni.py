@@ -14,7 +14,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 from ipdsim.validation.tails import BISECTIONS, ROUNDING
 
 # Runs are pooled into this many groups at most. More would narrow the margin by under 3%.

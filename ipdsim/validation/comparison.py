@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc, betaincc
 
-from analytic.arrays import Floats
-from ipdsim.match import Horizon
+from analytic.core.arrays import Floats
 from ipdsim.solution import RunMoments
+from ipdsim.specifications.match import Horizon
 from ipdsim.validation.catoni import Catoni
 from ipdsim.validation.tails import ROUNDING, Tail
 

@@ -5,13 +5,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from ipdsim import options
-from ipdsim.errors import InputError, UnsolvableError
-from ipdsim.match import Horizon, Match, check_match
+from ipdsim.core import options
+from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.players import Automaton, Custom
-from ipdsim.simulation import Plan, Simulation, simulate_all
+from ipdsim.simulation.simulating import Plan, Simulation, simulate_all
+from ipdsim.simulation.thinning import with_trajectory
 from ipdsim.solution import RunMoments, Solution, run_moments, solve
-from ipdsim.thinning import with_trajectory
+from ipdsim.specifications.match import Horizon, Match, check_match
 from ipdsim.validation.comparison import compare
 from ipdsim.validation.mixing import assess_mixing
 from ipdsim.validation.result import Validation

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ipdsim import options
-from ipdsim.match import Horizon
+from ipdsim.core import options
 from ipdsim.solution import RunMoments, Solution
+from ipdsim.specifications.match import Horizon
 from ipdsim.validation.comparison import mean_length
 
 # Over 50 relaxation times, the spread of a run is a fifth of that of a locked-in one, or less.

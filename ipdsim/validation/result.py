@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
+from ipdsim.core.results import Result, Table, show, show_interval, show_solved
 from ipdsim.games.game import SEATS
-from ipdsim.match import Match
-from ipdsim.results import Result, Table, show, show_interval, show_solved
-from ipdsim.simulation import Simulation
+from ipdsim.simulation.simulating import Simulation
 from ipdsim.solution import LockedState, RunMoments, Solution
 from ipdsim.solution.payoffs import lock_in_data, lock_in_paragraph
+from ipdsim.specifications.match import Match
 from ipdsim.validation.comparison import Comparison, mean_length
 from ipdsim.validation.mixing import Mixing
 
@@ -151,7 +151,7 @@ class Validation(Result):
         return pd.DataFrame(columns, dtype=float).rename_axis("outcome")
 
     def plot(self) -> "Figure":
-        from ipdsim.plots.validation import plot_validation
+        from ipdsim.validation.picture import plot_validation
 
         return plot_validation(self)
 

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import xlog1py
 
-from analytic.arrays import Floats
+from analytic.core.arrays import Floats
 
 # Rounding in a frequency or its expectation, which is all that separates them in a run with no
 # chance in it. As a standard deviation it also keeps the bounds' quotients finite.

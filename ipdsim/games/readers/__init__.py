@@ -9,10 +9,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ipdsim import files
+from ipdsim.core import files
+from ipdsim.core.errors import InputError
+from ipdsim.core.files import PathLike
 from ipdsim.core.tables import PARQUET, UNREAD, WORKBOOKS, read_sheets
-from ipdsim.errors import InputError
-from ipdsim.files import PathLike
 from ipdsim.games.game import Cooperative, Game
 from ipdsim.games.readers.assembly import game_from_grids
 from ipdsim.games.readers.cells import Notation

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ipdsim.errors import InputError
+from ipdsim.core.errors import InputError
 from ipdsim.games.cooperation import with_cooperation
 from ipdsim.games.game import Cooperative, Game
 from ipdsim.games.readers.cells import Notation, read_payoffs

@@ -10,9 +10,9 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple, NoReturn
 
+from ipdsim.core.errors import InputError
 from ipdsim.core.numbers import CURRENCY, MAX_LENGTH, PLAIN_FORMS, is_number, read_numbers, readings
-from ipdsim.errors import InputError
-from ipdsim.options import PAYOFF, Choice
+from ipdsim.core.options import PAYOFF, Choice
 
 CELLS = Choice("cells", "What a cell such as 3,5 or 3/5 holds.", ("pairs", "numbers"))
 MARKS = (";", "|", "\\", ", ", ",", " ", "/")  # between the payoffs of a pair

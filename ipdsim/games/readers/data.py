@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ipdsim.core.errors import InputError, unknown
 from ipdsim.core.numbers import read_numbers
-from ipdsim.errors import InputError, unknown
 from ipdsim.games.cooperation import with_cooperation
 from ipdsim.games.game import MAX_ACTIONS, SEATS, Cooperative, Game
 from ipdsim.games.readers.cells import Cell

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ipdsim.core.errors import InputError
 from ipdsim.core.stored import cell_text
 from ipdsim.core.tables import Row, Sheet, text_sheet
-from ipdsim.errors import InputError
 from ipdsim.games.readers.cells import Cell
 
 MAX_CELLS, MAX_LINES = 100_000, 25_000  # the largest game, as a list, has 40,000 and 10,000

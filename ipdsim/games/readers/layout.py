@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ipdsim.core.errors import InputError
 from ipdsim.core.numbers import readings
-from ipdsim.errors import InputError
 from ipdsim.games.readers.cells import Cell, paired
 from ipdsim.games.readers.grid import Cells, Grid
 from ipdsim.games.readers.names import TOTAL, Table, counts, positions, seat_named, texts

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from ipdsim.errors import InputError
+from ipdsim.core.errors import InputError
 from ipdsim.games.readers.cells import Cell, paired
 from ipdsim.games.readers.grid import Cells, Grid
 from ipdsim.games.readers.names import TOTAL, Table, counts, positions, seat_named, texts, words

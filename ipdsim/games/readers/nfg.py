@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ipdsim.errors import InputError
+from ipdsim.core.errors import InputError
 from ipdsim.games.cooperation import with_cooperation
 from ipdsim.games.game import MAX_ACTIONS, Cooperative, Game
 from ipdsim.games.readers.cells import Cell

@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from ipdsim.errors import InputError
+from ipdsim.core.errors import InputError
 from ipdsim.games.cooperation import with_cooperation
 from ipdsim.games.game import Cooperative, Game
 from ipdsim.games.readers.nfg import Tokens, game_from_nfg

@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from ipdsim.errors import InputError, unknown
+from ipdsim.core.errors import InputError, unknown
+from ipdsim.core.options import PAYOFF, Real
 from ipdsim.games.game import SEATS
 from ipdsim.games.stochastic.game import StochasticGame, check_size, place
 from ipdsim.games.stochastic.rules import Move, from_moves
-from ipdsim.options import PAYOFF, Real
 
 GAME_KEYS = ("name", "discount", "start", "zero_sum", "actions", "states")
 STATE_KEYS = ("actions", "row", "column", "next", "terminal")

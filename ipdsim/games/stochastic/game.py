@@ -16,13 +16,13 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from analytic.arrays import Floats
-from ipdsim import options
-from ipdsim.errors import InputError, UnsolvableError
-from ipdsim.frozen import settle
+from analytic.core.arrays import Floats
+from ipdsim.core import options
+from ipdsim.core.errors import InputError, UnsolvableError
+from ipdsim.core.frozen import settle
+from ipdsim.core.text import write_count
 from ipdsim.games.game import MAX_ACTIONS, SEATS, Game
-from ipdsim.players.tabular import DISCOUNT
-from ipdsim.text import write_count
+from ipdsim.games.histories import DISCOUNT
 
 MAX_CELLS = 10_000_000
 SUM_TOLERANCE = 1e-9  # leaves room for probabilities that were typed to ten digits

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import permutations, product
 
+from ipdsim.core.options import Count
 from ipdsim.games.stochastic.game import StochasticGame, check_size
 from ipdsim.games.stochastic.rules import Move, from_moves
-from ipdsim.options import Count
 
 Square = tuple[int, int]
 

@@ -4,16 +4,15 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from ipdsim.errors import InputError, unknown
-from ipdsim.files import MEGABYTE, PathLike, locate, naming, read_data
+from ipdsim.core.errors import InputError, unknown
+from ipdsim.core.files import MEGABYTE, PathLike, locate, naming, read_data
 from ipdsim.games.game import Game
+from ipdsim.games.histories import DEFAULT_DISCOUNT, DEFAULT_MEMORY, DISCOUNT
 from ipdsim.games.named import full_name
 from ipdsim.games.parse import parse_game
 from ipdsim.games.stochastic.files import from_data
 from ipdsim.games.stochastic.game import StochasticGame
 from ipdsim.games.stochastic.named import NAMED
-from ipdsim.players.q_learner import QLearner
-from ipdsim.players.tabular import DISCOUNT
 
 StochasticGameLike = StochasticGame | Game | PathLike
 
@@ -33,8 +32,8 @@ def load(
     if isinstance(found, Game):
         return StochasticGame.repeated(
             found,
-            memory=QLearner.memory if memory is None else memory,
-            discount=QLearner.discount if discount is None else discount,
+            memory=DEFAULT_MEMORY if memory is None else memory,
+            discount=DEFAULT_DISCOUNT if discount is None else discount,
         )
     if memory is not None:
         raise InputError(f"memory {memory} belongs to a repeated game, and {found} has its states.")

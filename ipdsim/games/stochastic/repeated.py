@@ -5,11 +5,11 @@ from itertools import product
 import numpy as np
 from scipy.sparse import coo_array
 
-from ipdsim.errors import UnsolvableError
+from ipdsim.core.errors import UnsolvableError
 from ipdsim.games.game import Game
+from ipdsim.games.histories import MEMORY, count_histories
 from ipdsim.games.parse import parse_game
 from ipdsim.games.stochastic.game import MAX_CELLS, StochasticGame
-from ipdsim.players.q_learner import MEMORY, count_histories
 
 
 def repeated(stage: Game | str, memory: int, discount: float) -> StochasticGame:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import coo_array
 
-from ipdsim.errors import InputError
+from ipdsim.core.errors import InputError
 from ipdsim.games.stochastic.game import StochasticGame, check_size, place, unknown_state
 
 

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import pytest
 
 import ipdsim
-from ipdsim.results import show
+from ipdsim.core.results import show
 
 LEARNER = "learner:alpha=0.8,beta=1"
 PATIENCE = 90_000  # milliseconds; reached only by a failure

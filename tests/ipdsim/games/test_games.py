@@ -8,9 +8,9 @@ import pytest
 
 from ipdsim import Game, InputError
 from ipdsim.games import parse_game
-from ipdsim.games.analysis import analyse
 from ipdsim.games.classes import classify
 from ipdsim.games.named import GAMES
+from ipdsim.repeated.analysis import analyse
 
 LABELS = ["=1+1", "[red]", "$x$"]
 

@@ -16,7 +16,7 @@ import ipdsim
 from ipdsim import Automaton, Game, Horizon, Learner, Match
 from ipdsim.kernels import compiler, engine, factory
 from ipdsim.kernels.arithmetic import power_of_two
-from ipdsim.simulation import Plan, simulate_all
+from ipdsim.simulation.simulating import Plan, simulate_all
 
 ASYMMETRIC = Game([[3, 0], [5, 1]], [[2, 7], [-1, 4]])
 HEADLINE = Match(Learner(0.8, 1))

@@ -12,7 +12,7 @@ from ipdsim.agents.population import PopulationModel
 from ipdsim.kernels.population_engine import CompiledRun, Template
 from ipdsim.population import Population, simulate_population
 from ipdsim.population.probes import Probe
-from ipdsim.population.replicate import Replicate
+from ipdsim.specifications.replicate import Replicate
 
 LEARNER = "learner:alpha=0.8,beta=1"
 LOCKING = "learner:alpha=0.9,beta=1,initial=-3"

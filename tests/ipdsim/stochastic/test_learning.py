@@ -153,7 +153,7 @@ def test_refusals(random_game):
 def test_a_discarded_model_is_freed():
     from ipdsim.agents.stochastic import StochasticModel
     from ipdsim.games.stochastic import load
-    from ipdsim.stochastic.training import Training
+    from ipdsim.specifications.stochastic.training import Training
 
     model = StochasticModel(Training(load("big-match"), None, seed=1))
     model.play(3)

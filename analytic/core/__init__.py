@@ -1,0 +1,1 @@
+"""Arrays, errors and large exponents, which all of the mathematics shares."""

@@ -1,0 +1,1 @@
+"""Questions about two players, put to the chains that suit them."""

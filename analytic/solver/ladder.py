@@ -1,0 +1,138 @@
+"""The chains that stand for two players: one exact chain, or ever finer grids."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from analytic.core.errors import UnsolvableError
+from analytic.learners.rule import Rule
+from analytic.learners.transfer import Transfer
+from analytic.learners.window import SharedWindow, histories, window_machine
+from analytic.markov.averages import ELIMINATED_STATES
+from analytic.markov.chain import Chain, cost
+from analytic.markov.finite import MAX_TRANSITIONS, FiniteChain, Machine
+
+Player = Rule | Machine
+
+# Each is about -ln of the error on that rung.
+DENSITIES = 7, 10, 13, 16.5, 20, 24, 30, 38, 49, 64, 85, 115
+TINY = 2000  # states, below which a rung costs hardly less than the next
+MAX_COST = 1.6e8
+MAX_GRID_TRANSITIONS = 2e7  # a step holds four arrays of this many numbers
+MAX_NODES = 2500  # on one axis, whose moves are built as dense matrices
+MAX_PUSH = 100
+MAX_OPENING = 1e6  # it fades in 14 memories, well within the time that wells get to settle
+MAX_WINDOW_TRANSITIONS = (
+    4**13
+)  # a window of 12 rounds of a 2x2 game, whose long run takes under 2 GB
+
+
+class Ladder:
+    def __init__(self, row: Player, column: Player) -> None:
+        self.players = row, column
+        self.unbounded = [p for p in self.players if isinstance(p, Rule) and p.window is None]
+        self._windows: dict[bool, SharedWindow] = {}
+
+    @property
+    def actions(self) -> tuple[int, ...]:
+        return tuple(p.actions for p in self.players)
+
+    def release(self) -> None:
+        """Free the tables of a long window."""
+        self._windows = {}
+
+    def exact(self, long_run: bool = False) -> Chain:
+        """The chain of two players who both have finitely many states."""
+        row, column = self.players
+        if isinstance(row, Rule) and isinstance(column, Rule):
+            outcomes, window = len(row.credits), max(row.window or 0, column.window or 0)
+            _check_window(outcomes, window, MAX_WINDOW_TRANSITIONS)
+            if histories(outcomes, window) > ELIMINATED_STATES:
+                # Leaving out the opening pays only where memory is short, as it makes two chains.
+                settled = long_run and outcomes ** (window + 1) > MAX_WINDOW_TRANSITIONS / 4
+                if settled not in self._windows:  # one at a time, for they may take 700 MB
+                    self._windows = {settled: SharedWindow(row, column, window, settled=settled)}
+                return self._windows[settled]
+        return self._finite
+
+    def rungs(
+        self, rounds: float = math.inf, most: float = MAX_COST
+    ) -> Iterator[tuple[float, Chain]]:
+        """Each density with its chain, for this many rounds of play, up to the cost ``most``."""
+        if not self.unbounded:
+            yield from ((density, self.exact()) for density in DENSITIES)
+            return
+        self._check_grids(rounds)
+        sizes = ((i, self._grids(DENSITIES[i], rounds).size) for i in (4, 3, 2, 1))
+        first = next((i for i, size in sizes if size <= TINY), 0)
+        for density in DENSITIES[first:]:
+            chain = self._grids(density, rounds)
+            if not fits(chain, most):
+                return
+            yield density, chain
+
+    @cached_property
+    def _finite(self) -> FiniteChain:
+        row, column = (player for player in self.parts if isinstance(player, Machine))
+        return FiniteChain.of(row, column)
+
+    @cached_property
+    def parts(self) -> tuple[Player, Player]:
+        return _machine_if_finite(self.players[0]), _machine_if_finite(self.players[1])
+
+    def _grids(self, density: float, rounds: float) -> Transfer:
+        row, column = self.parts
+        return Transfer(row, column, density, rounds)
+
+    def _check_grids(self, rounds: float) -> None:
+        if rounds == math.inf and any(rule.alpha == 1 for rule in self.unbounded):
+            raise UnsolvableError(
+                "with alpha 1 and unbounded memory the scores grow without bound, so the long run "
+                "cannot be computed. Give rounds or a memory, or use simulate."
+            )
+        push = max(np.abs(rule.pushes).max() for rule in self.unbounded)
+        if push > MAX_PUSH:
+            raise UnsolvableError(
+                f"beta times a payoff reaches {push:.3g}, and past {MAX_PUSH} the choice is too "
+                "abrupt to solve with unbounded memory. Lower beta, give a memory, or use simulate."
+            )
+        if (lead := max(np.abs(rule.opening).max() for rule in self.unbounded)) > MAX_OPENING:
+            raise UnsolvableError(
+                f"beta times the initial scores reaches {lead:.3g}, and the limit for solving is "
+                f"{MAX_OPENING:g}. Lower them, or use simulate."
+            )
+        second = self._grids(DENSITIES[1], rounds)
+        if not fits(second, MAX_COST):
+            digits = sum(map(math.log10, second.shape))
+            raise UnsolvableError(
+                f"this match needs about 1e{digits:.0f} states in {len(second.shape)} dimensions, "
+                f"each followed for {second.memory:.3g} rounds of memory, which is too large to "
+                "solve. Give the learners a short memory or a lower alpha, or use simulate."
+            )
+
+
+def fits(chain: Transfer, most: float) -> bool:
+    nodes = max(axis.count for axis in chain.leads)
+    transitions = chain.size * chain.outcomes
+    return transitions <= MAX_GRID_TRANSITIONS and nodes <= MAX_NODES and cost(chain) <= most
+
+
+def _machine_if_finite(player: Player) -> Player:
+    if isinstance(player, Machine) or player.window is None:
+        return player
+    _check_window(len(player.credits), player.window, MAX_TRANSITIONS)
+    return window_machine(player, player.window)
+
+
+def _check_window(outcomes: int, window: int, transitions: int) -> None:
+    longest = int(math.log(transitions + 0.5, outcomes)) - 1
+    if window > longest:
+        shorten = (
+            f"can be solved up to memory {longest}. Shorten it, or" if longest else "is too large:"
+        )
+        raise UnsolvableError(
+            f"memory {window} makes {outcomes}^{window} states, and this match {shorten} "
+            "use simulate. Unbounded memory is cheaper than a long one."
+        )

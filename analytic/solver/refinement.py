@@ -1,0 +1,78 @@
+"""From a ladder of ever finer models to one answer with an error estimate."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analytic.core.arrays import Floats
+from analytic.core.errors import UnresolvedError
+from analytic.markov.models import Direct
+
+BEST_AIM = 9e-11  # with the allowance for rounding, 1e-10
+MODEST_AIM = 5e-7
+CHEAP = 5e5  # the cost up to which the best aim is pursued
+LOOSEST = 1e-3  # an answer less accurate than this is refused
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    value: Floats
+    error: float  # absolute, for every entry
+    size: int = 0  # the number of states of the chain that gave it
+    dropped: float | None = None  # the part of the error that is mass left out, at alpha 1
+
+
+def aim_at(cost: float) -> float:
+    """The error that is good enough at this cost. It depends on no clock, so answers repeat."""
+    return min(BEST_AIM * max(1, cost / CHEAP) ** 3, MODEST_AIM)
+
+
+def refine(
+    models: Iterable[Direct], answer: Callable[[Direct], Floats], aim: float = 0
+) -> Estimate:
+    """The answer of the first model whose error is within its aim, or else of the last."""
+    best = Estimate(np.array(math.nan), math.inf)
+    values: list[Floats] = []
+    for model in models:
+        try:
+            values.append(answer(model))
+        except (UnresolvedError, np.linalg.LinAlgError):
+            values.append(np.array(math.nan))
+        unsettled = 0 if model.exact and values[-1].ndim else error_of(values, together=True)
+        error = float(unsettled) + model.doubt
+        best = Estimate(values[-1], error, model.chain.size)
+        hopeless = len(values) > 4 and error > 300 * max(aim, LOOSEST)
+        # Finer grids do nothing for rounding, so that much doubt is not held against the aim.
+        if error - min(model.doubt, 1e-9) <= max(aim, aim_at(model.cost)) or hopeless:
+            break
+    return best
+
+
+def error_of(values: Sequence[Floats], *, together: bool = False) -> Floats:
+    """The error of the last of these ever finer values: of each entry, or of all ``together``.
+
+    The change from one rung to the next measures the coarser one's error, which is some ten times
+    the finer one's. Two errors can be nearly equal by chance, so the change before counts too.
+    """
+    changes = [change(*pair) for pair in zip(values[-3:], values[-3:][1:], strict=False)]
+    if together:
+        changes = [each.max() for each in changes]
+    if not changes:
+        return np.array(math.inf)
+    last = changes[-1]
+    # With no change before, only an agreement far below the aim is taken as no accident.
+    alone = np.where(3 * last <= BEST_AIM, np.minimum(30 * last, BEST_AIM), 30 * last)
+    if len(changes) == 1:
+        return alone
+    return np.where(np.isfinite(changes[0]), np.maximum(3 * last, changes[0] / 5), alone)
+
+
+def change(coarse: Floats, fine: Floats) -> Floats:
+    """Of each entry: 0 between equal infinities, and infinite where it is not known."""
+    if coarse.shape != fine.shape:
+        return np.array(math.inf)
+    with np.errstate(invalid="ignore"):
+        gaps = np.where(coarse == fine, 0, np.abs(fine - coarse))
+    return np.where(np.isnan(gaps), math.inf, gaps)

@@ -1,0 +1,140 @@
+"""Every option, defined once for the Python API, the command line and study files.
+
+An option is called with a value, or with its text, and returns the checked value.
+"""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from ipdsim.core.errors import InputError, unknown
+
+
+@dataclass(frozen=True)
+class Real:
+    """A finite number from ``low`` to ``high``, which is itself left out if ``below``.
+
+    In text it may be a fraction, such as 11/13.
+    """
+
+    name: str
+    help: str
+    low: float
+    high: float
+    below: bool = False
+
+    def __call__(self, value: Any) -> float:
+        try:
+            number = math.nan if isinstance(value, bool) else _number(value)
+        except (TypeError, ValueError, ArithmeticError):
+            number = math.nan
+        if not math.isfinite(number):
+            raise InputError(f"{self.name} must be a finite number, got {_shown(value)}.")
+        if not self.low <= number <= self.high or (self.below and number == self.high):
+            rule = "at least {:g} and below {:g}" if self.below else "between {:g} and {:g}"
+            percent = self.high == 1 and 2 <= number <= 100
+            remedy = f" For {number:g}%, write {number / 100:g}." if percent else ""
+            raise InputError(
+                f"{self.name} must be {rule.format(self.low, self.high)}, "
+                f"got {number:.15g}.{remedy}"
+            )
+        return number + 0.0  # -0.0 would give one specification a second text form
+
+
+@dataclass(frozen=True)
+class Count:
+    """A whole number from ``low`` to ``high``, which may be written as 1e6 or 1_000_000."""
+
+    name: str
+    help: str
+    low: int
+    high: int
+
+    def __call__(self, value: Any) -> int:
+        try:
+            number = Decimal(str(value))  # exact, where a float would round a long seed
+        except InvalidOperation:
+            number = Decimal("nan")
+        if not number.is_finite() or number != number.to_integral_value():
+            raise InputError(f"{self.name} must be a whole number, got {_shown(value)}.")
+        if number < self.low:
+            raise InputError(f"{self.name} must be at least {self.low}, got {value}.")
+        if number > self.high:
+            raise InputError(f"{self.name} must be at most {self.high:,}, got {value}.")
+        return int(number)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of a few words, in any letter case."""
+
+    name: str
+    help: str
+    choices: tuple[str, ...]
+
+    def __call__(self, value: Any) -> str:
+        word = str(value).strip().lower()
+        if word not in self.choices:
+            raise unknown(self.name, value, self.choices)
+        return word
+
+
+def is_unbounded(value: Any) -> bool:
+    """Whether a count is given as infinite."""
+    return str(value).strip().lower() in ("inf", "infinity", "unbounded")
+
+
+def shift_length(value: Any) -> float:
+    """The k of a k-shift: a count, or infinity for the limit."""
+    return math.inf if is_unbounded(value) else K(value)
+
+
+def _number(value: Any) -> float:
+    above, slash, below = value.partition("/") if isinstance(value, str) else (value, "", "")
+    return float(above) / float(below) if slash else float(above)
+
+
+def _shown(value: Any) -> str:
+    return repr(value) if isinstance(value, str) else " ".join(str(value).split())
+
+
+# With these bounds beta times a score stays far inside the range of a float.
+PAYOFF = Real("payoff", "What a player receives for one outcome.", -1e15, 1e15)
+BETA = Real("beta", "Sensitivity of the softmax choice to the scores.", 0, 1e15)
+ALPHA = Real("alpha", "Share of every score that is kept from one round to the next.", 0, 1)
+MEMORY = Count("memory", "Rounds that count towards the scores.", 1, 100_000)
+INITIAL = Real("initial", "A score before round 1.", -1e15, 1e15)
+FOREGONE = Real("foregone", "Weight of what the actions not played would have earned.", 0, 1)
+NOISE = Real("noise", "Chance that a chosen action is replaced by one of the others.", 0, 1)
+
+# Counts are kept in floats, which hold whole numbers exactly up to 9e15.
+ROUNDS = Count("rounds", "Counted rounds in one match.", 1, 10**15)
+BURN_IN = Count("burn_in", "Uncounted rounds before the counted ones.", 0, 10**15)
+CONTINUATION = Real("continuation", "Chance that another round follows.", 0, 1, below=True)
+ORDER = Count("order", "Count sequences of this many consecutive outcomes.", 1, 8)
+
+REPLICATES = Count("replicates", "Independent runs of the match.", 1, 10**7)
+SEED = Count("seed", "Seed of all random numbers. Without one, one is drawn.", 0, 2**128)
+THREADS = Count("threads", "Threads of the compiled engine. The default is all cores.", 1, 1024)
+ENGINE = Choice(
+    "engine",
+    "compiled, mesa, or auto: compiled unless a player is a Mesa agent of your own.",
+    ("auto", "compiled", "mesa"),
+)
+TRAJECTORY = Count("trajectory", "Rounds at which the state of play is recorded.", 0, 100_000)
+
+METHOD = Choice(
+    "method",
+    "exact, shift (the paper's k-shift) or closure (its infinity-shift approximation).",
+    ("exact", "shift", "closure"),
+)
+K = Count("k", "Rounds that the k-shift looks ahead, or inf for its limit.", 1, 10**15)
+LEVEL = Real("level", "Greatest chance that a correct simulator is said to disagree.", 1e-12, 0.5)
+
+DEFAULT_GAME = "R=1,S=-2,T=2,P=0"
+DEFAULT_ROUNDS = 1_000_000
+DEFAULT_REPLICATES = 64
+DEFAULT_SHORT_REPLICATES = 100_000  # for matches that end at random, and so mostly soon
+DEFAULT_K = 12
+DEFAULT_LEVEL = 0.01

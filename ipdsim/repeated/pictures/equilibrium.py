@@ -1,0 +1,68 @@
+"""An equilibrium check: the match among the game's payoffs, and what a deviation would gain."""
+
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from analytic.repeated.payoff_sets import MAX_CONTINUATION
+from ipdsim.games.game import SEATS
+from ipdsim.plots.style import PALETTE, panels
+from ipdsim.repeated.equilibrium import Equilibrium, equilibrium
+from ipdsim.repeated.folk import Accuracy, folk_theorem
+from ipdsim.repeated.pictures.folk import draw_regions
+from ipdsim.repeated.wording import verdict
+from ipdsim.solution.payoffs import lock_in_line
+
+CURVE = np.linspace(0, 0.99, 34)
+
+
+def plot_equilibrium(result: Equilibrium) -> Figure:
+    continuation = result.horizon.continuation
+    shown = continuation if (continuation or 0) <= MAX_CONTINUATION else None
+    folk = replace(
+        folk_theorem(result.match.game, shown),
+        marks=(("this match", result.payoffs),),
+        accuracies=(Accuracy(result.error, result.lock_in),),
+    )
+    curves = result.continuations.nash is not None
+    title = (
+        f"{result.match}, over {result.horizon}\n{verdict(result)}{lock_in_line(result.lock_in)}"
+    )
+    with panels(title, 1 + bool(result.unravelling or curves)) as (figure, axes):
+        figure.set_figheight(figure.get_figheight() * 1.25)
+        draw_regions(axes[0], folk)
+        if result.unravelling:
+            _draw_unravelling(axes[1], result)
+        elif curves:
+            _draw_gains(axes[1], result)
+        return figure
+
+
+def _draw_gains(axes: Axes, result: Equilibrium) -> None:
+    intervals = result.continuations.nash or []
+    chances = np.union1d(CURVE, [end for interval in intervals for end in interval if end < 1])
+    gains = np.array([equilibrium(result.match, continuation=d).gain for d in chances], float)
+    for seat, line, style in zip(SEATS, gains.T, ("-", "--"), strict=True):
+        axes.plot(chances, line, style, label=seat)
+    for place, (low, high) in enumerate(intervals):
+        label = None if place else "Nash equilibrium"
+        axes.axvspan(low, high, color=PALETTE[2], alpha=0.2, lw=2, label=label)
+    if result.horizon.continuation is not None:
+        axes.axvline(result.horizon.continuation, color="black", ls=":", label="this match")
+    axes.set(xlabel="continuation", ylabel="gain per round from the best reply", xlim=(-0.01, 1))
+    axes.legend()
+
+
+def _draw_unravelling(axes: Axes, result: Equilibrium) -> None:
+    cooperation = np.array([step.cooperation for step in result.unravelling])
+    steps, rounds = cooperation.shape
+    extent = 0.5, rounds + 0.5, steps + 0.5, 0.5
+    image = axes.imshow(cooperation, cmap="Blues", vmin=0, vmax=1, aspect="auto", extent=extent)
+    axes.figure.colorbar(image, ax=axes, label="chance of cooperating")
+    axes.set(xlabel="round", ylabel="best reply, by row and column in turn")
+    axes.grid(visible=False)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

@@ -1,0 +1,1 @@
+"""``simulate``: play a match many times and count the outcomes."""

@@ -1,0 +1,1 @@
+"""What is to be played, as frozen values that hold no running state."""

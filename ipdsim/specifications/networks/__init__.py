@@ -1,0 +1,1 @@
+"""Who meets whom: named networks, and graphs of the user's own."""

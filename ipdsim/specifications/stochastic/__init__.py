@@ -1,0 +1,1 @@
+"""The learners of stochastic games, and how they are trained."""

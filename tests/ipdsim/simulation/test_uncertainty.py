@@ -1,0 +1,160 @@
+"""The estimator on plain arrays, and the intervals of ``simulate`` against exact values."""
+
+import gc
+import json
+import weakref
+from dataclasses import replace
+
+import mesa
+import numpy as np
+import pytest
+from scipy import stats
+
+import ipdsim
+from ipdsim import Automaton, Game, Horizon, Learner, Match
+from ipdsim.core.uncertainty import Sample, estimate
+from ipdsim.simulation.simulating import Plan, simulate_all
+from ipdsim.solution import expected_frequencies
+
+UNIT = np.array([[0.0], [1.0]])
+HEADLINE = Match(Learner(0.8, 1))
+RARELY_COOPERATIVE = Match(Learner(0.99, 0.3), noise=0.05)
+# Now and then it cooperates once. CC, DD and then CD, in that order alone, make it do so for good.
+COMBINATION_LOCK = Automaton(
+    [[0.002, 0.998], [0, 1], [1, 0], [1, 0]],
+    [[[1, 0], [0, 0]], [[0, 0], [0, 2]], [[0, 3], [0, 0]], [[3, 3], [3, 3]]],
+)
+
+
+def of_means(means, probes=UNIT, rounds=1e6):
+    means = np.asarray(means, float)
+    return Sample(rounds * means[:, None], np.full(len(means), rounds), UNIT, np.array(probes))
+
+
+@pytest.mark.parametrize(("runs", "hits"), [(4, 1), (16, 1), (16, 8), (64, 3), (100_000, 20)])
+def test_runs_of_all_or_nothing_get_clopper_and_pearsons_interval(runs, hits):
+    exact = stats.binomtest(hits, runs).proportion_ci()
+    (interval,) = estimate(of_means(np.arange(runs) < hits)).interval
+    assert interval == pytest.approx(exact, abs=0.02 * (exact.high - exact.low))
+
+
+def test_the_interval_is_gaffkes_and_the_error_is_the_ordinary_one():
+    generator = np.random.default_rng(1)
+    means = generator.beta(2, 3, 16)
+    weights = generator.dirichlet(np.ones(17), 100_000)
+    drawn = [np.quantile(weights @ [*means, end], q) for end, q in [(0, 0.025), (1, 0.975)]]
+    found = estimate(of_means(means))
+    assert found.interval[0] == pytest.approx(drawn, abs=0.003)
+    assert found.stderr[0] == pytest.approx(stats.sem(means))
+
+
+def test_a_distant_probe_withholds_the_error_and_widens_one_side():
+    means = 0.1 + 0.001 * stats.norm.ppf((np.arange(64) + 0.5) / 64)
+    near, far = (estimate(of_means(means, [[probe]])) for probe in (0.1, 0.9))
+    assert np.ptp(near.interval) < 1.3 * 2 * 1.96 * near.stderr[0]
+    assert (far.stderr, bool(far.notes), near.notes) == ((None,), True, ())
+    assert far.interval[0][0] == near.interval[0][0]
+    assert far.interval[0][1] > 0.14
+
+
+def test_samples_add_run_by_run():
+    first, second = of_means([0.1, 0.2, 0.3, 0.5]), of_means([0.5, 0.1, 0.2, 0.2])
+    found = estimate(2 * first + -1 * second[0])
+    assert found.stderr[0] == pytest.approx(stats.sem([-0.3, 0.3, 0.4, 0.8]))
+    with pytest.raises(ValueError, match="same lengths"):
+        first + of_means([0.1] * 4, rounds=5)
+
+
+@pytest.mark.parametrize(
+    ("match", "horizon", "replicates"),
+    [
+        (Match(Learner(0.9, 1, initial=-3), game="pd", noise=0.01), Horizon(200), 16),
+        (
+            Match("learner:alpha=0.9,beta=1,initial=4", "tft", game="pd", noise=0.01),
+            Horizon(2000),
+            64,
+        ),
+        (Match("grim", game="pd", noise=1e-5), Horizon(100, burn_in=1000), 16),
+        (Match(COMBINATION_LOCK, "random"), Horizon(100), 64),
+        (Match("grim", game="pd", noise=1e-3), Horizon(10_000), 4),
+        (Match("tft", game="pd", noise=1e-4), Horizon(100, order=2), 16),
+        (Match("tft", "alld", game="pd"), Horizon(continuation=0.9), 4),
+    ],
+    ids=str,
+)
+def test_intervals_cover_play_that_most_runs_miss(match, horizon, replicates):
+    frequencies, _ = expected_frequencies(match, horizon)
+    exact = np.array([*frequencies, *match.game.mean_payoffs(frequencies)])
+    runs = simulate_all([Plan(match, horizon, replicates, seed) for seed in range(100)])
+    low, high = np.transpose([[*r.interval.values(), *r.payoff_interval] for r in runs], (2, 0, 1))
+    assert ((low <= exact + 1e-12) & (exact - 1e-12 <= high)).mean(axis=0).min() >= 0.9
+    assert low[:, :-2].min() >= 0
+    assert high[:, :-2].max() <= 1
+
+
+def test_a_lock_in_that_no_replicate_met_is_allowed_for():
+    data = json.loads(ipdsim.simulate(RARELY_COOPERATIVE, seed=0).to_json())
+    assert data["frequencies"]["CC"] == pytest.approx(0.0029182, abs=1e-7)
+    assert data["interval"]["CC"][0] < 0.012383 < data["interval"]["CC"][1] < 0.06
+    assert [data["stderr"]["CC"], *data["payoff_stderr"]] == [None] * 3
+    assert data["notes"]
+
+
+def test_the_interval_is_narrow_where_play_mixes():
+    result = ipdsim.simulate(HEADLINE, rounds=100_000, seed=1)
+    assert np.ptp(result.interval["CC"]) < 1.3 * 2 * 1.96 * result.stderr["CC"]
+
+
+def test_a_large_game_allows_for_outcomes_that_were_not_imposed():
+    """The learners lock into the first outcome that they play, and each is as likely."""
+    game = Game(*np.random.default_rng(1).uniform(1, 2, (2, 10, 10)))
+    result = ipdsim.simulate(Match(Learner(1, 50), game=game), rounds=40, seed=1, engine="mesa")
+    assert np.mean([low <= 0.01 <= high for low, high in result.interval.values()]) >= 0.95
+
+
+@pytest.mark.parametrize("options", [{"rounds": 1100}, {"rounds": 30, "burn_in": 9, "order": 2}])
+def test_both_engines_and_an_agent_of_ones_own_give_the_same_intervals(options):
+    own = Match(ipdsim.Custom(ipdsim.LearnerAgent, alpha=0.9, beta=1), game="pd", noise=0.01)
+    compiled, agents = (
+        ipdsim.simulate(match, replicates=4, seed=1, **options)
+        for match in (Match(Learner(0.9, 1), game="pd", noise=0.01), own)
+    )
+    assert (compiled.interval, compiled.stderr) == (agents.interval, agents.stderr)
+
+
+def test_both_engines_lead_an_automaton_to_its_hidden_state():
+    match = Match(COMBINATION_LOCK, "random")
+    mesa, compiled = (
+        ipdsim.simulate(match, rounds=50, replicates=4, seed=1, engine=engine).probes.runs
+        for engine in ("mesa", "compiled")
+    )
+    np.testing.assert_array_equal(mesa, compiled)
+    assert (compiled[:, :2].sum(axis=1) == 1).sum() >= 3
+
+
+def test_an_agent_that_fails_in_a_probe_keeps_its_counts():
+    class Scripted(ipdsim.PlayerAgent):
+        def policy(self):
+            return [[1, 0], [0, 1], [1, 0], [1, 0]][self.model.steps - 1]
+
+    result = ipdsim.simulate(Match(Scripted, "allc"), rounds=4, replicates=8, seed=1)
+    assert result.frequencies["CC"] == 0.75
+    assert "no probes" in result.notes[-1]
+
+
+def test_everything_follows_from_the_counts():
+    result = ipdsim.simulate(HEADLINE, rounds=100, seed=1)
+    assert result.estimate([1, 0, 0, 0]).interval[0] == pytest.approx(result.interval["CC"])
+    swapped = replace(result, counts=result.counts[:, ::-1])
+    assert swapped.frequencies["DD"] == result.frequencies["CC"]
+    with pytest.raises(ipdsim.InputError, match="4 outcomes"):
+        result.estimate([1, 0])
+
+
+def test_a_discarded_model_is_freed():
+    model = ipdsim.MatchModel(HEADLINE, seed=1)
+    assert [model.row.unique_id, model.column.unique_id, mesa.Agent(model).unique_id] == [1, 2, 3]
+    reference = weakref.ref(model)
+    del model
+    gc.collect()
+    assert reference() is None
