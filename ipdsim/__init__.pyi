@@ -5,7 +5,7 @@ from .agents.q_learner import QLearnerAgent
 from .core.errors import InputError, UnsolvableError
 from .games import Game, parse_game
 from .games.stochastic import StochasticGame
-from .players import Automaton, Custom, Learner, QLearner
+from .players import Automaton, Custom, Learner, QLearner, Rule, parameter
 from .players.axelrod import Axelrod
 from .players.strategies import Strategy
 from .players.table import StateTable
@@ -46,6 +46,7 @@ __all__ = [
     "QLearner",
     "QLearnerAgent",
     "Root",
+    "Rule",
     "Simulation",
     "Solution",
     "StateTable",
@@ -62,6 +63,7 @@ __all__ = [
     "folk_theorem",
     "judge",
     "load_sweep",
+    "parameter",
     "parse_game",
     "simulate",
     "simulate_population",

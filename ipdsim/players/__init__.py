@@ -6,5 +6,16 @@ from ipdsim.players.learner import Learner
 from ipdsim.players.parse import PlayerLike, parse_player
 from ipdsim.players.player import Player
 from ipdsim.players.q_learner import QLearner
+from ipdsim.players.rule import Rule, parameter
 
-__all__ = ["Automaton", "Custom", "Learner", "Player", "PlayerLike", "QLearner", "parse_player"]
+__all__ = [
+    "Automaton",
+    "Custom",
+    "Learner",
+    "Player",
+    "PlayerLike",
+    "QLearner",
+    "Rule",
+    "parameter",
+    "parse_player",
+]

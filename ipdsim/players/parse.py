@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 from ipdsim.core.errors import unknown
 from ipdsim.core.text import split_name
+from ipdsim.players import rules  # noqa: F401  (the built-in rules join RULES)
 from ipdsim.players.axelrod import Axelrod, is_axelrod
 from ipdsim.players.custom import Custom
 from ipdsim.players.learner import Learner
 from ipdsim.players.player import Player
 from ipdsim.players.q_learner import QLearner
+from ipdsim.players.rule import RULES, Rule
 from ipdsim.players.strategies import RECIPES, Strategy
 from ipdsim.players.table import StateTable
 
@@ -36,14 +38,18 @@ def parse_player(player: PlayerLike) -> Player:
         return player
     if isinstance(player, Mapping):
         return StateTable.from_dict(player)
+    if isinstance(player, type) and issubclass(player, Rule):
+        return player.from_text("")
     if is_axelrod(player):
         return Axelrod(player)
     if not isinstance(player, str):
         return Custom(player)
     name, settings = split_name(player)
-    if name not in READERS:
-        raise unknown("player", name, READERS)
-    return READERS[name](settings)
+    if name in READERS:
+        return READERS[name](settings)
+    if name not in RULES:
+        raise unknown("player", name, [*READERS, *RULES])
+    return RULES[name].from_text(settings)
 
 
 class Entry(NamedTuple):

@@ -1,0 +1,162 @@
+"""A learning rule, written once as three short methods."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import MISSING, Field, dataclass, field, fields
+from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
+
+from ipdsim.core.errors import InputError
+from ipdsim.core.frozen import settle
+from ipdsim.core.options import PAYOFF, Count, Real
+from ipdsim.games import Game
+from ipdsim.players.player import Player
+from ipdsim.players.steps import Seat, first_state
+
+SIGNATURES = {
+    "start": ("seat",),
+    "weight": ("state", "action"),
+    "logit": ("state", "action"),
+    "learn": ("state", "own", "other", "earnings"),
+}
+
+# Every rule by its name in text. A class that is defined again, as in a notebook, takes over.
+RULES: dict[str, type["Rule"]] = {}
+
+
+def parameter(low: float, high: float, help: str = "", default: Any = MISSING) -> Any:
+    """Give a rule's parameter a range, which is checked, and which fits and sliders keep to.
+
+    Parameters
+    ----------
+    low, high
+        The least and the greatest value.
+    help
+        What the parameter means, in a sentence.
+    default
+        Its value if none is given. Without a default the parameter is required.
+
+    Examples
+    --------
+    >>> import ipdsim
+    >>> class Coin(ipdsim.Rule):
+    ...     bias: float = ipdsim.parameter(0, 1, "Chance of the first action.", default=0.5)
+    ...     def start(self, seat): return []
+    ...     def weight(self, state, action): return self.bias if action == 0 else 1 - self.bias
+    ...     def learn(self, state, own, other, earnings): pass
+    >>> print(Coin(bias=0.25))
+    coin:bias=0.25
+    """
+    if not low <= high:
+        raise InputError(f"a parameter's low must not exceed its high, got {low} and {high}.")
+    return field(default=default, metadata={"low": low, "high": high, "help": help})
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(parameter,))
+class _Parametrised:
+    """Tells type checkers that the annotated fields of a rule are its keywords."""
+
+
+class Rule(Player, _Parametrised):
+    """The base of a learning rule of your own, which is then simulated, solved and fitted.
+
+    Annotated fields are the rule's parameters. Write ``start``, ``learn``, and either ``weight``
+    or ``logit``. All but ``start`` are plain arithmetic with ``math``, ``if`` and ``for``.
+
+    - ``start(seat)`` returns the state before round 1, a short list of numbers. ``seat`` has
+      ``payoffs[own][other]``, the number of ``actions``, and the ``cooperative`` one.
+    - ``weight(state, action)``: actions are chosen in proportion to it.
+    - ``logit(state, action)``: actions are chosen by its softmax.
+    - ``learn(state, own, other, earnings)`` changes the state in place. ``earnings[a]`` is what
+      action ``a`` would have earned in this round.
+
+    Parameters
+    ----------
+    **parameters
+        A value for each annotated field that has no default, and for any other.
+
+    Examples
+    --------
+    >>> import ipdsim
+    >>> class Copycat(ipdsim.Rule):
+    ...     rate: float = 0.3
+    ...     def start(self, seat): return [0.5]
+    ...     def weight(self, state, action): return state[0] if action == 0 else 1 - state[0]
+    ...     def learn(self, state, own, other, earnings):
+    ...         state[0] += self.rate * ((other == 0) - state[0])
+    >>> print(ipdsim.Match(Copycat(rate=0.5), "tft", game="R=3,S=0,T=5,P=1"))
+    copycat:rate=0.5 against tft in R=3,S=0,T=5,P=1
+    """
+
+    keyword = "rule"
+    options: ClassVar[Mapping[str, Real | Count]] = {}
+
+    if TYPE_CHECKING:  # a rule has only those that it defines
+
+        def start(self, seat: Seat) -> list[float]: ...
+        def weight(self, state: list[float], action: int) -> float: ...
+        def logit(self, state: list[float], action: int) -> float: ...
+        def learn(
+            self, state: list[float], own: int, other: int, earnings: list[float]
+        ) -> None: ...
+
+    def __init_subclass__(cls) -> None:
+        for name in inspect.get_annotations(cls).keys() & {*vars(Rule), *dir(Player), *SIGNATURES}:
+            raise InputError(f"{cls.__name__} cannot have a parameter called {name}. Rename it.")
+        dataclass(frozen=True, kw_only=True)(cls)
+        words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", cls.__name__)
+        cls.keyword = words.strip("_").replace("_", "-").lower()
+        cls.options = {item.name: _option(item) for item in fields(cls)}
+        if not _missing(cls):  # else it may be the base of others
+            RULES[cls.keyword] = cls
+
+    def __post_init__(self) -> None:
+        _check_methods(type(self))
+        for item in fields(self):
+            value = getattr(self, item.name)
+            if value is not None or item.default is not None:
+                settle(self, **{item.name: self.options[item.name](_as_number(value, item))})
+
+    def seated(self, game: Game, seat: int) -> "Rule":
+        first_state(self, game, seat)
+        return self
+
+
+def _kind(item: Field[Any]) -> str:
+    """The annotation's name, whether or not its module defers annotations."""
+    return str(getattr(item.type, "__name__", item.type)).removesuffix(" | None")
+
+
+def _option(item: Field[Any]) -> Real | Count:
+    low, high = item.metadata.get("low", PAYOFF.low), item.metadata.get("high", PAYOFF.high)
+    low, high, help = max(low, PAYOFF.low), min(high, PAYOFF.high), item.metadata.get("help", "")
+    if _kind(item) == "bool":
+        return Count(item.name, help, 0, 1)
+    if _kind(item) == "int":
+        return Count(item.name, help, int(low), int(high))
+    return Real(item.name, help, low, high)
+
+
+def _as_number(value: Any, item: Field[Any]) -> Any:
+    if _kind(item) == "bool":
+        return {"true": 1, "false": 0}.get(str(value).strip().lower(), value)
+    return value
+
+
+def _missing(kind: type) -> list[str]:
+    wanted = [["start"], ["weight", "logit"], ["learn"]]
+    return [" or ".join(names) for names in wanted if not any(hasattr(kind, n) for n in names)]
+
+
+def _check_methods(kind: type) -> None:
+    if missing := _missing(kind):
+        raise InputError(f"the rule {kind.__name__} must define {' and '.join(missing)}.")
+    if hasattr(kind, "weight") and hasattr(kind, "logit"):
+        raise InputError(f"the rule {kind.__name__} defines both weight and logit. Keep one.")
+    for name, arguments in SIGNATURES.items():
+        method: Callable[..., Any] | None = getattr(kind, name, None)
+        code = getattr(method, "__code__", None)
+        if method is not None and (code is None or code.co_argcount != 1 + len(arguments)):
+            raise InputError(
+                f"{kind.__name__}.{name} must be a method {name}(self, {', '.join(arguments)})."
+            )

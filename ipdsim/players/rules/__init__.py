@@ -1,0 +1,7 @@
+"""The built-in learning rules, one file each. A file put here joins by itself."""
+
+import pkgutil
+from importlib import import_module
+
+for _module in pkgutil.iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")
