@@ -8,11 +8,11 @@ The closure applies it to the *mean* distribution, and so ignores that w is itse
 import numpy as np
 
 from analytic.core.arrays import Floats
-from analytic.learners.rule import Rule
+from analytic.learners.scores import ScoreLearner
 from analytic.markov.closure import Closure, LogMap, closure, normalised
 
 
-def learners_map(row: Rule, column: Rule) -> LogMap:
+def learners_map(row: ScoreLearner, column: ScoreLearner) -> LogMap:
     """log w -> log Q(w)."""
     outcomes = len(row.credits)
     boosts = (row.credits[:, :, None] + column.credits[:, None, :]).reshape(outcomes, outcomes).T
@@ -23,10 +23,10 @@ def learners_map(row: Rule, column: Rule) -> LogMap:
     return log_map
 
 
-def search_radius(row: Rule, column: Rule) -> float:
+def search_radius(row: ScoreLearner, column: ScoreLearner) -> float:
     """The largest log-ratio that the scores allow."""
     return float((np.abs(row.pushes).max() + np.abs(column.pushes).max()) * row.memory(1000))
 
 
-def learners_closure(row: Rule, column: Rule) -> Closure:
+def learners_closure(row: ScoreLearner, column: ScoreLearner) -> Closure:
     return closure(learners_map(row, column), len(row.credits), search_radius(row, column))

@@ -21,7 +21,7 @@ from analytic.core.arrays import Floats, log
 from analytic.core.errors import RoundingError, UnresolvedError
 from analytic.core.exponents import Exact
 from analytic.learners.fates import Drifts
-from analytic.learners.rule import Rule
+from analytic.learners.scores import ScoreLearner
 from analytic.markov.chain import Span
 from analytic.markov.counting import States, keys_of, merged
 from analytic.markov.finite import FiniteChain, Machine
@@ -41,7 +41,7 @@ SLIGHT = 1e-13  # a slip that is simply counted as error
 
 
 class _Learner:
-    def __init__(self, rule: Rule) -> None:
+    def __init__(self, rule: ScoreLearner) -> None:
         self.rule = rule
         steps, units, slips = zip(*map(_whole, rule.exact_pushes.T), strict=True)
         self.steps, self.units = np.array(steps), np.array(units, float)[:, None]
@@ -128,8 +128,12 @@ class Shares:
 class Counts:
     """Two players, each a learner with alpha 1 or a machine, with traps left at this risk."""
 
-    def __init__(self, row: Rule | Machine, column: Rule | Machine, risk: float) -> None:
-        self.seats = [_Learner(p) if isinstance(p, Rule) else _Automaton(p) for p in (row, column)]
+    def __init__(
+        self, row: ScoreLearner | Machine, column: ScoreLearner | Machine, risk: float
+    ) -> None:
+        self.seats = [
+            _Learner(p) if isinstance(p, ScoreLearner) else _Automaton(p) for p in (row, column)
+        ]
         split = len(self.seats[0].start)
         self.parts = slice(split), slice(split, None)
         self.learners = {i: seat for i, seat in enumerate(self.seats) if isinstance(seat, _Learner)}

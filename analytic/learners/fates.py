@@ -26,7 +26,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytic.core.arrays import Floats, log
-from analytic.learners.rule import Rule
+from analytic.learners.scores import ScoreLearner
 from analytic.markov.finite import Machine, with_noise
 
 THETAS = np.geomspace(1e-50, 1, 600)
@@ -51,9 +51,9 @@ class Trap:
 class Drifts:
     """Of two players, of whom each is a learner with alpha 1 or a machine."""
 
-    def __init__(self, row: Rule | Machine, column: Rule | Machine) -> None:
+    def __init__(self, row: ScoreLearner | Machine, column: ScoreLearner | Machine) -> None:
         players = row, column
-        self.rules = {seat: p for seat, p in enumerate(players) if isinstance(p, Rule)}
+        self.rules = {seat: p for seat, p in enumerate(players) if isinstance(p, ScoreLearner)}
         self.shape = row.actions, column.actions
         self.noise = next(iter(self.rules.values())).noise
         self.pushes = np.hstack([rule.pushes for rule in self.rules.values()])  # [outcome, lead]

@@ -18,7 +18,7 @@ import numpy as np
 from analytic.core.arrays import Floats, unit
 from analytic.learners.grid import Grid
 from analytic.learners.moves import Banded, Gather, Move, Scatter
-from analytic.learners.rule import Rule
+from analytic.learners.scores import ScoreLearner
 from analytic.markov.chain import Step
 from analytic.markov.finite import Machine
 
@@ -99,7 +99,9 @@ class MachineAxis:
 Axis = LeadAxis | MachineAxis
 
 
-def axes_of(player: Rule | Machine, density: float, rounds: float, bound: float) -> list[Axis]:
+def axes_of(
+    player: ScoreLearner | Machine, density: float, rounds: float, bound: float
+) -> list[Axis]:
     """A player's axes, with grids that cover what this many rounds can reach, up to +-bound."""
     if isinstance(player, Machine):
         return [MachineAxis(player)]
@@ -122,7 +124,7 @@ def axes_of(player: Rule | Machine, density: float, rounds: float, bound: float)
 
 
 def _interval(
-    rule: Rule, pushes: list[float], opening: float, rounds: float
+    rule: ScoreLearner, pushes: list[float], opening: float, rounds: float
 ) -> tuple[float, float]:
     reach = rule.alpha * rule.memory(rounds)
     kept = opening * rule.alpha**rounds
@@ -135,8 +137,8 @@ class Transfer:
 
     def __init__(
         self,
-        row: Rule | Machine,
-        column: Rule | Machine,
+        row: ScoreLearner | Machine,
+        column: ScoreLearner | Machine,
         density: float,
         rounds: float = math.inf,
         bound: float = math.inf,
@@ -147,9 +149,11 @@ class Transfer:
         self.leads = [axis for axis in self.axes if isinstance(axis, LeadAxis)]
         self.shape = tuple(axis.count for axis in self.axes)
         self.size = math.prod(self.shape)
-        self.outcomes = len(row.credits) if isinstance(row, Rule) else row.successors.shape[1]
+        self.outcomes = (
+            len(row.credits) if isinstance(row, ScoreLearner) else row.successors.shape[1]
+        )
         self.memory = max(
-            player.memory(rounds) if isinstance(player, Rule) else player.memory
+            player.memory(rounds) if isinstance(player, ScoreLearner) else player.memory
             for player in self.players
         )
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from analytic.core.arrays import Floats, Indices, unit
 from analytic.core.exponents import Split
-from analytic.learners.rule import Rule
+from analytic.learners.scores import ScoreLearner
 from analytic.markov.chain import Step
 from analytic.markov.finite import Machine, replaced, with_noise
 
@@ -24,7 +24,7 @@ def histories(outcomes: int, window: int) -> int:
     return int((outcomes ** (window + 1) - 1) // (outcomes - 1))
 
 
-def window_machine(rule: Rule, window: int) -> Machine:
+def window_machine(rule: ScoreLearner, window: int) -> Machine:
     """A learner whose states are its own histories."""
     outcomes = len(rule.credits)
     size = histories(outcomes, window)
@@ -39,7 +39,7 @@ def window_machine(rule: Rule, window: int) -> Machine:
     return Machine(log_policy, successors, split_policy=replaced(split) if rule.noise else split)
 
 
-def log_policy_after(rule: Rule, history: Sequence[int]) -> Floats:
+def log_policy_after(rule: ScoreLearner, history: Sequence[int]) -> Floats:
     """The log chance of each action after these outcomes, oldest first, with no window."""
     leads = rule.exact_opening
     for outcome in history:
@@ -56,7 +56,7 @@ def _successors(outcomes: int, shorter: int, size: int) -> Indices:
     return np.concatenate([growing, shorter + sliding]).reshape(-1, outcomes)
 
 
-def _leads(rule: Rule, length: int) -> Iterator[Split]:
+def _leads(rule: ScoreLearner, length: int) -> Iterator[Split]:
     """[history, lead] for the histories of one length, in chunks."""
     outcomes, window = len(rule.credits), rule.window or np.inf
     # The initial scores stand for rounds before the first, and leave the window with them.
@@ -84,7 +84,7 @@ def _log_choices(leads: Split) -> Split:
     return Split(whole, np.hstack([leads.rest, last])).normalised()
 
 
-def _log_policy(rule: Rule, leads: Split) -> Floats:
+def _log_policy(rule: ScoreLearner, leads: Split) -> Floats:
     """[history, action]. Two large leads may differ by little, so they are compared unrounded."""
     if rule.is_large and rule.actions > 2:
         return with_noise(_log_choices(leads).rounded, rule.noise)
@@ -98,7 +98,9 @@ class SharedWindow:
     chain starts from a full window of equally likely outcomes.
     """
 
-    def __init__(self, row: Rule, column: Rule, window: int, *, settled: bool = False) -> None:
+    def __init__(
+        self, row: ScoreLearner, column: ScoreLearner, window: int, *, settled: bool = False
+    ) -> None:
         self.outcomes = len(row.credits)
         self.shorter = 0 if settled else histories(self.outcomes, window - 1)
         self.size = self.shorter + self.outcomes**window

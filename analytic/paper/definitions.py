@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from analytic.core.arrays import Floats
 from analytic.learners.closure import learners_map, search_radius
-from analytic.learners.rule import Rule
+from analytic.learners.scores import ScoreLearner
 from analytic.learners.window import SharedWindow, log_policy_after
 from analytic.markov.chain import Span
 from analytic.markov.checks import numbers, sequences, whole
@@ -61,7 +61,7 @@ class Learners:
     def weighted_rewards(self, history: Sequence[int], seat: int) -> Floats:
         """The function phi, for each action of seat 0 or 1, after these states, oldest first."""
         seat = whole("seat", seat, 0, 1)
-        rule = Rule.of(self.payoffs[seat], seat, self.alphas[seat], beta=1)
+        rule = ScoreLearner.of(self.payoffs[seat], seat, self.alphas[seat], beta=1)
         seen = self._checked(history)
         return np.asarray(rule.alpha ** np.arange(len(seen), 0, -1) @ rule.credits[seen])
 
@@ -94,8 +94,10 @@ class Learners:
     def _checked(self, history: Sequence[int]) -> list[int]:
         return [whole("a state", state, 0, self.states - 1) for state in history]
 
-    def _rules(self) -> tuple[Rule, Rule]:
-        row, column = (Rule.of(self.payoffs[i], i, self.alphas[i], self.betas[i]) for i in range(2))
+    def _rules(self) -> tuple[ScoreLearner, ScoreLearner]:
+        row, column = (
+            ScoreLearner.of(self.payoffs[i], i, self.alphas[i], self.betas[i]) for i in range(2)
+        )
         return row, column
 
 

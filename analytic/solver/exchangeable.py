@@ -20,7 +20,7 @@ from analytic.core.arrays import Floats
 from analytic.core.errors import RoundingError, UnresolvedError
 from analytic.learners.counts import MAX_WORK, Counts, Shares
 from analytic.learners.fates import Drifts, Trap
-from analytic.learners.rule import Rule
+from analytic.learners.scores import ScoreLearner
 from analytic.learners.transfer import Transfer
 from analytic.markov.averages import advance, occupation
 from analytic.markov.chain import Span, cost
@@ -43,7 +43,9 @@ WINDOWS = 6
 
 def is_exchangeable(row: Player, column: Player) -> bool:
     """Whether someone has unbounded memory, and all who do have alpha 1."""
-    return {p.alpha for p in (row, column) if isinstance(p, Rule) and p.window is None} == {1}
+    return {p.alpha for p in (row, column) if isinstance(p, ScoreLearner) and p.window is None} == {
+        1
+    }
 
 
 class ExchangeablePair(Pair):
@@ -263,6 +265,6 @@ class _Averaged(Direct):
 
 
 def _after(player: Player, outcome: int) -> Player:
-    if isinstance(player, Rule):
+    if isinstance(player, ScoreLearner):
         return replace(player, first=outcome)
     return replace(player, start=int(player.successors[player.start, outcome]))

@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from analytic.core.errors import UnsolvableError
-from analytic.learners.rule import Rule
+from analytic.learners.scores import ScoreLearner
 from analytic.learners.transfer import Transfer
 from analytic.learners.window import SharedWindow, histories, window_machine
 from analytic.markov.averages import ELIMINATED_STATES
 from analytic.markov.chain import Chain, cost
 from analytic.markov.finite import MAX_TRANSITIONS, FiniteChain, Machine
 
-Player = Rule | Machine
+Player = ScoreLearner | Machine
 
 # Each is about -ln of the error on that rung.
 DENSITIES = 7, 10, 13, 16.5, 20, 24, 30, 38, 49, 64, 85, 115
@@ -32,7 +32,9 @@ MAX_WINDOW_TRANSITIONS = (
 class Ladder:
     def __init__(self, row: Player, column: Player) -> None:
         self.players = row, column
-        self.unbounded = [p for p in self.players if isinstance(p, Rule) and p.window is None]
+        self.unbounded = [
+            p for p in self.players if isinstance(p, ScoreLearner) and p.window is None
+        ]
         self._windows: dict[bool, SharedWindow] = {}
 
     @property
@@ -46,7 +48,7 @@ class Ladder:
     def exact(self, long_run: bool = False) -> Chain:
         """The chain of two players who both have finitely many states."""
         row, column = self.players
-        if isinstance(row, Rule) and isinstance(column, Rule):
+        if isinstance(row, ScoreLearner) and isinstance(column, ScoreLearner):
             outcomes, window = len(row.credits), max(row.window or 0, column.window or 0)
             _check_window(outcomes, window, MAX_WINDOW_TRANSITIONS)
             if histories(outcomes, window) > ELIMINATED_STATES:

@@ -10,7 +10,7 @@ import numpy as np
 
 from analytic.core.arrays import Floats
 from analytic.core.errors import RoundingError, UnresolvedError, UnsolvableError
-from analytic.learners.rule import Rule
+from analytic.learners.scores import ScoreLearner
 from analytic.markov.averages import is_eliminated, relaxation_time
 from analytic.markov.chain import Span, cost
 from analytic.markov.models import Direct, rounding
@@ -32,7 +32,7 @@ class Pair:
     def __init__(self, row: Player, column: Player) -> None:
         self.ladder = Ladder(row, column)
         self._lock_in = LockIn(self.ladder)
-        self._learners = sum(isinstance(player, Rule) for player in (row, column))
+        self._learners = sum(isinstance(player, ScoreLearner) for player in (row, column))
 
     def frequencies(self, span: Span | None, order: int = 1) -> Estimate:
         """The expected frequency of each sequence of ``order`` outcomes, by its first round."""
@@ -167,7 +167,7 @@ class Pair:
     @cached_property
     def _in_decimals(self) -> Self | None:
         given = self.ladder.players
-        players = tuple(p.in_decimals() if isinstance(p, Rule) else p for p in given)
+        players = tuple(p.in_decimals() if isinstance(p, ScoreLearner) else p for p in given)
         return None if players == given else type(self)(*players)
 
     def _remembered(self, span: Span | None) -> float:

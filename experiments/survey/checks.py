@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 import ipdsim
-from analytic.learners.rule import Rule
+from analytic.learners.scores import ScoreLearner
 from analytic.learners.transfer import Transfer
 from analytic.markov.crossings import find_crossings
 from analytic.markov.models import Direct, Locked
@@ -98,7 +98,9 @@ def gap_to_finer(solution, frequencies):
     """The distance to the answer on a grid with 70% more points, and rates found afresh."""
     match = solution.match
     rules = [
-        Rule.of(match.game.own_payoffs(seat), seat, player.alpha, player.beta, noise=match.noise)
+        ScoreLearner.of(
+            match.game.own_payoffs(seat), seat, player.alpha, player.beta, noise=match.noise
+        )
         for seat, player in enumerate(match.seated)
     ]
     chains = (Transfer(*rules, density) for density in np.geomspace(7, 300, 200))

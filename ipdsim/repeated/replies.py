@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from analytic.core.arrays import Indices
-from analytic.learners.rule import Rule
+from analytic.learners.scores import ScoreLearner
 from analytic.learners.window import histories, window_machine
 from analytic.repeated.known_end import chosen, known_end_optimum
 from analytic.repeated.long_run import long_run_optimum
@@ -153,7 +153,7 @@ def as_rival(match: Match, seat: int) -> Rival | None:
         return Rival(*player.tables, player.start)
     with solving(Match(*match.seated, game=match.game)) as pair:  # choices, before any noise
         rule = pair.ladder.players[seat]
-    assert isinstance(rule, Rule)
+    assert isinstance(rule, ScoreLearner)
     if rule.window is None or histories(len(rule.credits), min(rule.window, 9)) > MAX_STATES:
         return None
     machine = window_machine(rule, rule.window)

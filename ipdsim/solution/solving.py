@@ -8,7 +8,7 @@ import numpy as np
 from analytic.core.arrays import Floats
 from analytic.core.errors import RoundingError, UnresolvedError
 from analytic.learners.closure import learners_closure
-from analytic.learners.rule import Rule
+from analytic.learners.scores import ScoreLearner
 from analytic.solver.lock_in import LONGEST_DWELL
 from analytic.solver.pair import Pair
 from ipdsim.core import options
@@ -125,7 +125,7 @@ def _shift(match: Match, pair: Pair, k: float | str) -> Solution:
 
 def _closure(match: Match, pair: Pair) -> Solution:
     _check_closure(match)
-    row, column = (player for player in pair.ladder.players if isinstance(player, Rule))
+    row, column = (player for player in pair.ladder.players if isinstance(player, ScoreLearner))
     closure, labels = learners_closure(row, column), match.game.outcomes
     roots = tuple(Root(_labelled(labels, root.distribution), root.stable) for root in closure.roots)
     frequencies = _labelled(labels, closure.reached)

@@ -8,7 +8,7 @@ from threading import get_ident
 
 from threadpoolctl import ThreadpoolController
 
-from analytic.learners.rule import Rule
+from analytic.learners.scores import ScoreLearner
 from analytic.markov.chain import Span
 from analytic.markov.finite import Machine
 from analytic.solver.exchangeable import ExchangeablePair, is_exchangeable
@@ -58,7 +58,7 @@ def _pair(match: Match) -> Pair:
     return _pair_of(_player(match, 0), _player(match, 1))
 
 
-def _pair_of(*players: Rule | Machine) -> Pair:
+def _pair_of(*players: ScoreLearner | Machine) -> Pair:
     return (ExchangeablePair if is_exchangeable(*players) else Pair)(*players)
 
 
@@ -69,11 +69,12 @@ def _unfilled_pair(match: Match, horizon: Horizon) -> Pair | None:
     least = max(horizon.burn_in + horizon.rounds + horizon.order - 1, LONG_WINDOW)
     given = [_player(match, seat) for seat in (0, 1)]
     players = [
-        replace(p, window=None) if isinstance(p, Rule) and (p.window or 0) >= least else p
+        replace(p, window=None) if isinstance(p, ScoreLearner) and (p.window or 0) >= least else p
         for p in given
     ]
     abrupt = any(
-        isinstance(p, Rule) and p.alpha < 1 and abs(p.pushes).max() > MAX_PUSH for p in given
+        isinstance(p, ScoreLearner) and p.alpha < 1 and abs(p.pushes).max() > MAX_PUSH
+        for p in given
     )
     if players == given or abrupt:  # no grid follows so abrupt a choice, but the histories may fit
         return None
@@ -88,12 +89,12 @@ def _latest_pair(match: Match, thread: int) -> Pair:
     return _pair(match)
 
 
-def _player(match: Match, seat: int) -> Rule | Machine:
+def _player(match: Match, seat: int) -> ScoreLearner | Machine:
     player = match.seated[seat]
     if isinstance(player, Automaton):
         return Machine.from_tables(*player.tables, player.start, seat=seat, noise=match.noise)
     assert isinstance(player, Learner)
-    return Rule.of(
+    return ScoreLearner.of(
         match.game.own_payoffs(seat),
         seat,
         player.alpha,

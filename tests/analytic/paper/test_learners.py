@@ -7,7 +7,7 @@ import pytest
 from scipy.special import softmax
 
 from analytic import paper
-from analytic.learners.rule import Rule
+from analytic.learners.scores import ScoreLearner
 from analytic.learners.transfer import Transfer
 from analytic.markov.models import Direct
 from analytic.markov.shift import shift_matrix
@@ -49,7 +49,9 @@ def test_four_ways_to_the_shift(k):
         chance = np.prod([equation_4(history[:t])[history[t]] for t in range(1, k)])
         enumerated[:, history[0]] += chance * equation_4(history)
     tuples = [UNEQUAL.conditionals(order) for order in range(1, k + 1)]
-    rules = (Rule.of(table, i, ALPHAS[i], BETAS[i]) for i, table in enumerate((ROW, COLUMN)))
+    rules = (
+        ScoreLearner.of(table, i, ALPHAS[i], BETAS[i]) for i, table in enumerate((ROW, COLUMN))
+    )
     operator = shift_matrix(Direct(Transfer(*rules, density=64)), k)
     for matrix in (paper.shift_by_products(tuples), paper.shift_by_recursion(tuples), operator):
         assert np.abs(matrix - enumerated).max() < 1e-12

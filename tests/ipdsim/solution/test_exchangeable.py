@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 from analytic.learners import counts
-from analytic.learners.rule import Rule
+from analytic.learners.scores import ScoreLearner
 from analytic.markov.chain import Span
 from analytic.solver.exchangeable import ExchangeablePair
 from ipdsim import Game, Horizon, Learner, Match, UnsolvableError, simulate, solve
@@ -25,7 +25,7 @@ def values(result):
 
 def rules(match):
     return [
-        Rule.of(match.game.own_payoffs(seat), seat, 1, player.beta, noise=match.noise)
+        ScoreLearner.of(match.game.own_payoffs(seat), seat, 1, player.beta, noise=match.noise)
         for seat, player in enumerate(match.seated)
     ]
 

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from analytic.learners.rule import Rule
+from analytic.learners.scores import ScoreLearner
 from analytic.learners.window import SharedWindow, window_machine
 from analytic.markov.averages import occupation
 from analytic.markov.chain import Span
@@ -126,7 +126,7 @@ def test_rare_outcomes_of_a_locked_run_vary_as_simulated():
 def test_the_chain_of_wells_agrees_with_elimination_and_squaring(beta):
     """On a window of 3 rounds, whose 85 states can be solved without any subtraction."""
     payoffs = np.array([[2.2, 0], [0.1, 2.19]])
-    rules = [Rule.of(payoffs, seat, 1, beta, window=3) for seat in (0, 1)]
+    rules = [ScoreLearner.of(payoffs, seat, 1, beta, window=3) for seat in (0, 1)]
     whole, chain = FiniteChain.of(*(window_machine(r, 3) for r in rules)), SharedWindow(*rules, 3)
     wells = find_wells(chain)
     model = Locked(chain, wells, find_crossings(chain, wells, 24))

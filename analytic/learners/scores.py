@@ -22,7 +22,7 @@ SAME_LEAD = 1e-13  # a change of a lead that the least allowance for rounding co
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class ScoreLearner:
     alpha: float
     beta: float
     payoffs: Floats  # [own action, other's action]
@@ -46,7 +46,7 @@ class Rule:
         noise: float = 0,
         foregone: float = 0,
         initial: Floats | None = None,
-    ) -> "Rule":
+    ) -> "ScoreLearner":
         """From the seat's ``payoffs[own action, other's action]``."""
         scores = np.zeros(len(payoffs)) if initial is None else initial
         if not (beta and (payoffs.any() or scores.any())):
@@ -99,7 +99,7 @@ class Rule:
         """What is left of exact leads after this many rounds."""
         return np.asarray(self.exactly(self.alpha).item() ** age * leads)
 
-    def in_decimals(self) -> "Rule":
+    def in_decimals(self) -> "ScoreLearner":
         """With 0.1 as one tenth, not as the nearest float, if that moves a lead of its window."""
         if not (self.window and self.is_large):
             return self
