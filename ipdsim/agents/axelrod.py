@@ -15,7 +15,8 @@ class AxelrodAgent(PlayerAgent):
         axelrod = library()
         self.moves = axelrod.Action.C, axelrod.Action.D
         self.other_cooperative: int = model.game.cooperative[1 - seat]
-        self.player, self.opponent = strategy.fresh(model.game, seat, model.noise), axelrod.Player()
+        self.player = strategy.fresh(model.game, seat, self._noise())
+        self.opponent = axelrod.Player()
         self.player.set_seed(int(model.rng.integers(2**32 - 1)))
         self.choice: Any = None
 

@@ -18,7 +18,7 @@ class PlayerAgent(mesa.Agent):  # type: ignore[misc]
     """One seat of a game. Subclasses write ``policy``, and ``learn`` if they have a memory.
 
     Actions are numbered from 0 in the game's order, and ``payoffs[own][other]`` are this seat's.
-    The model supplies ``game``, ``noise`` and the generator ``draws``.
+    The model supplies ``game``, ``noise`` (a chance, or one per seat) and the generator ``draws``.
     """
 
     # False if ``learn`` uses the other's action only to look up payoffs, so a mean can stand in.
@@ -45,7 +45,7 @@ class PlayerAgent(mesa.Agent):  # type: ignore[misc]
         """Carry out an action, drawn from the policy with the noise folded in."""
         policy = self._checked_policy()
         self.cooperation = policy[self.cooperative]
-        noise, others = self.model.noise, len(policy) - 1
+        noise, others = self._noise(), len(policy) - 1
         carried_out = (p * (1 - noise) + (1 - p) * noise / others for p in policy[:-1])
         draw = self.model.draws.random()
         self.action = sum(draw >= cumulative for cumulative in accumulate(carried_out))
@@ -54,6 +54,10 @@ class PlayerAgent(mesa.Agent):  # type: ignore[misc]
         """Be paid for this round against the other's action, and learn from it."""
         self.payoff = self.payoffs[self.action][other]
         self.learn(self.action, other, self.payoff)
+
+    def _noise(self) -> float:
+        noise = self.model.noise
+        return float(noise[self.seat] if isinstance(noise, tuple) else noise)
 
     def _checked_policy(self) -> list[float]:
         given = self.policy()

@@ -45,8 +45,9 @@ class _Start:
             *(self.families[i].start(match.seated[i], match.game, i) for i in (0, 1)), strict=True
         )
         m, n = match.game.shape
-        self.reals = np.concatenate([[match.noise], np.ones(m), rows[0], np.ones(n), rows[1]])
-        self.second_seat = FIRST_SEAT + m + len(rows[0])
+        first, second = (np.r_[match.noises[i], np.ones((m, n)[i]), rows[i]] for i in (0, 1))
+        self.reals = np.concatenate([first, second])
+        self.second_seat = len(first) + FIRST_SEAT
         sizes = tuple(map(len, self.stores))
         if max(sizes) > MAX_STORE:
             raise UnsolvableError(
@@ -105,8 +106,9 @@ class _Batch:
         imposed, preludes = self.imposed[filled], self.preludes[filled]
         actions = np.where(imposed < 0, FREE, divmod(imposed, self.game.shape[1]))
         words[IMPOSED:COUNTS] = actions[..., 0]
-        reals[NOISE, imposed[:, 0] >= 0] = 0
-        reals[NOISE, imposed[:, 0] == SCRAMBLED] = SCRAMBLING_NOISE
+        noises = np.array([[seat.weights + NOISE] for seat in self.seats])
+        reals[noises, imposed[:, 0] >= 0] = 0
+        reals[noises, imposed[:, 0] == SCRAMBLED] = SCRAMBLING_NOISE
         turns = range(1, min(imposed.shape[1], preludes.max()))
         marks = self.marks[replicates] + self.preludes[replicates, None]
         lanes, played, releases = _whole_vectors(len(replicates)), 0, set(preludes.tolist()) - {0}
@@ -123,7 +125,7 @@ class _Batch:
                 freed = preludes == mark
                 words[:ACTION, freed] = self.generators[filled[freed]].view(np.int64).T
                 words[IMPOSED:COUNTS, freed], words[COUNTS:, freed] = FREE, 0
-                reals[NOISE, freed] = self.reals[jobs[freed], NOISE]
+                reals[noises, freed] = self.reals[jobs[freed], noises]
             due, index = np.nonzero(marks == mark)
             self.counts[replicates[due], index] = words[COUNTS:, due].T
             if not releases:  # nothing reads a probe's

@@ -36,7 +36,7 @@ def family_of(player: Player) -> Family:
 def carry_out(reals: Reals, seat: Seat, lane: int, draw: float) -> int:
     """The first action whose cumulative probability, with noise, exceeds the draw."""
     weights = seat.weights * seat.width + lane
-    noise = reals[NOISE * seat.width + lane]
+    noise = reals[weights + NOISE * seat.width]
     floor = noise * (1 / (seat.actions - 1))  # what every action gets from the noise
     total = reals[weights]
     for index in range(1, seat.actions):

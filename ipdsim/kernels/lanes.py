@@ -5,7 +5,7 @@ compiled, so a loop over lanes reads neighbouring addresses and becomes SIMD ins
 
 - ``words``: the generator, each seat's latest action, the latest outcomes, the actions that a
   probe's prelude imposes, and the counts.
-- ``reals``: the noise, then for each seat one weight per action followed by its family's rows.
+- ``reals``: for each seat its noise, one weight per action, and then its family's rows.
 - ``store``: one for each seat, for rows whose number is known only at run time.
 """
 
@@ -28,7 +28,7 @@ ACTION = GENERATOR_ROWS  # rows of ``words``
 SEQUENCE = ACTION + 2
 IMPOSED = SEQUENCE + 1  # each seat's action, or a negative number where it is free
 COUNTS = IMPOSED + 2
-NOISE = 0  # rows of ``reals``
+NOISE = -1  # the row of ``reals``, counted from a seat's weights
 FIRST_SEAT = 1
 
 # Up to this many alternatives, a chain of SIMD selects is faster than indexing lane by lane.

@@ -26,7 +26,7 @@ class Support(NamedTuple):
 
 def support_of(match: Match, horizon: Horizon) -> Support:
     possible, random = np.ones(len(match.game.outcomes), bool), True
-    if match.noise == 0 and any(isinstance(player, Automaton) for player in match.seated):
+    if _is_scripted(match, 0) or _is_scripted(match, 1):
         possible, random = _reachable_outcomes(match)
     sequences = possible
     for _ in range(horizon.order - 1):
@@ -36,14 +36,19 @@ def support_of(match: Match, horizon: Horizon) -> Support:
 
 
 def _reachable_outcomes(match: Match) -> tuple[NDArray[np.bool_], bool]:
-    """The outcomes that play without noise can reach, and whether any choice is random."""
+    """The outcomes that play can reach, and whether any choice is random."""
     row, column = _as_automaton(match, 0), _as_automaton(match, 1)
     possible, random = np.zeros(match.game.shape, bool), False
     pending = [(row.start, column.start)]
     seen = set(pending)
     while pending and not (random and possible.all()):
         first, second = pending.pop()
-        choices = np.flatnonzero(row.policy[first]), np.flatnonzero(column.policy[second])
+        choices = [
+            np.flatnonzero(np.add(policy, noise))
+            for policy, noise in zip(
+                (row.policy[first], column.policy[second]), match.noises, strict=True
+            )
+        ]
         random |= len(choices[0]) * len(choices[1]) > 1
         for i, j in product(*choices):
             possible[i, j] = True
@@ -64,7 +69,7 @@ def routes(match: Match, outcomes: Sequence[int], longest: int) -> dict[States, 
         for outcome in outcomes:
             i, j = divmod(outcome, match.game.shape[1])
             following = row.transitions[first][i][j], column.transitions[second][j][i]
-            possible = match.noise or (row.policy[first][i] and column.policy[second][j])
+            possible = all(np.add((row.policy[first][i], column.policy[second][j]), match.noises))
             if possible and following not in found:
                 found[following] = (*found[states], outcome)
                 pending.append(following)
@@ -81,6 +86,11 @@ def states_after(match: Match, outcomes: Sequence[int], rounds: int) -> set[Stat
             first, second = row.transitions[first][i][j], column.transitions[second][j][i]
         reached.add((first, second))
     return reached
+
+
+def _is_scripted(match: Match, seat: int) -> bool:
+    """Whether a seat's table may rule out some of its actions."""
+    return isinstance(match.seated[seat], Automaton) and not match.noises[seat]
 
 
 def _as_automaton(match: Match, seat: int) -> Automaton:

@@ -1,8 +1,12 @@
 """Who plays what (``Match``), and which rounds are counted (``Horizon``)."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
+
+import numpy as np
 
 from ipdsim.core import options
 from ipdsim.core.errors import InputError, UnsolvableError
@@ -20,12 +24,15 @@ class Match:
 
     Players and the game may be given in their text forms. ``seated`` holds the two players as
     the engines run them in this game.
+
+    ``noise`` is one chance, or a pair: the row's and the column's (in text, ``0.01,0.05``). It is
+    kept as one number if the seats agree, and ``noises`` is always the pair.
     """
 
     row: Player
     column: Player
     game: Game
-    noise: float
+    noise: float | tuple[float, float]
     seated: tuple[Player, Player] = field(init=False, repr=False, compare=False)
 
     def __init__(
@@ -34,12 +41,17 @@ class Match:
         column: PlayerLike | None = None,
         *,
         game: GameLike = options.DEFAULT_GAME,
-        noise: float = 0,
+        noise: float | str | Sequence[float] = 0,
     ) -> None:
         first = parse_player(row)
         second = first if column is None else parse_player(column)
-        settle(self, row=first, column=second, game=parse_game(game), noise=options.NOISE(noise))
+        settle(self, row=first, column=second, game=parse_game(game), noise=parse_noise(noise))
         settle(self, seated=(first.seated(self.game, 0), second.seated(self.game, 1)))
+
+    @property
+    def noises(self) -> tuple[float, float]:
+        """The row's noise and the column's."""
+        return self.noise if isinstance(self.noise, tuple) else (self.noise, self.noise)
 
     @property
     def learns(self) -> bool:
@@ -48,12 +60,36 @@ class Match:
 
     def to_dict(self) -> dict[str, Any]:
         players = [str(self.row), str(self.column)]
-        return {"players": players, "game": self.game.to_dict(), "noise": self.noise}
+        noise = list(self.noise) if isinstance(self.noise, tuple) else self.noise
+        return {"players": players, "game": self.game.to_dict(), "noise": noise}
 
     def __str__(self) -> str:
         opponent = "itself" if self.row == self.column else self.column
-        noise = f", noise {write_value(self.noise)}" if self.noise else ""
+        noise = f", noise {write_noise(self.noise)}" if self.noise else ""
         return f"{self.row} against {opponent} in {self.game}{noise}"
+
+
+def parse_noise(given: Any) -> float | tuple[float, float]:
+    """One chance for both seats, or the row's and the column's if they differ."""
+    if isinstance(given, str):
+        if (parts := re.fullmatch(r"\s*(\d+),(\d+)\s*", given)) and given.strip() != "0,0":
+            raise InputError(
+                f"noise {given!r} may have a decimal comma. Write {parts[1]}.{parts[2]} for both "
+                "seats, or the row's and the column's with decimal points, as in 0.0,0.05."
+            )
+        given = re.split("[,;]", given)
+    chances = tuple(map(options.NOISE, given if np.iterable(given) else [given]))
+    if len(chances) not in (1, 2):
+        raise InputError(
+            f"noise must be one chance, or the row's and the column's, got {len(chances)} numbers. "
+            "Write, say, 0.01,0.05."
+        )
+    return chances[0] if chances[0] == chances[-1] else (chances[0], chances[1])
+
+
+def write_noise(noise: float | tuple[float, float]) -> str:
+    """The text that ``parse_noise`` reads back."""
+    return ",".join(map(repr, noise)) if isinstance(noise, tuple) else write_value(noise)
 
 
 def check_match(match: object) -> None:
