@@ -84,7 +84,7 @@ def read_numbers(
 
     ``place(i)`` names cell ``i`` in a message. ``decimal`` is the user's setting; without it, the
     other cells show the mark. If they do not, ``5.000`` is 5 unless it is money or the file's
-    ``separator`` is a semicolon, ``$1,500`` is 1500, and ``1,500`` is refused.
+    ``separator`` is a semicolon or tab, ``$1,500`` is 1500, and ``1,500`` is refused.
     """
     distinct = {text: readings(text) for text in dict.fromkeys(texts)}
     shown = {mark for found in distinct.values() if len(found) == 1 for mark in found}
@@ -111,4 +111,4 @@ def read_numbers(
 def _usually_point(text: str, separator: str) -> bool:
     if re.search(CURRENCY, text):
         return bool(re.fullmatch(r"\W*[$\u00a3\u00a5]\W*\d+,\d+", text))
-    return "." in text and separator != ";"
+    return "." in text and separator not in (";", "\t")

@@ -1,4 +1,4 @@
-"""Rows of text from formats that store typed values: workbooks, Parquet and DataFrames."""
+"""Rows of text from formats that store typed values: workbooks and Parquet."""
 
 import io
 import re
@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 from typing import Any
 
 from ipdsim.core.errors import InputError, unknown
@@ -42,7 +42,8 @@ def text_rows(rows: Iterable[tuple[int, Iterable[Any]]]) -> Rows:
 
 
 @contextmanager
-def _reading(kind: str) -> Iterator[None]:
+def reading(kind: str) -> Iterator[None]:
+    """Turn whatever a library's parser raises into a message about this kind of file."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read
@@ -50,7 +51,7 @@ def _reading(kind: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:  # the libraries let every error of their own parsers through
-        cause = " ".join(str(error).split())
+        cause = " ".join(str(error).split())[:200]
         raise InputError(f"not a readable {kind} ({cause}). Save it again.") from None
 
 
@@ -60,7 +61,7 @@ def workbook(
     """The visible sheets, or the one that is wanted. Formulas give their stored values."""
     import openpyxl
 
-    with _reading("workbook"):
+    with reading("workbook"):
         unpacked = max(limit, MIN_UNPACKED)
         if sum(item.file_size for item in zipfile.ZipFile(io.BytesIO(content)).filelist) > unpacked:
             raise too_large(unpacked, "unpacked, the workbook")
@@ -77,7 +78,7 @@ def workbook(
 def _worksheet(sheet: Any, load: Any, limit: int, hidden: str | None) -> Rows:
     rows = text_rows(_shown(sheet, load, limit, hidden))
     while True:
-        with _reading("workbook"):  # around a batch, so that the caller's warnings stay its own
+        with reading("workbook"):  # around a batch, so that the caller's warnings stay its own
             batch = list(islice(rows, 100))
         if not batch:
             return
@@ -118,38 +119,25 @@ def _shown(sheet: Any, load: Any, limit: int, hidden: str | None) -> Iterator[tu
 
 def parquet(content: bytes, limit: int) -> Callable[[], Rows]:
     """The column names as row 1, and the records below. A pandas index comes first, as in CSV."""
+    import pandas as pd
     import pyarrow.parquet as pq
 
-    with _reading("Parquet file"):
+    with reading("Parquet file"):
         about = pq.read_metadata(io.BytesIO(content))
         groups = [about.row_group(i) for i in range(about.num_row_groups)]
         chunks = [group.column(j) for group in groups for j in range(group.num_columns)]
         if sum(max(c.total_uncompressed_size, 2 * c.num_values) for c in chunks) > limit:
             raise too_large(limit, "unpacked, the file")
         # Text stays a dictionary, or one long value repeated could fill the memory.
-        table = pq.ParquetFile(io.BytesIO(content), read_dictionary=about.schema.names).read()
-        pandas = table.schema.pandas_metadata or {}
-        listed, levels = pandas.get("index_columns", []), len(pandas.get("column_indexes", []))
-        index = [name for name in listed if name in table.column_names]
-        table = table.select(index + [name for name in table.column_names if name not in index])
-    header = [re.sub(r"^__index_level_\d+__$", "", name) for name in table.column_names]
-    headers = [header]
-    if levels > 1:  # pandas stores each column's names as the text of a tuple
-        split = [re.findall(r"'(.*?)'(?:, |\)$)", name) or [name] for name in header]
-        headers = [list(names) for names in zip_longest(*split, fillvalue="")]
+        frame = pq.read_table(io.BytesIO(content), read_dictionary=about.schema.names).to_pandas()
+        if not isinstance(frame.index, pd.RangeIndex):
+            names = [name or "" for name in frame.index.names]
+            frame = frame.reset_index(names=names, allow_duplicates=True)
+        headers = [frame.columns.get_level_values(i) for i in range(frame.columns.nlevels)]
 
     def records() -> Iterator[Iterable[Any]]:
-        for batch in table.to_batches(10_000):
-            with _reading("Parquet file"):
-                columns = [_values(column) for column in batch.columns]
-            yield from zip(*columns, strict=True)
+        for start in range(0, len(frame), 10_000):  # as objects, cells take far more memory
+            part = frame.iloc[start : start + 10_000]
+            yield from part.astype(object).where(part.notna(), None).to_numpy().tolist()
 
     return lambda: text_rows(enumerate(chain(headers, records()), 1))
-
-
-def _values(column: Any) -> list[Any]:
-    if not hasattr(column, "dictionary"):
-        return list(column.to_pylist())
-    codes = column.indices.to_pylist()
-    words = {code: cell_text(column.dictionary[code].as_py()) for code in set(codes) - {None}}
-    return list(map(words.get, codes))

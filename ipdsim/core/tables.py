@@ -156,10 +156,23 @@ def _separator(text: str) -> str:
     lines = [line for line in bare if not line.startswith(("#", "%"))] or bare
     counts = {mark: sum(mark in line for line in lines) for mark in "\t;|,"}
     best = max(counts, key=counts.__getitem__)
+    if best == "," and (line := _spaced_numbers([line for line in lines if "," in line])):
+        raise InputError(
+            f"commas or spaces may part the cells of {line[:40]!r}. Add the setting "
+            "separator=comma or separator=space."
+        )
     # Lines of words alone may be titles, so they do not count against a mark.
     against = sum(best not in line and bool(re.search(r"\d", line)) for line in lines)
     words = len(lines) - counts[best] - against
     return best if counts[best] > against and counts[best] >= min(words, 2) else " "
+
+
+def _spaced_numbers(lines: list[str]) -> str:
+    """A line such as ``Ann Bo 0,5``, if most commas may lie in numbers. ``3 3,0 5`` is pairs."""
+    uneven = [line for line in lines if len({len(cell.split()) for cell in line.split(",")}) > 1]
+    spaced = [line for line in uneven if not re.search(r"(?<!\d),|,(?!\d)", line)]
+    headed = any(re.search(r"(?<!\d),\S", line) for line in lines)
+    return spaced[0] if 2 * len(spaced) > len(lines) and not headed else ""
 
 
 def _rows(content: bytes, mark: str) -> Iterator[Row]:

@@ -13,11 +13,10 @@ from ipdsim.games.readers.cells import Notation, read_payoffs
 from ipdsim.games.readers.grid import Grid
 from ipdsim.games.readers.layout import matrices
 from ipdsim.games.readers.lists import dilemma_table, outcome_table
-from ipdsim.games.readers.names import Table, likely_positions, positions, seat_named
+from ipdsim.games.readers.names import Table, counts, positions, seat_named, words
 
 Values = NDArray[np.float64]  # [row action, column action, player], with one player or two
 
-A_PLAYER = re.compile(r"\w['\u2019]s (payoff|profit|utilit)|\b(player|firm)\b", re.IGNORECASE)
 HEADING = re.compile(r"(\S+ ){1,3}payoffs?:?|payoffs?:? (\S+ ?){1,4}", re.IGNORECASE)
 COLUMN_FIRST = re.compile(
     r"^(?!.*\b(row|player 1)\b.*\b(column|player 2)\b).*\b(column|player 2)\b[^,;.]*\bfirst\b"
@@ -111,16 +110,22 @@ def _symmetric(table: Table, values: Values) -> tuple[Table, Values]:
             'game, so it must be square. Mend a missing or extra payoff, or write pairs: "(3, 0)".'
         )
     rows, columns = table.rows, table.columns
-    if rows and columns:
-        alike = likely_positions(rows, columns)
-        if order := positions(rows, columns) or (len({*alike} - {-1}) == n and alike):
-            values, table = values[:, order], table._replace(columns=rows)
-        elif {*rows} & {*columns} or any(j not in (-1, i) for i, j in enumerate(alike)):
-            raise InputError(
-                f"one matrix means a symmetric game, but the rows at {table.place} are "
-                f"{rows} and the columns {columns}. Use the same names for both."
-            )
+    if order := positions(rows, columns):
+        values, table = values[:, order], table._replace(columns=rows)
+    elif rows and columns and not _correspond(rows, columns):
+        raise InputError(
+            f"one matrix means a symmetric game, but the rows at {table.place} are "
+            f"{rows} and the columns {columns}. Use the same names for both."
+        )
     return table, np.dstack([values[..., 0], values[..., 0].T])
+
+
+def _correspond(rows: list[str], columns: list[str]) -> bool:
+    """Whether names agree in order, as 'I defect' and 'D' do, or only count, as R's V1, V2 do."""
+    ends = [["".join(words(name)[-1:]) for name in names] for names in (rows, columns)]
+    alike = [[a.startswith(b) or b.startswith(a) for b in ends[1]] for a in ends[0]]
+    numbered = any(counts(name.lstrip("VX") for name in names) for names in (rows, columns))
+    return np.array_equal(alike, np.eye(len(rows))) or (numbered and {*rows}.isdisjoint(columns))
 
 
 def _both(
@@ -146,9 +151,7 @@ def _both(
         )
     column = column[np.ix_(orders[0], orders[1])]
     if not certain and not np.array_equal(row, column.T):
-        ours, theirs = ({*table.captions} - {""} for table in tables)
-        owned = all(any(map(A_PLAYER.search, own)) for own in (ours - theirs, theirs - ours))
-        if seats[0] == seats[1] and theirs - ours and not (owned and seats[0] is None):
+        if seats[0] == seats[1] and {*tables[1].captions} - {"", *tables[0].captions}:
             raise InputError(
                 f"{places} are ambiguous: two players, or two games. Head them 'row player' and "
                 f"'column player', or keep one{pick}"

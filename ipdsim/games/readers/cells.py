@@ -16,10 +16,11 @@ from ipdsim.core.options import PAYOFF, Choice
 
 CELLS = Choice("cells", "What a cell such as 3,5 or 3/5 holds.", ("pairs", "numbers"))
 MARKS = (";", "|", "\\", ", ", ",", " ", "/")  # between the payoffs of a pair
+THOUSANDS = re.compile(r"\(-?[1-9]\d{0,2},\d{3}(\.\d+)?\)")  # as accountants write a loss
 DATE = r"\d+[-. ]+[a-z]{3}\.?|[a-z]{3}[-. ]\d+|\d+([-/.])\d+\1\d{4}|\d{4}-\d\d-\d\d.*|\d\d:\d\d:.*"
 CAUSES = {
     DATE: "a date or time, as a spreadsheet makes of 3/3. Format it as text and type (3, 3).",
-    "=.*": "a formula with no stored value. Open the file in a spreadsheet and save it again.",
+    "=.+": "a formula with no stored value. Open the file in a spreadsheet and save it again.",
     ".*": "not a payoff. Write a number such as -1.5, or a pair such as (3, 0).",
 }
 
@@ -94,12 +95,14 @@ class Cell:
         raise InputError(f"{self}, which is {cause}")
 
 
-def paired(first: Cell, second: Cell) -> Cell:
-    """The two players' payoffs from two cells, as one cell."""
+def paired(first: Cell, second: Cell, unquoted: bool = False) -> Cell:
+    """The two players' payoffs from two cells, as one cell: as typed, if a comma parted them."""
     for cell in (first, second):
         if not cell.is_number:
             cell.refuse()
-    return Cell(f"({first.plain}; {second.plain})", first.place)
+    if re.search(CURRENCY, first.plain) and re.fullmatch(r"\d{3}(\.\d+)?", second.plain):
+        raise InputError(f"{first} and the next {second.text!r}. Put quotes around one sum.")
+    return Cell(f"({first.plain}{',' if unquoted else '; '}{second.plain})", first.place)
 
 
 def read_payoffs(tables: Sequence[list[Cell]], separator: str, told: Notation) -> list[list[float]]:
@@ -133,6 +136,12 @@ def _split(cells: Sequence[Cell], separator: str, told: Notation) -> list[tuple[
 def _are_pairs(cells: Sequence[Cell], separator: str, told: Notation) -> bool:
     pairs = [cell for cell in cells if cell.count == 2]
     both = [cell for cell in cells if cell.is_number and cell.parts]
+    mirrored = sorted(c.parts for c in pairs + both) == sorted(c.parts[::-1] for c in pairs + both)
+    if not mirrored and all(THOUSANDS.fullmatch(cell.plain) for cell in cells):
+        raise InputError(
+            f"{cells[0]}, which is ambiguous: a pair, or one number with a thousands mark. Add the "
+            "setting cells=pairs, or write numbers without that mark, and a loss with a minus sign."
+        )
     if pairs and 2 * (len(pairs) + len(both)) < len(cells):
         return False  # the fewer kind is the mistake
     if pairs:
@@ -140,9 +149,7 @@ def _are_pairs(cells: Sequence[Cell], separator: str, told: Notation) -> bool:
         doubts = [c for c in both if c.mark not in marks and not re.search(r",\d\d?$", c.plain)]
     else:
         doubts = [cell for cell in both if not re.search(r"[., ]\d{3}[., ]\d", cell.plain)]
-        split = sorted(cell.parts for cell in doubts)
-        # One number among mirrored pairs may be a pair that has lost a payoff.
-        lost = len(doubts) == len(cells) - 1 and split == sorted(parts[::-1] for parts in split)
+        lost = mirrored and len(doubts) == len(cells) - 1  # one pair may have lost a payoff
         if told.decimal or (len(doubts) < len(cells) and not lost):
             # Between commas and in workbooks, a number seldom has a comma unless another shows it.
             commas = sum("," in cell.plain for cell in cells) > len(doubts)
@@ -159,5 +166,5 @@ def _are_pairs(cells: Sequence[Cell], separator: str, told: Notation) -> bool:
     lone = next((f", while {cell}" for cell in cells if not cell.parts), "")
     raise InputError(
         f"{doubts[0]}, which is ambiguous: a pair or one number{lone}. Write every pair in "
-        f"brackets, or add the setting {' or '.join(choices)}."
+        f"brackets, as (3; 0), or add the setting {' or '.join(choices)}."
     )

@@ -14,11 +14,10 @@ from ipdsim.games.readers.names import positions
 
 KEYS = ("payoffs", "row", "column", "R", "S", "T", "P", "actions", "cooperative", "name")
 REMARKS = ("title", "description", "comment", "notes", "remarks", "source", "players", "$schema")
-SPELLINGS = {key.lower(): key for key in (*KEYS, *REMARKS, "row_actions", "column_actions")} | {
+SPELLINGS = {key.lower(): key for key in (*KEYS, *REMARKS)} | {
     **dict.fromkeys(("a", "row_payoffs"), "row"),
     **dict.fromkeys(("b", "col", "column_payoffs", "col_payoffs"), "column"),
     **dict.fromkeys(("payoff", "matrix", "payoff_matrix"), "payoffs"),
-    "col_actions": "column_actions",
     "strategies": "actions",
 }
 FORMS = "payoffs (one matrix), or row and column (one for each player), or R, S, T and P"
@@ -68,11 +67,8 @@ def _known_keys(*tables: Any) -> dict[str, Any]:
 
 
 def _actions(given: dict[str, Any]) -> list[list[str]] | None:
-    """Both seats' names, from one list, two lists, or a key for each seat."""
-    per_seat = {seat: given[key] for seat in SEATS if (key := f"{seat}_actions") in given}
-    if per_seat and "actions" in given:
-        raise InputError("give actions, or row_actions and column_actions, but not both.")
-    actions = per_seat or given.get("actions")
+    """Both seats' names, from one list or two."""
+    actions = given.get("actions")
     if actions is None:
         return None
     if isinstance(actions, Mapping):

@@ -17,7 +17,7 @@ from ipdsim.games.readers.cells import Cell
 MAX_CELLS, MAX_LINES = 100_000, 25_000  # the largest game, as a list, has 40,000 and 10,000
 FRAME = 2
 REMARK = re.compile(r"[#%] |[#%][a-z][a-z ]*$|(sources?|notes?|nb) ?:|[-=:, ]{3,}$", re.IGNORECASE)
-BRACKETS = re.compile(r"[(\[](?:[^\w()\[\]\n\"]|[\deE]){3,200}[)\]]")
+BRACKETS = re.compile(r"[(\[](?:[^\w()\[\]\n\"]|[\deE]){2,200}[)\]]")
 # Parted at its marks, a line such as C 3,3 0,5 would have both a pair and a lone number.
 SPACED = re.compile(r"^[^,;|\t\n]{0,40}?(?:(?<!\S)[-\d.]++[,;|][-\d.]++ *+){2,}+$", re.MULTILINE)
 # Private characters stand in for the marks in brackets, so that (3, 0) needs no quotes.
@@ -35,6 +35,8 @@ class Grid(NamedTuple):
 
 
 def text_grid(text: str, separator: str | None) -> Grid:
+    if scale := re.search(r"(?m)^ *1\.0e[+-]\d+ \*$", text):
+        raise InputError(f"Matlab's factor {scale[0].strip()!r} is not read. Use its writematrix.")
     if not separator and len(SPACED.findall(text, 0, 100_000)) > 1:
         separator = "space"
     return sheet_grid(text_sheet(BRACKETS.sub(lambda m: m[0].translate(HIDE), text), separator))

@@ -107,7 +107,8 @@ def _numeric_names(block: Block) -> Block:
     over, down = body[0, 1:], body[1:, 0]
     if len(over) > 1 < len(down) and not body[0, 0].count:
         pairs = all(c.parts for c in body[1:, 1:].flat) and not any(c.parts for c in (*over, *down))
-        if pairs or positions(texts(over), texts(down)) or (counts(over) and counts(down)):
+        names = texts(over), texts(down)
+        if pairs or positions(*names) or all(map(counts, names)):
             (top, *rows), (left, *columns) = block.rows, block.columns
             return Block(block.cells, rows, columns, top, left)
     return _numeric_header(_numeric_header(block).turned()).turned()
@@ -122,7 +123,7 @@ def _numeric_header(block: Block) -> Block:
     if all(cell.parts for line in rest for cell in line):
         named = not any(cell.parts for cell in first)
     else:  # any two signs of a header
-        named = unnamed + counts(first) + (len(rest) == len(first)) >= 2
+        named = unnamed + counts(texts(first)) + (len(rest) == len(first)) >= 2
     return Block(cells, rows[1:], columns, rows[0], left) if named else block
 
 
@@ -173,7 +174,8 @@ def _table(grid: Grid, block: Block, names: list[str], start: int) -> Table:
         merged = all(a and b.text in ("", a.text) for a, b in above.reshape(-1, 2))
         if merged or (names and all(above[:half]) and not any(above[half:])):
             above = above[::2] if merged else above[:half]
-            body = np.vectorize(paired, [object])(body[:, ::2], body[:, 1::2])
+            unquoted = not merged and grid.separator == ","  # so 3,200 may be one number
+            body = np.vectorize(paired, [object])(body[:, ::2], body[:, 1::2], unquoted)
     if not all(above) and (sum(map(bool, above)) > 1 or {*texts(above)} & {*names}):
         raise InputError(
             f"{max(body[:, texts(above).index('')], key=bool)}, an extra payoff with no action's "

@@ -40,15 +40,12 @@ def outcome_table(grid: Grid) -> Table | None:
         return None
     if TOTAL.fullmatch(cells[listed[-1], used[0]].text) and not full[listed[-1], used[1]]:
         listed = listed[:-1]
-    used = used[len(used) > 3 and counts(cells[listed, used[0]]) :]
+    used = used[len(used) > 3 and counts(texts(cells[listed, used[0]])) :]
     worded = [j for j in used if (full & ~held)[listed, j].all()] if len(used) < 9 else []
     used = worded + [j for j in used if j not in worded] if len(worded) == 2 else used
     entries = cells[listed][:, used]
-    header = (
-        texts(cells[listed[0] - 1, used])
-        if listed[0] and full[listed[0] - 1, used[:3]].all()
-        else []
-    )
+    above = cells[: listed[0], used]
+    header = texts(above[-1]) if len(above) and all(above[-1, :3]) else []
     actions = [{cell.text.casefold() for cell in entries[:, j]} for j in (0, 1)]
     m, n = map(len, actions)
     if not (entries[:, :2].astype(bool).all() and 2 <= min(m, n) <= max(m, n) < len(entries)):

@@ -36,9 +36,10 @@ def words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.casefold())
 
 
-def counts(cells: Iterable[Cell]) -> bool:
-    """Whether the cells count from 0 or 1, as an index does."""
-    return any(all(c.text == str(i) for i, c in enumerate(cells, first)) for first in (0, 1))
+def counts(names: Iterable[str]) -> bool:
+    """Whether the names count from 0 or 1, as an index does."""
+    given = list(names)
+    return any(all(name == str(i) for i, name in enumerate(given, first)) for first in (0, 1))
 
 
 def seat_named(text: str) -> int | None:
@@ -54,21 +55,3 @@ def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int] | None:
         if len(places) == len(names) and sorted(map(fold, wanted)) == sorted(places):
             return [places[fold(name)] for name in wanted]
     return None
-
-
-def likely_positions(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
-    """The same, or -1, for names spelt differently: 'I defect' and 'Other defects', or 'D'."""
-
-    def stems(group: Sequence[str]) -> list[str]:
-        shared = set.intersection(*(set(words(name)) for name in group))
-        return ["".join(w for w in words(name) if w not in shared) or name for name in group]
-
-    found, others = [], list(enumerate(stems(names)))
-    for stem in stems(wanted):
-        # Five letters tell 'cooperate' and 'cooperation' from unrelated words.
-        near = [
-            j for j, other in others if stem.startswith(other[:5]) or other.startswith(stem[:5])
-        ]
-        near = [j for j, other in others if other == stem] or near
-        found.append(near[0] if len(near) == 1 else -1)
-    return found

@@ -13,6 +13,8 @@ from ipdsim.games import parse_game
 
 ROW, COLUMN = [[3, 0], [5, 1]], [[2, 7], [-1, 4]]
 DILEMMA, UNEQUAL = [ROW, [[3, 5], [0, 1]]], [ROW, COLUMN]
+UNQUOTED = [[[1, 3], [1, 2]], [[100, 200], [250, 400]]]
+SUMS = [[3200, 1100], [5500, 1400]]
 WIDE = [[[1, 2, 3], [4, 5, 6]], [[7, 8, 9], [0, 1, 0.5]]]
 
 
@@ -76,6 +78,15 @@ def test_one_number_is_never_a_pair(write, text, row):
                 "decimal=comma": symmetric([[1200, 0], [2500, 1]]),
             },
         ),
+        (
+            "1.200\t900 / 2.500\t1",
+            {
+                "decimal=point": symmetric([[1.2, 900], [2.5, 1]]),
+                "decimal=comma": symmetric([[1200, 900], [2500, 1]]),
+            },
+        ),
+        ("(1,100),(3,200) / (1,250),(2,400)", {"cells=pairs": UNQUOTED}),
+        (",C,D / C,1,100,3,200 / D,1,250,2,400", {"cells=pairs": UNQUOTED}),
         ('"3,5",0 / 5,1', {"cells=numbers": symmetric([[3.5, 0], [5, 1]])}),
         ('"3, 2",0/7 / "5, -1","1, 4"', {"cells=pairs": UNEQUAL}),
         ("3;2,0;7 / 5;-1,1;4", {"separator=comma": UNEQUAL}),
@@ -88,6 +99,16 @@ def test_each_setting_that_a_refusal_offers_gives_its_reading(write, text, meani
         parse_game(path)
     offered = re.findall(r"\w+=\w+", str(refusal.value).removeprefix(str(path)))
     assert {each: parse_game(f"{path}:{each}").payoffs.tolist() for each in offered} == meanings
+
+
+@pytest.mark.parametrize(
+    "text", ["3,200 1100 / 5,500 1400", "R 3,200 / S 1,100 / T 5,500 / P 1,400"]
+)
+def test_commas_in_numbers_between_spaces_part_no_cells(write, text):
+    with pytest.raises(InputError, match="separator=space"):
+        parse_game(write(text))
+    game = parse_game(f"{write(text)}:separator=space,decimal=point")
+    assert game.payoffs.tolist() == symmetric(SUMS)
 
 
 def test_two_matrices_share_their_decimal_mark(write):
@@ -113,6 +134,12 @@ NINE = symmetric([[1, 2, 3], [4, 5, 6], [7, 8, 9]])
     ("text", "advice", "mended", "payoffs"),
     [
         ("3,3;0,5 / 5,0;1,1", "in brackets", "(3,3);(0,5) / (5,0);(1,1)", DILEMMA),
+        (
+            ",C,D / C,$3,200,$1,100 / D,$5,500,$1,400",
+            "quotes around one sum",
+            ',C,D / C,"$3,200","$1,100" / D,"$5,500","$1,400"',
+            symmetric(SUMS),
+        ),
         ("3, / 5,1", "Fill it in", "3,0 / 5,1", DILEMMA),
         ("3,0 / 5,one", "Write a number", "3,0 / 5,1", DILEMMA),
         ("3-Mar,0/5 / 5/0,1-Jan", r"type \(3, 3\)", "(3, 3),(0, 5) / (5, 0),(1, 1)", DILEMMA),

@@ -11,6 +11,7 @@ from ipdsim.games import parse_game
 DILEMMA = [[3, 0], [5, 1]], [[3, 5], [0, 1]]
 UNEQUAL = [[3, 0], [5, 1]], [[2, 7], [-1, 4]]
 HALVES = [[3, -0.5], [5.5, 1]], [[3, 5.5], [-0.5, 1]]
+HUNDREDS = [[300, 100], [500, 200]], [[300, 500], [100, 200]]
 WIDE = [[1, 2, 3], [4, 5, 6]], [[7, 8, 9], [0, 1, 2]]
 PAIRS = ',C,D / C,"3, 2","0, 7" / D,"5, -1","1, 4"'
 
@@ -36,9 +37,10 @@ READABLE = [
     (",,C,D / 0,C,3,0 / 1,D,5,1", DILEMMA),
     ("D,C,action / 0,3,C / 1,5,D", DILEMMA),
     (",d,c / C,0,3 / D,1,5", DILEMMA),
-    (",Other defects,Other cooperates / I cooperate,0,3 / I defect,1,5", DILEMMA),
-    (",D,C / Cooperate,0,3 / Defect,1,5", DILEMMA),
-    (",Left,Right / Up,3,0 / Down,5,1", DILEMMA),
+    (",Other cooperates,Other defects / I cooperate,3,0 / I defect,5,1", DILEMMA),
+    (",C,D / Cooperate,3,0 / Defect,5,1", DILEMMA),
+    ("     [,1] [,2] / [1,]    3    0 / [2,]    5    1", DILEMMA),
+    (",C,D / C,(300,300),(100,500) / D,(500,100),(200,200)", HUNDREDS),
     (",0,1 / 0,3,0 / 1,5,1", DILEMMA),
     ("price,20,10 / 10,0,3 / 20,1,5", DILEMMA),
     (",1,2 / C,3,0 / D,5,1", DILEMMA),
@@ -108,7 +110,6 @@ READABLE = [
     (",C,D / C,3,0 / D,5,1 / ,D,C / D,4,-1 / C,7,2", UNEQUAL),
     (",1,2 / 1,3,0 / 2,5,1 /  / ,1,2 / 1,2,7 / 2,-1,4", UNEQUAL),
     ("Column player / 2,7 / -1,4 / Row player / 3,0 / 5,1", UNEQUAL),
-    ("Ann's payoffs / 3,0 / 5,1 /  / Bob's payoffs / 2,7 / -1,4", UNEQUAL),
     ("Player 1,C,D,,Player 2,C,D / C,3,0,,C,2,7 / D,5,1,,D,-1,4", UNEQUAL),
     ("Player 2,,,,Player 1,, / ,C,D,,,C,D / C,2,7,,C,3,0 / D,-1,4,,D,5,1", UNEQUAL),
     ("C,C,3,2 / D,D,1,4 / c,D,0,7 / D,C,5,-1", UNEQUAL),
@@ -190,6 +191,10 @@ REFUSED = [
     ("Race, spring / 1,7,6,2 / 6,6,1,0 / 5,6,2,6 / 9,2,4,9", "line 2, column 3"),
     ("R,S,T,P / 3,0,n/a,1", "line 2, column 3"),
     (",D,X / C,3,0 / D,5,1", "same names"),
+    (",D,C / Cooperate,0,3 / Defect,1,5", "same names"),
+    (",Stay quiet,Confess / Betray,0,-2 / Keep silent,-1,-3", "same names"),
+    ("Bob's payoffs / 2,7 / -1,4 /  / Ann's payoffs / 3,0 / 5,1", "Head them"),
+    ("A = /  /    1.0e+03 * /  /     3.2000    1.1000 /     5.5000    1.4000", "Matlab"),
     ("3,0 / 5,1 /  / 3,0 / 5,1", "equal, which is ambiguous"),
     ("Dilemma / 3,0 / 5,1 /  / Stag hunt / 4,0 / 3,3", "two players, or two games"),
     ("3,0 / 5,1 /  / 2,7 / 1,4 /  / 1,1 / 2,2", "several tables"),

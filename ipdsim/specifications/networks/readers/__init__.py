@@ -1,16 +1,14 @@
 """A network from a user's file. What could be read in two ways is refused, naming a setting."""
 
 import re
-import warnings
-from dataclasses import replace
 from pathlib import Path
 
 from ipdsim.core import files, tables
 from ipdsim.core.errors import InputError
-from ipdsim.core.text import read_settings
+from ipdsim.core.stored import reading
 from ipdsim.specifications.networks.graph import Graph
 from ipdsim.specifications.networks.readers import adjacency, edges, formats
-from ipdsim.specifications.networks.readers.listing import KEYS, Listing, Settings
+from ipdsim.specifications.networks.readers.listing import Listing, Settings
 
 MAX_BYTES = 200 * files.MEGABYTE
 MAX_MARKUP = 50 * files.MEGABYTE  # networkx takes some 25 times a file's size in memory
@@ -32,7 +30,7 @@ TUPLE = re.compile(r"""(?m)(?<![^\s,;|])\([-\d'(](?:[^()"\n]|\([^()"\n]*\))*+\)(
 def read_network(path: Path, written: str = "") -> Graph:
     """The network in a file, under the settings ``key=value,...``."""
     with files.naming(path):
-        settings = Settings(**read_settings(written, "network file", KEYS))  # type: ignore[arg-type]
+        settings = Settings.from_text(written)
         name = f"{path}:{written}" if written else str(path)
         return _listing(path, settings).graph(name, settings)
 
@@ -47,17 +45,18 @@ def _listing(path: Path, settings: Settings) -> Listing:
     stored = suffix in (*tables.WORKBOOKS, *tables.PARQUET, *tables.UNREAD)
     limit = MAX_MARKUP if suffix[1:] in MARKUP else MAX_BYTES
     text = "" if stored else files.read_text(path, limit)
-    opening = text[:10_000]
-    kinds = [kind for kind, pattern in OPENINGS.items() if re.match(pattern, opening)]
+    kinds = [kind for kind, pattern in OPENINGS.items() if re.match(pattern, text[:10_000])]
     by_suffix = suffix[1:] if suffix[1:] in (*MARKUP, "adjlist") else "edges"
     kind = settings.format or next(iter(kinds), by_suffix)
+    if kind in ("matrix", "mtx", "pajek") and (settings.weight or "weight").lower() != "weight":
+        raise InputError(f"the format {kind} has no columns to choose. Write weight=weight.")
     if kind not in ("edges", "adjlist", "matrix"):
         return _own_format(kind, text, settings)
     attributes: list[str] = []
     if stored:
         sheet = tables.read_sheet(path, limit, sheet=settings.sheet, hidden=settings.hidden)
         if suffix in tables.PARQUET and kind != "adjlist":
-            settings = replace(settings, header="yes")
+            settings = settings._replace(header="yes")
     else:
         settings.refuse("a text file", "sheet", "hidden")
         if kind == "edges":
@@ -81,20 +80,13 @@ def _plain(text: str, settings: Settings) -> str:
 
 
 def _own_format(kind: str, text: str, settings: Settings) -> Listing:
-    settings.refuse(
-        f"the format {kind}", *TABLE_SETTINGS, *([] if kind == "mtx" else ["bipartite"])
-    )
+    settings.refuse(f"the format {kind}", *TABLE_SETTINGS)
     if kind in MARKUP and len(text) > MAX_MARKUP:
         raise files.too_large(MAX_MARKUP)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about attributes, which are not read
-            if kind in ("graphml", "gexf"):
-                return formats.read_xml(text, settings, kind)
-            others = {"gml": formats.read_gml, "pajek": formats.read_pajek}
-            return others.get(kind, adjacency.read_matrix_market)(text, settings)
-    except InputError:
-        raise
-    except Exception as error:  # the libraries let every error of their own parsers through
-        cause = " ".join(str(error).split())[:200].rstrip(".")
-        raise InputError(f"not valid in the format {kind}: {cause}.") from None
+    with reading(f"file in the format {kind}"):
+        if kind == "mtx":
+            return adjacency.read_matrix_market(text, settings)
+        settings.refuse(f"the format {kind}", "bipartite")
+        if kind in ("graphml", "gexf"):
+            return formats.read_xml(text, settings, kind)
+        return (formats.read_gml if kind == "gml" else formats.read_pajek)(text, settings)

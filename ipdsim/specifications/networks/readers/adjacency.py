@@ -14,9 +14,11 @@ from ipdsim.core.tables import Row, Sheet
 from ipdsim.specifications.networks.named import MAX_LINKS, SIZE
 from ipdsim.specifications.networks.readers.layout import MARKED, header_doubt, shown
 from ipdsim.specifications.networks.readers.listing import Listing, Settings, two_sided
-from ipdsim.specifications.networks.readers.names import name_nodes
+from ipdsim.specifications.networks.readers.names import SUMMARY, name_nodes
 
 ZERO = re.compile(r"0(\.0+(e\+00)?)?")  # most entries, which need not be kept
+NO_NAME = re.compile(r"(?i)|-?(inf)?|nan?|true|false")  # entries, though no finite numbers
+NODE_HEADER = re.compile(r"(?i)(node|vertex|name|id|source|from|ego)$")
 NETWORKX_HEADING = re.compile(r"#.*\n# GMT .*\n#.*\n")
 
 
@@ -31,6 +33,8 @@ def read_adjacency_list(sheet: Sheet, text: str, settings: Settings) -> Listing:
     rows = _rows(sheet, settings, max(heading, settings.skip))
     if settings.header == "yes":
         next(rows, None)
+    elif not settings.header and (first := sheet.head(1)) and NODE_HEADER.match(first[0][1][0]):
+        raise header_doubt(sheet.place(first[0][0]), first[0][1])
     cells: list[str] = []
     owners: list[int] = []
     lines: list[int] = []
@@ -57,7 +61,7 @@ def read_adjacency_list(sheet: Sheet, text: str, settings: Settings) -> Listing:
 
 def read_matrix(sheet: Sheet, text: str, settings: Settings) -> Listing:
     """A square of numbers, perhaps with the nodes' names above it and to its left."""
-    settings.refuse("a matrix", "source", "names")
+    settings.refuse("a matrix", "source")
     rows = _rows(sheet, settings, settings.skip)
     rows = dropwhile(lambda row: len(row[1]) == 1 and row[1][0][:1].isalpha(), rows)  # titles
     line, top = next(rows, (0, [""]))
@@ -80,6 +84,8 @@ def read_matrix(sheet: Sheet, text: str, settings: Settings) -> Listing:
     left, above = side if has_side else range(len(side)), top or range(width)
     if len(set(left)) < len(left) or len(set(above)) < len(above):
         raise InputError("a node's name is missing or given twice in the matrix.")
+    if not settings.names and any(SUMMARY.fullmatch(name) for name in (*top[-1:], *side[-1:])):
+        raise InputError("the matrix ends in totals. Remove them, or add the setting names=exact.")
     if two_sides:
         return _entries(left, above, links, values, settings)
     if len(left) != len(above):
@@ -104,7 +110,7 @@ def _is_header(top: list[str], starts: list[list[str]], two_sides: bool) -> bool
 
 
 def _has_words(cells: list[str]) -> bool:
-    return not all(map(is_number, filter(None, cells)))
+    return not all(is_number(cell) or NO_NAME.fullmatch(cell) for cell in cells)
 
 
 def _cells(
@@ -153,8 +159,6 @@ def _entries(
     settings: Settings,
 ) -> Listing:
     """The links at a matrix's entries other than 0. A bipartite one has its own nodes ``above``."""
-    if (settings.weight or "weight").casefold() != "weight":
-        raise InputError("a matrix has no columns to choose. For its entries, write weight=weight.")
     links, values = links[values != 0], values[values != 0]
     if above is not None:
         return Listing(two_sided(side, above), links + np.array([0, len(side)]), values)

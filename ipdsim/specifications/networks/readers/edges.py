@@ -21,6 +21,7 @@ from ipdsim.specifications.networks.readers.listing import Listing, Settings, tw
 from ipdsim.specifications.networks.readers.names import name_nodes
 
 KONECT = re.compile(r"\s*% *(sym|asym|bip)[ \t]+\w+[ \t]*\n")  # the first line of its files
+CALLED_DIRECTED = re.compile(r"\s*(% *asym\s|# Directed graph)")  # by KONECT and SNAP
 ATTRIBUTES = re.compile(r"(?m)^([^{\n]*[^{\n])([ \t,;|])\{('.*|)\} *$")  # networkx's, after a link
 DIRECTIONS = {"type": {"directed"}, "directed": {"true", "yes", "1"}}  # columns, as in Gephi
 
@@ -55,9 +56,8 @@ def read_edges(sheet: Sheet, text: str, settings: Settings, attributes: list[str
     wanted = {column for column in (0, *layout.ends, weight, *marks) if column is not None}
     table = sheet.columns(sorted(wanted), layout.top)
     table = table.drop(_comments(table, layout, sheet, settings))
-    names = [name for end in layout.ends for name in layout.names[end : end + 1]]
-    named = table[list(layout.ends)].isin(names)
-    if not any(map(is_number, names)) and named.any(axis=1).equals(named.all(axis=1)):
+    named = table[list(layout.ends)].isin(layout.end_names)
+    if not any(map(is_number, layout.end_names)) and named.any(axis=1).equals(named.all(axis=1)):
         table = table[~named.any(axis=1)]  # files that were joined repeat their header
     _check_rows(table, layout, sheet, settings, ragged=bool(konect))
 
@@ -65,8 +65,9 @@ def read_edges(sheet: Sheet, text: str, settings: Settings, attributes: list[str
         return sheet.place(table.index[row])
 
     cells, exact = table[list(layout.ends)].to_numpy(), bool(settings.names)
-    if not settings.header and len(cells):
-        _check_top(cells, layout, sheet, place(0))
+    if len(cells) and not settings.header:
+        numbered = table.index[0] == 1 and not attributes and not text.startswith("0, ")
+        _check_top(cells, layout, sheet, place(0), numbered)
     nodes: list[Hashable]
     if settings.bipartite == "yes" or (not settings.bipartite and konect and konect[1] == "bip"):
         (left, first), (right, second) = (name_nodes(side, place, exact) for side in cells.T)
@@ -84,7 +85,7 @@ def read_edges(sheet: Sheet, text: str, settings: Settings, attributes: list[str
         for cell in table[column].unique()
     )
     notes = []
-    if konect and konect[1] == "asym" and not settings.directions:
+    if CALLED_DIRECTED.match(text) and not settings.directions:
         notes.append("The file's first line calls its links directed. They are played both ways.")
     if not settings.comments and (marked := list(filter(MARKED.match, table[0].unique()))):
         notes.append(f"Lines that begin with {shown(marked)} are read as links, not as comments.")
@@ -123,12 +124,11 @@ def _check_rows(
     """A row of another width may have its cells in the wrong columns."""
     widths, width = table["width"], layout.width
     odd = (table[list(layout.ends)] == "").any(axis=1)
-    if (settings.source or "").isdecimal():  # the header may lack a name for the row names
-        width = max(width, len(layout.rows[-1]))
-    if not layout.names and not ragged and (sheet.separator == " " or not settings.source):
-        odd |= widths != width
-    elif layout.names and sheet.separator in (" ", ","):  # which names and numbers may hold
+    loose = sheet.separator not in (" ", ",")  # which no name or number holds
+    if layout.names and (not loose or (widths > width).all()):
         odd |= widths > width
+    elif not (layout.names or ragged or (loose and settings.source)):
+        odd |= widths != width
     for line in table.index[odd][:1]:
         cells = next(cells for at, cells in sheet.rows() if at == line)
         advice = "Complete or remove the line, and put names that hold a separator in quotes."
@@ -146,10 +146,13 @@ def _check_rows(
         )
 
 
-def _check_top(cells: Any, layout: Layout, sheet: Sheet, place: str) -> None:
-    """Refuse a header that may be a link, and a first link that may be none."""
+def _check_top(cells: Any, layout: Layout, sheet: Sheet, place: str, numbered: bool) -> None:
+    """Refuse a header that may be a link, and a first link that may be none.
+
+    ``numbered`` says that a first row of 0 and 1 may be pandas' header for unnamed columns.
+    """
     if layout.names:
-        names = [name for end in layout.ends for name in layout.names[end : end + 1]]
+        names = layout.end_names
         like_link = len(layout.filled) == 2 or is_number(layout.names[-1])
         if like_link and layout.names[0] and any((cells == name).any() for name in names):
             raise header_doubt(sheet.place(layout.top), names)
@@ -164,7 +167,10 @@ def _check_top(cells: Any, layout: Layout, sheet: Sheet, place: str) -> None:
                 f"{place} may count the nodes and links, or be a link: {shown(first)}. Add the "
                 "setting header=yes if it is a count, or header=no if it is a link."
             )
-    if not (all(map(is_number, first)) and all(map(is_number, rest[0]))) and not any(
-        (rest == name).any() for name in first
-    ):
+    apart = not any((rest == name).any() for name in first)
+    if numbered and first == ["0", "1"] and len(layout.filled) == 2:
+        listed_again = any((rest == link).all(axis=1).any() for link in (first, first[::-1]))
+        if apart or not (listed_again or sheet.separator == " "):  # as networkx's lists begin
+            raise header_doubt(place, first)
+    if apart and not all(map(is_number, [*first, *rest[0]])):
         raise header_doubt(place, first)

@@ -45,20 +45,15 @@ def read_gml(text: str, settings: Settings) -> Listing:
 
 def read_pajek(text: str, settings: Settings) -> Listing:
     """networkx is not used, as it misreads all but the first section of links, and lists."""
-    if (settings.weight or "weight").casefold() != "weight":
-        raise InputError("a Pajek file has no columns to choose. Write weight=weight.")
-    section, size, row, directed, offset = "", 0, 0, False, 0
+    section, size, directed = "", 0, False
     labels: dict[int, str] = {}
     found: list[tuple[int, int, Any]] = []
-    entries = set()
     for line, cells in text_sheet(text, "space").rows():
         try:
             if cells[0].startswith("*"):
-                section, row = cells[0][1:].lower(), 0
-                if section == "vertices":
-                    if size or not 0 < (size := int(cells[1])) <= SIZE.high:
-                        raise InputError(f"it must hold one network of up to {SIZE.high:,} nodes.")
-                    offset = int(cells[2]) if cells[2:] else 0  # the first side of two
+                section = cells[0][1:].lower()
+                if section == "vertices" and (size or not 0 < (size := int(cells[1])) <= SIZE.high):
+                    raise InputError(f"it must hold one network of up to {SIZE.high:,} nodes.")
             elif cells[0].startswith("%"):
                 continue
             elif section == "vertices":
@@ -68,20 +63,14 @@ def read_pajek(text: str, settings: Settings) -> Listing:
                 found.append((int(cells[0]), int(cells[1]), weight))
             elif section in ("edgeslist", "arcslist"):
                 found += [(int(cells[0]), int(cell), "1") for cell in cells[1:]]
-            elif section == "matrix" and len(cells) == size - offset:
-                row += 1
-                new = [(row, i, cell) for i, cell in enumerate(cells, offset + 1) if float(cell)]
-                found += new
-                entries |= {entry[:2] for entry in new if not offset}
             else:
-                raise ValueError
+                raise InputError(f"*{section} is not read. Save the links as *Edges.")
         except (ValueError, IndexError) as error:
             cause = error if isinstance(error, InputError) else f"it does not fit *{section}."
             raise InputError(f"line {line} is not read as Pajek: {cause}") from None
         directed |= section.startswith("arcs") and not cells[0].startswith("*")
     if outside := [end for link in found for end in link[:2] if not 1 <= end <= size]:
         raise InputError(f"a link names node {outside[0]}, but *Vertices counts {size}.")
-    directed |= any((second, first) not in entries for first, second in entries)
     links = np.array([link[:2] for link in found], np.int64).reshape(-1, 2) - 1
     weights = [float(weight) if settings.weight else weight for *_, weight in found]
     numbers = range(1, size + 1)

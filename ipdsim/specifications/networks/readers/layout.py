@@ -42,6 +42,10 @@ class Layout:
         rows = [row for row in self.rows if len(row) == self.width or self.names]
         return sorted({column for row in rows for column, cell in enumerate(row) if cell})
 
+    @property
+    def end_names(self) -> list[str]:
+        return [name for end in self.ends for name in self.names[end : end + 1]]
+
     def find(self, name: str) -> int | None:
         """The column of this name. Without a header, weights come right after the ends."""
         if not self.names and _key(name) == "weight" and list(self.ends) == self.filled[:2]:
@@ -66,16 +70,23 @@ def find_layout(sheet: Sheet, text: str, settings: Settings, declared: bool) -> 
     body = list(islice((row for row in rows if not MARKED.match(row[1][0])), 2 * HEAD))
     head = [row for row in sheet.head(2 * HEAD) if row[0] > settings.skip]
     body = body or [row for row in head if re.match(r"[#%][^\s#%]", row[1][0])]  # all hashtags
-    if not body:
-        raise InputError("the network has no link between two nodes.")
     layout = Layout(settings.skip, [cells for _, cells in body], [])
-    if not declared and settings.header != "no":
+    if body and not declared and settings.header != "no":
+        # R quotes its row names, and puts no name above them.
         quoted = bool(QUOTED_ROW_NAME.search(text[:100_000]))
         found = _named_header(head, body, sheet, settings)
-        layout = _below(found or _other_header(body, sheet, settings, quoted), body, head, quoted)
+        top, names = found or _other_header(body, sheet, settings, quoted)
+        links = [cells for line, cells in body if line > top]
+        links = links or [cells for line, cells in head if line > top]
+        if names and all(len(row) == len(names) + 1 for row in links):
+            if quoted:
+                names = ["", *names]
+            elif (settings.source or "").isdecimal():  # which column lacks a name is not known
+                names = [""] * (len(names) + 1)
+        layout = Layout(top, links, names)
     if not layout.rows:
         raise InputError("the network has no link between two nodes.")
-    ends = _ends(layout, settings, declared)
+    ends = _ends(layout, sheet, settings, declared)
     if ends[0] == ends[1]:
         raise InputError("source and target must be different columns.")
     return replace(layout, ends=ends)
@@ -84,7 +95,7 @@ def find_layout(sheet: Sheet, text: str, settings: Settings, declared: bool) -> 
 def header_doubt(place: str, cells: list[str]) -> InputError:
     return InputError(
         f"{place} may be a header or a link: {shown(cells)}. Add the setting header=yes if it is "
-        "a header, or header=no if it is a link."
+        "a header, header=no if it is a link, or skip=LINES to pass over a title."
     )
 
 
@@ -127,24 +138,17 @@ def _other_header(body: list[Row], sheet: Sheet, settings: Settings, quoted: boo
         columns = list(zip(*below, strict=False))
         above_numbers = any(all(map(is_number, column)) for column in columns)
         above_index = not cells[0] and bool(columns) and all(columns[0])
+        if [*map(_key, cells)] == ["id", "label"] and not settings.source:
+            raise InputError("this is Gephi's table of nodes. Give its table of edges.")
         if settings.header or above_index or (above_numbers and apart and not is_number(words[-1])):
             return line, cells
-        if width > 2 and sheet.separator != " " and cells == list(map(str, range(width))):
+        if width > 2 and cells == list(map(str, range(width))):
             raise header_doubt(sheet.place(line), cells)  # pandas numbers unnamed columns so
         break
     return top, []
 
 
-def _below(header: Row, body: list[Row], head: list[Row], quoted: bool) -> Layout:
-    top, names = header
-    rows = [cells for line, cells in body if line > top]
-    rows = rows or [cells for line, cells in head if line > top]
-    if quoted and rows and all(len(row) == len(names) + 1 and row[0].isdecimal() for row in rows):
-        names = ["", *names]  # R writes its row names in quotes, and no name above them
-    return Layout(top, rows, names)
-
-
-def _ends(layout: Layout, settings: Settings, declared: bool) -> tuple[int, ...]:
+def _ends(layout: Layout, sheet: Sheet, settings: Settings, declared: bool) -> tuple[int, ...]:
     names, rows, filled = layout.names, layout.rows, layout.filled
     if settings.source and settings.target:
         return layout.column(settings.source), layout.column(settings.target)
@@ -158,7 +162,7 @@ def _ends(layout: Layout, settings: Settings, declared: bool) -> tuple[int, ...]
         filled = [column for column, name in enumerate(names) if name]
         if filled and _key(names[filled[-1]]) in ("weight", _key(settings.weight or "")):
             filled.pop()
-    elif len(filled) == 3 and (settings.weight or _third_is_no_node(rows, filled)):
+    elif len(filled) == 3 and (settings.weight or _third_is_weight(rows, filled, sheet)):
         filled = filled[:2]
     if len(filled) == 2 and not corner:
         return tuple(filled)
@@ -178,13 +182,12 @@ def _ends(layout: Layout, settings: Settings, declared: bool) -> tuple[int, ...]
     )
 
 
-def _third_is_no_node(rows: list[list[str]], filled: list[int]) -> bool:
-    """Whether it has numbers beside words, or decimals beside whole numbers."""
-    full = [row for row in rows if len(row) > filled[2]]
-    first, second, third = (
-        {(is_number(row[column]), row[column].isdecimal()) for row in full} for column in filled
-    )
-    return all(number for number, _ in third) and bool(third - first - second)
+def _third_is_weight(rows: list[list[str]], filled: list[int], sheet: Sheet) -> bool:
+    """Whether it has numbers beside words, or decimals beside whole numbers, as networkx writes."""
+    columns = [[row[column] for row in rows if len(row) > filled[2]] for column in filled]
+    first, second, third = ({(is_number(c), c.isdecimal()) for c in column} for column in columns)
+    indexed = sheet.separator != " " and columns[0] == list(map(str, range(len(rows))))  # by pandas
+    return all(number for number, _ in third) and bool(third - first - second) and not indexed
 
 
 def _known_ends(names: list[str], settings: Settings) -> tuple[str, str] | None:

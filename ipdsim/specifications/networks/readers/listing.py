@@ -1,34 +1,28 @@
 """What a network file lists, and the settings that say how to take it."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ipdsim.core.errors import InputError
-from ipdsim.core.frozen import settle
 from ipdsim.core.options import Choice, Count
+from ipdsim.core.text import read_settings
 from ipdsim.specifications.networks.graph import DIRECTED, Graph, check_weights, unused_weights
 from ipdsim.specifications.networks.named import link_keys
 
-YES_NO = ("yes", "no")
-FORMATS = ("edges", "adjlist", "matrix", "graphml", "gexf", "gml", "pajek", "mtx")
-CHECKS = (
-    Choice("format", "The file's format.", FORMATS),
-    Choice("header", "Whether the first row names the columns.", YES_NO),
-    Choice("comments", "Whether # and % begin comments.", YES_NO),
-    Choice("bipartite", "Whether the two ends of a link are named apart.", YES_NO),
-    Choice("names", "Take the nodes' names exactly as written.", ("exact",)),
-    Choice("directions", "Make directed links undirected.", ("drop",)),
-    Choice("repeats", "What to make of a link's several weights.", ("sum", "mean")),
-    Count("skip", "Lines to pass over at the top.", 0, 10**9),
-)
+CHOICES = dict.fromkeys(("header", "comments", "bipartite"), "yes no") | {
+    "format": "edges adjlist matrix graphml gexf gml pajek mtx",
+    "names": "exact",
+    "directions": "drop",
+    "repeats": "sum mean",
+}
+SKIP = Count("skip", "Lines to pass over at the top.", 0, 10**9)
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """What may follow a file's name, as in ``links.csv:source=u,target=v``."""
 
     format: str | None = None
@@ -47,12 +41,14 @@ class Settings:
     sheet: str | None = None
     hidden: str | None = None
 
-    def __post_init__(self) -> None:
-        for check in CHECKS:
-            if (given := getattr(self, check.name)) is not None:
-                settle(self, **{check.name: check(given)})
-        if (self.source is None) != (self.target is None):
+    @classmethod
+    def from_text(cls, text: str) -> "Settings":
+        given: dict[str, Any] = read_settings(text, "network file", cls._fields)
+        for key in given.keys() & CHOICES:
+            given[key] = Choice(key, "", tuple(CHOICES[key].split()))(given[key])
+        if ("source" in given) != ("target" in given):
             raise InputError("the settings source and target go together. Give both.")
+        return cls(skip=SKIP(given.pop("skip", 0)), **given)
 
     def refuse(self, kind: str, *names: str) -> None:
         """Refuse settings that would have no effect on this kind of file."""
@@ -61,11 +57,7 @@ class Settings:
                 raise InputError(f"the setting {name} does not apply to {kind}. Remove it.")
 
 
-KEYS = [item.name for item in fields(Settings)]
-
-
-@dataclass(frozen=True)
-class Listing:
+class Listing(NamedTuple):
     """Links as places among the nodes. Weights are numbers if asked for, and else unchecked."""
 
     nodes: Sequence[Hashable]
@@ -81,24 +73,17 @@ class Listing:
             unused = unused_weights(self.weights, "Add the setting weight=weight")
             return Graph(self.nodes, self.links, name, notes=[*self.notes, *unused])
         weights = check_weights(self.nodes, self.links, self.weights)
+        repeats = pd.Series(weights).groupby(link_keys(*self.links.T))
+        if not settings.repeats:  # a link may be listed once from each end, with the same weight
+            again = pd.DataFrame(self.links).duplicated() | (repeats.transform("first") != weights)
+            for one, other in self.links[again & np.not_equal(*self.links.T)][:1]:
+                raise InputError(
+                    f"the link of {self.nodes[one]!r} and {self.nodes[other]!r} has several "
+                    "weights. Add the setting repeats=sum or repeats=mean."
+                )
         if settings.repeats != "sum":
-            keys = link_keys(*self.links.T)
-            _, first, link, counts = np.unique(keys, True, True, True)
-            if not settings.repeats:
-                self._check_repeats(link, counts[link], weights != weights[first][link])
-            weights = weights / counts[link]
+            weights = weights / repeats.transform("size").to_numpy()
         return Graph(self.nodes, self.links, name, weights=weights, notes=self.notes)
-
-    def _check_repeats(self, link: Any, counts: Any, differs: Any) -> None:
-        """A link may be listed once from each end, with the same weight."""
-        first, second = self.links.T
-        one_way = np.bincount(link, first < second)[link] != 1
-        repeated = (first != second) & (counts > 1) & ((counts > 2) | one_way | differs)
-        for one, other in self.links[repeated][:1]:
-            raise InputError(
-                f"the link of {self.nodes[one]!r} and {self.nodes[other]!r} has several weights. "
-                "Add the setting repeats=sum or repeats=mean."
-            )
 
 
 def two_sided(rows: Sequence[Hashable], columns: Sequence[Hashable]) -> list[Hashable]:

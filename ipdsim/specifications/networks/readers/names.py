@@ -17,15 +17,20 @@ from ipdsim.core.errors import InputError
 
 NUMBER = re.compile(r"[+-]?[0-9]{1,100}(\.[0-9]{0,100})?([eE][+-]?[0-9]{1,2})?")  # R writes 1e+05
 ERROR_CELL = r"#N/A|#[A-Z/0]+[!?]"
+SUMMARY = re.compile(r"(?i)(grand )?totals?:?|sum|(sources?|notes?) ?:.*")
 DAMAGED = {
+    "begins a total or a note. Remove the line": SUMMARY,
+    "has a mark left over from a program. Remove brackets and colons": re.compile(
+        r"[(\[][^)\]]*|[^(\[]*[)\]],?|\w+:"
+    ),
     "marks a missing node. Remove the line": re.compile(
         rf"NA|N/A|n/a|NaN|nan|NULL|null|None|<NA>|\\N|[-?.]|{ERROR_CELL}"
     ),
     "holds several numbers. Use one separator, and name it as in separator=space": re.compile(
-        r"[0-9]+([ ;|][ 0-9.,;|]*|,([0-9]{1,2}|[0-9]{4,})(,[0-9,]*)?)"
+        r"[0-9]+:?([ ;|][ 0-9.,;|]*|,([0-9]{1,2}|[0-9]{4,})(,[0-9,]*)?)"
     ),
-    "is a long number that a spreadsheet has rounded. Save the column as text": re.compile(
-        r"[0-9][.,][0-9]{1,5}E\+[1-9][0-9]"
+    "is a long number that a spreadsheet or Matlab has rounded. Save it in full": re.compile(
+        r"\d[.,](\d{1,5}[Ee]\+[1-9]\d|\d{4}[Ee]\+0[5-9]|\d{5}[Ee]\+0[6-9])"
     ),
 }
 STRAY_SHARE = 0.25  # words that name no more of the nodes than this stand among numbered ones
@@ -81,6 +86,10 @@ def _doubt(labels: list[str], nodes: list[int | str], uses: Any) -> tuple[int, s
         name, mark, _ = labels[index].partition(" #")
         if mark and _node(name.casefold(), exact=False) in spellings:
             return index, "may end in a comment. If so, add the setting comments=yes"
+        first, *others = re.split(r" ?[,;|] ?|: ", labels[index].casefold())
+        listed = others if ": " in labels[index] else [first, *others]
+        if others and all(_node(name, exact=False) in spellings for name in listed):
+            return index, "lists other nodes. Give each link a row of its own"
         if uses[index] == 1 and len(words) <= STRAY_SHARE * len(nodes):
             return index, "is a word among numbered nodes. Correct it, or remove the line"
     return None

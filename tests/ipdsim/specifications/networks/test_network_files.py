@@ -77,8 +77,11 @@ def written(links):
         ("#x.py\n# GMT today\n# \n#a b c\nb c\nc\n", "#a-b #a-c b-c"),
         ('*Vertices 3\n1 "A a"\n2 "b"\n3 "c"\n*Arcs\n*Edges\n1 2\n3 2 4 c Red\n', "Aa-b b-c"),
         ('% x\n*vertices 3\n1 "a"\n2 "a"\n3 "c"\n*Edgeslist\n1 2 3\n', "1-2 1-3"),
-        ("*Vertices 3\n*Matrix\n0 1 0\n1 0 2\n0 2 0\n", "1-2 2-3"),
-        ("*Vertices 3 1\n*Matrix\n1 1\n", "1-2 1-3"),
+        ("0 1\n1 2\n", "0-1 1-2"),
+        ("0, 1\n1, 2\n", "0-1 1-2"),
+        ("0,1\n0,1\n1,2\n", "0-1 1-2"),
+        ("0,1,{}\n2,3,{}\n", "0-1 2-3"),
+        ("source,target\nRoom 1,5\nRoom 2,5\n", "Room1-5 Room2-5"),
         (
             'Creator "x"\ngraph\n[ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 ]\n'
             "edge [ source 2 target 1 ] ]",
@@ -105,6 +108,17 @@ def test_a_file_is_read_as_it_is(read, text, links):
         ("a: b c d\nb: c\nc: a b d\n", "format=adjlist", "a-b a-c a-d b-c c-d"),
         ("3 2\n0 1\n1 2\n", "header=yes", "0-1 1-2"),
         ("3 2\n0 1\n1 2\n", "header=no", "3-2 0-1 1-2"),
+        ("0,1\n1,2\n0,2\n", "header=yes", "1-2 0-2"),
+        ("0\t1\n1\t2\n", "header=no", "0-1 1-2"),
+        ("0 1\n5 6\n6 7\n", "header=yes", "5-6 6-7"),
+        ("0 1 2\n5 6 0.5\n6 7 1.5\n", "header=yes|header=yes,source=1,target=2", "5-6 6-7"),
+        ("from\tto\n1\t5\t6\n2\t6\t7\n", "source=2,target=3", "5-6 6-7"),
+        ("from;to;n\n1;5;6;1\n2;6;7;1\n", "source=2,target=3", "5-6 6-7"),
+        ("0,5,6.0\n1,6,7.0\n", "source=NUMBER|source=2,target=3", "5-6 6-7"),
+        ("a b 0,5\nb c 1,5\n", "separator=space", "a-b b-c"),
+        ("a 1,5\nb 2,5\n", "separator=comma", "a1-5 b2-5"),
+        ("Ties, 2024\nwho,whom\na,b\nb,c\n", "skip=LINES|skip=1,header=yes", "a-b b-c"),
+        ("from,to\nShell,Total\n", "names=exact", "Shell-Total"),
         ("3\n0 1\n1 2\n", "skip=1", "0-1 1-2"),
         ("person,friend\nann,bo\ncy,di\n", "header=yes", "ann-bo cy-di"),
         ("ann bo\ncy di\n", "header=no", "ann-bo cy-di"),
@@ -143,6 +157,9 @@ def test_a_refusal_names_the_setting_that_reads_the_file(read, text, advice, lin
         ("0 1 0\n0 0 1\n0 0 0\n", "format=matrix", "directions=drop", "0-1 1-2"),
         ("1 0 0\n0 0 1\n", "format=matrix", "bipartite=yes", "(1,0)-(2,0) (1,1)-(2,2)"),
         (",x,y\na,1,0\nb,0,1\n", "format=matrix", "bipartite=yes", "(1,a)-(2,x) (1,b)-(2,y)"),
+        ("node,others\na,b,c\n", "format=adjlist", "header=yes", "a-b a-c"),
+        (",a,Sum\na,0,1\nSum,1,0\n", "format=matrix", "names=exact", "a-Sum"),
+        ("from\tto\tn\na\tb\t1.500\n", "weight=n", "decimal=comma", "a-b=1500"),
         ("#a b\nb c\n", "format=adjlist", "comments=no", "#a-b b-c"),
         ("0,1,2\n5,6,1\n6,7,1\n", "source=1,target=2", "header=yes", "5-6 6-7"),
     ],
@@ -181,7 +198,17 @@ def test_settings_say_what_is_meant(read, text, settings, links):
         ("Ann Lee Bo {}\nBo Cy Wu {}\n", "", "names hold spaces"),
         ("1,2\n#REF!,3\n2,3\n", "", "line 2 has '#REF!', which marks a missing node"),
         ("from,to\na,b\nb,NA\n", "", "line 3 has 'NA'"),
-        ("from,to\n1.23457E+11,5\n", "", "spreadsheet has rounded"),
+        ("from,to\n1.23457E+11,5\n", "", "has rounded"),
+        ("1.2346e+05,5\n5,6\n", "", "has rounded"),
+        ("from,to\na,b\nSource: a survey, 2024\n", "", "line 3 .* a total or a note"),
+        ('from,to\na,"b, c"\nb,c\n', "", "line 2 .* lists other nodes"),
+        ("a: b, c\nb: a, c\nc: a, b\n", "", "lists other nodes"),
+        ("[1, 2]\n[2, 3]\n", "header=no", "Remove brackets"),
+        ("Id,Label\n0,Ann\n1,Bo\n", "", "table of nodes"),
+        ("0 Inf 1\nInf 0 1\n1 1 0\n", "format=matrix", "'Inf', which is not a finite"),
+        ("a,b,1,500\nb,c,900\n", "source=1,target=2,weight=3", "line 1 must be a link"),
+        ("from to n m\n1 a b 2 3\n", "source=2,target=3,weight=m", "column's number"),
+        ("*Vertices 2\n*Matrix\n0 1\n1 0\n", "", "Save the links as"),
         ("from;to\n1;1.000\n", "", "may or may not be the node '1'"),
         ("source,weight,since\na,1,x\n", "", "has two columns, or a header"),
         ("1-2\n2-3\n", "", "cells of their own"),
@@ -196,7 +223,7 @@ def test_settings_say_what_is_meant(read, text, settings, links):
         ("1 2\n2 3\n", "wieght=3", "Did you mean 'weight'"),
         ("0 1 1\n1 0\n1 0 0\n", "format=matrix", "equally long"),
         (GEXF % "", "source=a,target=b", "does not apply"),
-        (GEXF[:-9], "", "not valid in the format gexf"),
+        (GEXF[:-9], "", "not a readable file in the format gexf"),
         ("*Vertices 2\n*Edges\n1 3\n", "", "names node 3"),
         ("*Vertices 2\n*Edges\n1 b\n", "", "line 3"),
         ("*Vertices 99999999999\n", "", "up to 16,000,000 nodes"),
@@ -215,6 +242,11 @@ def test_agents_are_sorted_whatever_the_order_of_lines(read):
 
 def test_a_line_that_looks_like_a_comment_is_a_link_with_a_note(read):
     assert "'#x' are read as links" in read("from,to\n#x,a\na,b\n").notes[0]
+
+
+@pytest.mark.parametrize("top", ["% asym unweighted", "# Directed graph: roads.txt"])
+def test_a_comment_that_calls_the_links_directed_gives_a_note(read, top):
+    assert "played both ways" in read(f"{top}\n1 2\n2 3\n").notes[0]
 
 
 def test_the_limit_holds_for_what_is_unpacked(tmp_path, monkeypatch):
