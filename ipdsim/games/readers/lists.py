@@ -59,6 +59,9 @@ def outcome_table(grid: Grid) -> Table | None:
                 f"the table at {entries[0, 0].place} is ambiguous: a matrix, or a list of outcomes."
                 " Name the actions, or add the header row,column,row payoff,column payoff."
             )
+    heading, first = cells[[listed[0] - 1, listed[0]], used[-1] + 1]
+    if header and len(used) == 3 and seat_named(heading.text) is not None:
+        first.refuse()  # a player's column is empty, so the game need not be symmetric
     for row, column, payoff in cells[:, used[:3]]:  # a line without payoffs would pass for a note
         listing = column.text.casefold() in actions[1] or (column and not payoff)
         if row.text.casefold() in actions[0] and listing and not payoff.count and len(worded) < 3:

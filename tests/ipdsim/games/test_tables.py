@@ -203,6 +203,7 @@ REFUSED = [
     (PAIRS + " / The column player's payoff is listed first", "line 4, column 1 .* row player's"),
     ("Payoffs to player 2 / 3,5 / 0,1", "only one whole matrix"),
     (",,Player 1, / ,,C,D / Player 2,C,3 2,0 7 / ,D,5 -1,1 4", "line 3, column 1 .* ambiguous"),
+    ("a,b,u1,u2 / C,C,3, / C,D,0, / D,C,5, / D,D,1,", "missing: line 2, column 4"),
     ("a,b,u,v / C,C,3,3 / C,D,0,5 / D,C,5,0", "no line lists D/D"),
     ("a,b,u,v / C,C,3,3 / C,D,0,5 / D,C,5,0 / D,D,1,1 / C,D,0,4", "again at line 6"),
     ("a,b,u,v / C,C,3,3 / C,D,0,5 / D,C,5,0 / D,D,1,", "missing: line 5, column 4"),
