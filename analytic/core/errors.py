@@ -1,5 +1,7 @@
 """The refusal that takes the place of a number that cannot be trusted."""
 
+LOOSEST = 1e-3  # an answer less accurate than this is refused
+
 
 class UnsolvableError(Exception):
     """The problem is too large, or cannot be computed to the stated accuracy."""

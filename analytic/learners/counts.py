@@ -18,14 +18,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytic.core.arrays import Floats, log
-from analytic.core.errors import RoundingError, UnresolvedError
+from analytic.core.errors import LOOSEST, RoundingError, UnresolvedError
 from analytic.core.exponents import Exact
 from analytic.learners.fates import Drifts
 from analytic.learners.scores import ScoreLearner
 from analytic.markov.chain import Span
 from analytic.markov.counting import States, keys_of, merged
 from analytic.markov.finite import FiniteChain, Machine
-from analytic.solver.refinement import LOOSEST
 
 LARGEST_STEP = 2**46
 MAX_WAVES = 2**15  # so a coordinate stays under 2^61
@@ -289,4 +288,4 @@ def _departures(log_chances: Floats, moves: NDArray[np.bool_], rounds: float) ->
 
 
 def _too_many() -> UnresolvedError:
-    return UnresolvedError("with alpha 1 the scores take too many values to follow them that far.")
+    return UnresolvedError("the scores take too many values.")

@@ -55,9 +55,12 @@ class Drifts:
         players = row, column
         self.rules = {seat: p for seat, p in enumerate(players) if isinstance(p, ScoreLearner)}
         self.shape = row.actions, column.actions
-        self.noise = next(iter(self.rules.values())).noise
+        self.noises = row.noise, column.noise
         self.pushes = np.hstack([rule.pushes for rule in self.rules.values()])  # [outcome, lead]
-        carried = [np.exp(with_noise(log(np.eye(count)), self.noise)) for count in self.shape]
+        carried = [
+            np.exp(with_noise(log(np.eye(n)), noise))
+            for n, noise in zip(self.shape, self.noises, strict=True)
+        ]
         # [row's choice, column's choice, outcome]
         self.mixes = np.asarray(np.kron(carried[0], carried[1]), float).reshape(*self.shape, -1)
 
@@ -137,7 +140,7 @@ class Drifts:
     def _corner(self, row: int, column: int, risk: float) -> Trap | None:
         normals = np.vstack([self._margins(0, row), self._margins(1, column)])
         offsets = self._safe(normals, self.mixes[row, column][None], risk)
-        if not np.isfinite(offsets).all() and not self.noise:
+        if not np.isfinite(offsets).all() and not any(self.noises):
             offsets = self._safe_at_rest(normals, row, column, risk)
         trap = Trap({0: row, 1: column}, normals, offsets, self.mixes[row, column])
         return trap if np.isfinite(offsets).all() else None

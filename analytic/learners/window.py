@@ -32,11 +32,11 @@ def window_machine(rule: ScoreLearner, window: int) -> Machine:
     leads = [chunk for length in range(window + 1) for chunk in _leads(rule, length)]
     log_policy = np.concatenate([_log_policy(rule, chunk) for chunk in leads])
     if 0 < rule.noise < 1 or not rule.is_large:  # noise keeps every chance away from 0
-        return Machine(log_policy, successors)
+        return Machine(log_policy, successors, noise=rule.noise)
     chunks = [_log_choices(chunk) for chunk in leads]
     whole, rest = np.vstack([c.whole for c in chunks]), np.vstack([c.rest for c in chunks])
     split = Split(whole, rest)
-    return Machine(log_policy, successors, split_policy=replaced(split) if rule.noise else split)
+    return Machine(log_policy, successors, 0, replaced(split) if rule.noise else split, rule.noise)
 
 
 def log_policy_after(rule: ScoreLearner, history: Sequence[int]) -> Floats:

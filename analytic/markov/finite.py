@@ -27,6 +27,7 @@ class Machine:
     successors: Indices  # [state, outcome]
     start: int = 0
     split_policy: Split | None = None  # the log policy, where it is too large for a float's digits
+    noise: float = 0  # which the policy includes
 
     @classmethod
     def from_tables(
@@ -34,7 +35,9 @@ class Machine:
     ) -> "Machine":
         """From ``policy[state, own action]`` and ``transitions[state, own, other]``."""
         by_outcome = transitions.transpose(0, 2, 1) if seat else transitions
-        return cls(with_noise(log(policy), noise), by_outcome.reshape(len(policy), -1), start)
+        return cls(
+            with_noise(log(policy), noise), by_outcome.reshape(len(policy), -1), start, noise=noise
+        )
 
     @property
     def actions(self) -> int:

@@ -25,6 +25,8 @@ def rounding(rounds: float) -> float:
 class Direct:
     """Follows the chain itself. Rounding and interpolation blur its rates below about 1e-13."""
 
+    dropped: float | None = None  # the part of its doubt that is mass left out
+
     def __init__(self, chain: Chain, doubt: float = 0, *, exact: bool = False) -> None:
         self.chain = chain
         self.exact = exact  # whether no finer model exists

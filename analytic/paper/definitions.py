@@ -15,7 +15,7 @@ from analytic.learners.window import SharedWindow, log_policy_after
 from analytic.markov.chain import Span
 from analytic.markov.checks import numbers, sequences, whole
 from analytic.markov.recursive import RecursiveProcess
-from analytic.solver.exchangeable import ExchangeablePair
+from analytic.solver.exchangeable import pair_of
 from analytic.solver.refinement import Estimate
 
 PAYOFFS = (1, -2), (2, 0)  # of section 6
@@ -89,7 +89,7 @@ class Learners:
         span = None if rounds is None else Span(1, whole("rounds", rounds, 0, 10**15))
         if not any(rule.window is None for rule in self._rules()):
             return Estimate(self.conditionals(0)[:, 0], 0, dropped=0)  # neither ever learns
-        return ExchangeablePair(*self._rules()).frequencies(span)
+        return pair_of(*self._rules()).frequencies(span)
 
     def _checked(self, history: Sequence[int]) -> list[int]:
         return [whole("a state", state, 0, self.states - 1) for state in history]

@@ -20,12 +20,16 @@ FINE_STATES = 2e6
 
 
 def cooperation_histogram(
-    pair: Pair, span: Span | None, cooperative: tuple[int, int], noise: float, bins: int
+    pair: Pair,
+    span: Span | None,
+    cooperative: tuple[int, int],
+    noises: tuple[float, float],
+    bins: int,
 ) -> Floats:
     """[row's bin, column's bin], of the chances of choosing these actions before the noise."""
     pair.frequencies(span)  # refuses what cannot be resolved
-    for model in pair.models(span):
-        exact = not pair.ladder.unbounded
+    for model in pair.solver.models(span):
+        exact = pair.ladder.is_exact
         if model.doubt < 1e-3 and (exact or model.cost > COST or model.chain.size > 4e4):
             break
     chain, mass = model.chain, model.occupation(span)
@@ -34,7 +38,7 @@ def cooperation_histogram(
     joint = chain.chances.reshape(*pair.ladder.actions, -1)
     carried_out = joint[cooperative[0]].sum(axis=0), joint[:, cooperative[1]].sum(axis=0)
     places = []
-    for chances, actions in zip(carried_out, pair.ladder.actions, strict=True):
+    for chances, actions, noise in zip(carried_out, pair.ladder.actions, noises, strict=True):
         slip = noise / (actions - 1)
         if abs(1 - noise - slip) < 1e-6:
             raise UnsolvableError(f"at noise {noise:g} play shows nothing of the players' choices.")

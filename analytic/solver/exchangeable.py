@@ -1,4 +1,4 @@
-"""The questions of ``pair`` for learners with alpha = 1, whose outcomes are exchangeable.
+"""The solver for learners with alpha = 1, whose outcomes are exchangeable: methods in order.
 
 A finite horizon is put to the chain of counts, and its error is the mass that was dropped. Counts
 grow too many when the steps are small and in no simple ratio. That is when functions of the leads
@@ -9,92 +9,72 @@ known to keep returning, it is their stationary distribution. Anything else is r
 """
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
-from analytic.core.arrays import Floats
-from analytic.core.errors import RoundingError, UnresolvedError
+from analytic.core.errors import LOOSEST, RoundingError, UnresolvedError
 from analytic.learners.counts import MAX_WORK, Counts, Shares
-from analytic.learners.fates import Drifts, Trap
-from analytic.learners.scores import ScoreLearner
+from analytic.learners.fates import Drifts
+from analytic.learners.ladder import MAX_PUSH, LearnerLadder, Player, fits
 from analytic.learners.transfer import Transfer
-from analytic.markov.averages import advance, occupation
-from analytic.markov.chain import Span, cost
-from analytic.markov.finite import FiniteChain
+from analytic.markov.chain import Span
+from analytic.markov.ladder import DENSITIES
 from analytic.markov.models import Direct, rounding
-from analytic.markov.orbit import is_dense
-from analytic.markov.shift import sensitivity, shift_vector
-from analytic.solver.ladder import DENSITIES, MAX_PUSH, Player, fits
+from analytic.solver.climbing import DIRECT, Climbing
+from analytic.solver.exchangeable_models import MAX_COST, WINDOWS, Averaged, Counted, Restarted
 from analytic.solver.lock_in import States
-from analytic.solver.pair import DIRECT, Pair, checked
-from analytic.solver.refinement import LOOSEST, Estimate, refine
+from analytic.solver.methods import Question, first_answer
+from analytic.solver.pair import Pair
+from analytic.solver.refinement import Estimate, checked, refine
 
 MOST_DROPPED = 1e-9
 RISKS = 1e-12, 1e-20, 1e-28  # a long horizon gives a rare state many chances, and needs the later
 ROUGH_RISK = 1e-6
 MOST_DROPPED_ROUGHLY = 1e-4
-MAX_COST = 1.5e9  # transitions that are followed round by round, at some 4 ns each
-WINDOWS = 6
+
+Models = Callable[[], Iterable[Direct]]
 
 
-def is_exchangeable(row: Player, column: Player) -> bool:
-    """Whether someone has unbounded memory, and all who do have alpha 1."""
-    return {p.alpha for p in (row, column) if isinstance(p, ScoreLearner) and p.window is None} == {
-        1
-    }
+def pair_of(row: Player, column: Player) -> Pair:
+    """Score learners or machines, with the solver that suits them."""
+    ladder = LearnerLadder(row, column)
+    return Pair(ladder, Exchangeable if ladder.is_exchangeable else Climbing)
 
 
-class ExchangeablePair(Pair):
-    def __init__(self, row: Player, column: Player) -> None:
-        super().__init__(row, column)
-        self._counted: dict[tuple[int, bool], _Counted | None] = {}
+class Exchangeable:
+    def __init__(self, ladder: LearnerLadder) -> None:
+        self.ladder = ladder
+        self._counted: dict[tuple[int, bool], Counted | UnresolvedError] = {}
 
-    def frequencies(self, span: Span | None, order: int = 1) -> Estimate:
-        if span is None and (fates := self._drifts.fates()):
-            return self._weighed(fates, order)
-        if span is None or order > 1 or self._counts(span.end):
-            return super().frequencies(span, order)
-        with suppress(UnresolvedError):
-            return self._played(span, RISKS[0])
-        with suppress(UnresolvedError):
-            return super().frequencies(span)
-        return self._played(span, ROUGH_RISK)
+    def estimate(self, question: Question) -> Estimate:
+        name, estimate = first_answer(self.methods(question))
+        return replace(estimate, method=name)
 
-    def shift(self, k: int | None) -> Estimate:
-        if k is not None:
-            return super().shift(k)
-        row, column = self.ladder.parts
-        outcomes = range(row.actions * column.actions)
-        pairs = (ExchangeablePair(_after(row, x), _after(column, x)) for x in outcomes)
-        columns = [pair.frequencies(None) for pair in pairs]
-        matrix = np.array([column.value for column in columns]).T
-        error = max(column.error for column in columns) * len(matrix) * sensitivity(matrix)
-        vector = shift_vector(matrix, self.frequencies(Span(1)).value)
-        return checked(Estimate(vector, error))
+    def methods(self, question: Question) -> dict[str, Callable[[], Estimate]]:
+        """Those that suit the question, by name, in the order in which they are tried."""
+        span, order = question.span, question.order
+        if span is None and order and self._drifts.fates():
+            return {"the chances of locking in": partial(self._weighed, order)}
+        chain, *others = (
+            (name, partial(self._refined, question, models))
+            for name, models in self._sources(span, rough=question.aim > 0).items()
+        )
+        if span is None or order != 1:
+            return dict([chain, *others])
+        played = "the counts, one round at a time", partial(self._played, span, RISKS[0])
+        roughly = "the counts, dropping more", partial(self._played, span, ROUGH_RISK)
+        return dict([chain, played, *others, roughly])
 
-    def variance(self, span: Span, order: int = 1) -> tuple[Floats, Floats]:
-        variance, error = super().variance(span, order)
-        model = self._counts(span.end + order - 1, rough=True)
-        return variance, error + (2 * model.doubt if model else 0)
+    def models(self, span: Span | None) -> Iterable[Direct]:
+        return first_answer(self._sources(span))[1]
 
-    def models(self, span: Span | None) -> Iterator[Direct]:
-        if span is None:
-            yield from self._stationary_models()
-        elif model := self._counts(span.end):
-            yield model
-        else:
-            yield from map(Direct, self._grids(span.end))
-
-    @cached_property
     def relaxation_time(self) -> float | None:
         """A fate is never left. Without one, the sums of the steps may still keep a phase."""
         return math.inf if self._drifts.fates() else None
 
-    @cached_property
     def states(self) -> States | None:
         if len(self._drifts.fates()) < 2:
             return None
@@ -109,15 +89,40 @@ class ExchangeablePair(Pair):
         errors = np.full(len(never), shares.error)
         return States(frequencies, shares.chances, errors, never, np.zeros(len(never)), math.inf)
 
+    def _sources(self, span: Span | None, rough: bool = False) -> dict[str, Models]:
+        """The methods that give models, of which any question can be asked."""
+        if span is None:
+            if self._drifts.fates() or not self._drifts.is_decided():
+                raise UnresolvedError(
+                    "with alpha 1 these players are not known to settle, or to have a stationary "
+                    "state."
+                )
+            return {
+                "a chain of all likely counts": self._restarted,
+                "grids of scores": lambda: (Averaged(g, self._drifts) for g in self._grids(None)),
+            }
+        sources: dict[str, Models] = {
+            "a chain of all likely counts": lambda: [self._counts(span.end, rough=False)]
+        }
+        if rough:
+            sources["a chain that drops more"] = lambda: [self._counts(span.end, rough=True)]
+        return sources | {"grids of scores": lambda: map(Direct, self._grids(span.end))}
+
+    def _refined(self, question: Question, models: Models) -> Estimate:
+        estimate = refine(models(), question.answer, question.aim)
+        if not np.isfinite(estimate.error):
+            raise UnresolvedError("no convergence at the sizes that fit.")
+        rounds = 1e3 if question.span is None else min(question.span.end, DIRECT)
+        estimate = replace(estimate, error=estimate.error + rounding(rounds))
+        return checked(estimate) if question.order else estimate
+
     def _played(self, span: Span, risk: float) -> Estimate:
-        def play(pair: Pair) -> Estimate:
-            counts = Counts(*pair.ladder.parts, risk)
-            value, dropped, rounds = counts.played(span)
-            return Estimate(value, dropped + counts.doubt(rounds), dropped=dropped)
+        counts = Counts(*self.ladder.parts, risk)
+        value, dropped, rounds = counts.played(span)
+        return checked(Estimate(value, dropped + counts.doubt(rounds), dropped=dropped))
 
-        return checked(self._either_way(play))
-
-    def _weighed(self, fates: list[Trap], order: int) -> Estimate:
+    def _weighed(self, order: int) -> Estimate:
+        fates = self._drifts.fates()
         if order > 1 and any(len(fate.actions) < 2 for fate in fates):
             raise UnresolvedError("one player may keep changing, and its sequences are not known.")
         patterns = np.array(
@@ -134,19 +139,6 @@ class ExchangeablePair(Pair):
         value = shares.chances @ patterns / shares.chances.sum()
         return Estimate(value, shares.error, dropped=dropped)
 
-    def _refined(
-        self, answer: Callable[[Direct], Floats], span: Span | None, aim: float
-    ) -> Estimate:
-        blur = rounding(1e3 if span is None else min(span.end, DIRECT))
-        if span is not None and (model := self._counts(span.end, rough=aim > 0)):
-            return Estimate(answer(model), model.doubt + blur, model.chain.size, model.dropped)
-        estimate = refine(self.models(span), answer, aim)
-        if not np.isfinite(estimate.error):
-            raise UnresolvedError(
-                "with alpha 1 the scores take too many values to follow that far."
-            )
-        return replace(estimate, error=estimate.error + blur)
-
     @cached_property
     def _drifts(self) -> Drifts:
         return Drifts(*self.ladder.parts)
@@ -159,112 +151,40 @@ class ExchangeablePair(Pair):
             return min(shares, rough, key=lambda shares: shares.error)
         return shares
 
-    def _counts(self, rounds: int, rough: bool = False) -> "_Counted | None":
-        """The chain of counts, if one fits that drops little enough. A variance may be rough."""
-        if rough and (model := self._counts(rounds)):
-            return model
+    def _counts(self, rounds: int, rough: bool) -> Counted:
+        """The chain of counts. It, or its refusal, is kept for other questions on these rounds."""
         if (key := (rounds, rough)) not in self._counted:
-            self._counted = {k: model for k, model in self._counted.items() if k[0] == rounds}
-            self._counted[key] = None
-            risks, most = ([ROUGH_RISK], MOST_DROPPED_ROUGHLY) if rough else (RISKS, MOST_DROPPED)
-            with suppress(UnresolvedError):
-                models = (_Counted(Counts(*self.ladder.parts, risk), rounds) for risk in risks)
-                self._counted[key] = next((m for m in models if m.dropped < most), None)
-        return self._counted[key]
+            self._counted = {k: found for k, found in self._counted.items() if k[0] == rounds}
+            try:
+                self._counted[key] = self._fewest_dropped(rounds, rough)
+            except UnresolvedError as refusal:
+                self._counted[key] = refusal.with_traceback(None)
+        if isinstance(found := self._counted[key], UnresolvedError):
+            raise found
+        return found
 
-    def _stationary_models(self) -> Iterator[Direct]:
-        if self._drifts.fates() or not self._drifts.is_decided():
-            raise UnresolvedError(
-                "with alpha 1 these players are not known to settle, or to have a stationary state."
-            )
-        try:
-            chains = [Counts(*self.ladder.parts, risk).chain(math.inf) for risk in (1e-10, 1e-14)]
-        except UnresolvedError:
-            return (_Averaged(chain, self._drifts) for chain in self._grids(None))
-        return map(_Restarted, chains)
+    def _fewest_dropped(self, rounds: int, rough: bool) -> Counted:
+        risks, most = ([ROUGH_RISK], MOST_DROPPED_ROUGHLY) if rough else (RISKS, MOST_DROPPED)
+        for risk in risks:
+            if (model := Counted(Counts(*self.ladder.parts, risk), rounds)).dropped < most:
+                return model
+        raise UnresolvedError(f"it drops a mass of {model.dropped:.0e}.")
+
+    def _restarted(self) -> list[Direct]:
+        counts = (Counts(*self.ladder.parts, risk) for risk in (1e-10, 1e-14))
+        return [Restarted(each.chain(math.inf)) for each in counts]
 
     def _grids(self, rounds: int | None) -> Iterator[Transfer]:
         """Where the drifts allow, the grids stop short, but further out on each rung."""
         decided = self._drifts.is_decided()
         if np.abs(self._drifts.pushes).max() > MAX_PUSH:
-            return
+            raise UnresolvedError("the choice is too abrupt.")
         for density in DENSITIES[2:]:
             bound = self._drifts.extent(math.exp(-density)) if decided else math.inf
             played = rounds or WINDOWS * math.ceil(bound / self._drifts.slowest())
             chain = Transfer(*self.ladder.parts, density, played, bound)
             if not fits(chain, MAX_COST / 2):
+                if density == DENSITIES[2]:
+                    raise UnresolvedError("even the coarsest is too large.")
                 return
             yield chain
-
-
-class _Counted(Direct):
-    """The chain of counts, with the mass that it drops in this many rounds."""
-
-    def __init__(self, counts: Counts, rounds: int) -> None:
-        chain = counts.chain(rounds)
-        waves = chain.memory
-        staying = chain.successors == np.arange(chain.size)
-        waits = (chain.chances * staying).sum(axis=0)[~(staying | (chain.chances == 0)).all(axis=0)]
-        # Waits that grow without end make too many slow modes for an orbit.
-        chain.memory = min(waves / 4, rounds) if waits.max(initial=0) < 0.99 else rounds
-        if not is_dense(chain) and cost(chain) > MAX_COST:
-            raise UnresolvedError("too many rounds")
-        starts = chain.start() + sum(map(chain.after, range(chain.outcomes)))
-        lost = advance(chain, starts / starts.sum(), rounds)[-1] * starts.sum()
-        self.dropped = abs(float(lost))
-        super().__init__(chain, self.dropped + counts.doubt(waves))
-
-
-class _Restarted(Direct):
-    """The stationary distribution of a chain of counts in which dropped mass starts again."""
-
-    def occupation(self, span: Span | None, start: Floats | None = None) -> Floats:
-        from scipy import sparse
-        from scipy.sparse.linalg import splu
-
-        chain = self.chain
-        assert isinstance(chain, FiniteChain)
-        sources = np.tile(np.arange(chain.size), chain.outcomes)
-        targets = chain.successors.ravel() % (chain.size - 1)
-        moves = sparse.csc_array((chain.chances.ravel(), (targets, sources)), (chain.size,) * 2)
-        # Inverse iteration: each solve shrinks all other modes by 1e-10 times their lifetimes.
-        factors = splu(sparse.eye_array(chain.size, format="csc") * (1 + 1e-10) - moves)
-        weights = factors.solve(factors.solve(factors.solve(chain.start())))
-        return np.asarray(weights / weights.sum())
-
-
-class _Averaged(Direct):
-    """The stationary distribution on a grid, by averaging over time several times.
-
-    Sums of steps can keep to a lattice, which a grid slowly forgets, so the chain is not followed
-    to its own limit. They can also leave a lattice very slowly. So play is started again from a sum
-    of a billion steps that nearly cancel, and the difference counts as error.
-    """
-
-    def __init__(self, chain: Transfer, drifts: Drifts) -> None:
-        super().__init__(chain)
-        self._distribution = self._averaged(chain.start())
-        cancelling = np.linalg.svd(drifts.pushes.T)[2][2:]
-        shifts = np.rint([6e8, 8e8] @ cancelling) @ drifts.pushes + drifts.pushes[0]
-        row, column = (
-            axis.grid.weights(axis.opening + shift)
-            for axis, shift in zip(chain.leads, shifts, strict=True)
-        )
-        other = (row[:, None] * column).ravel()
-        change = chain.chances @ (self._averaged(other) - self._distribution)
-        self.doubt = 10 * float(np.abs(change).max())
-
-    def occupation(self, span: Span | None, start: Floats | None = None) -> Floats:
-        return self._distribution
-
-    def _averaged(self, distribution: Floats) -> Floats:
-        for _ in range(WINDOWS):
-            window = Span(math.ceil(self.chain.memory / WINDOWS))
-            distribution = occupation(self.chain, window, distribution)
-        return distribution
-
-
-def _after(player: Player, outcome: int) -> Player:
-    if isinstance(player, ScoreLearner):
-        return replace(player, first=outcome)
-    return replace(player, start=int(player.successors[player.start, outcome]))

@@ -13,13 +13,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytic.core.arrays import Floats
-from analytic.core.errors import RoundingError, UnresolvedError
+from analytic.core.errors import LOOSEST, RoundingError, UnresolvedError
 from analytic.markov.chain import Chain, Span, cost
 from analytic.markov.crossings import Crossings, crossing_rounds, find_crossings
+from analytic.markov.ladder import Ladder
 from analytic.markov.models import Direct, Locked, rounding
 from analytic.markov.wells import Wells, find_wells
-from analytic.solver.ladder import Ladder
-from analytic.solver.refinement import CHEAP, LOOSEST, MODEST_AIM, aim_at, change, error_of
+from analytic.solver.refinement import CHEAP, MODEST_AIM, aim_at, change, error_of
 
 MAX_COST = 3e7  # finding m wells takes 2m + 1 orbits
 # Transitions followed on one rung, at about 5 ns each. The whole ladder takes twice its last rung.
@@ -104,7 +104,7 @@ class LockIn:
             # Two rungs give no estimate that is fine enough, so the third is always tried.
             if cost(chain) > MAX_COST or failures > 2 or (rung > 2 and work > MAX_SEARCH_WORK):
                 return
-            key = density if self.ladder.unbounded else 0  # an exact chain is on every rung
+            key = 0 if self.ladder.is_exact else density  # an exact chain is on every rung
             if key not in self._wells:
                 try:
                     self._wells[key] = _matched(chain, find_wells(chain), previous)

@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analytic.core.arrays import Floats
-from analytic.core.errors import UnresolvedError
+from analytic.core.errors import LOOSEST, UnresolvedError
 from analytic.markov.models import Direct
 
 BEST_AIM = 9e-11  # with the allowance for rounding, 1e-10
 MODEST_AIM = 5e-7
 CHEAP = 5e5  # the cost up to which the best aim is pursued
-LOOSEST = 1e-3  # an answer less accurate than this is refused
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +21,7 @@ class Estimate:
     error: float  # absolute, for every entry
     size: int = 0  # the number of states of the chain that gave it
     dropped: float | None = None  # the part of the error that is mass left out, at alpha 1
+    method: str | None = None  # the one that gave it, where several are tried
 
 
 def aim_at(cost: float) -> float:
@@ -42,12 +42,21 @@ def refine(
             values.append(np.array(math.nan))
         unsettled = 0 if model.exact and values[-1].ndim else error_of(values, together=True)
         error = float(unsettled) + model.doubt
-        best = Estimate(values[-1], error, model.chain.size)
+        best = Estimate(values[-1], error, model.chain.size, model.dropped)
         hopeless = len(values) > 4 and error > 300 * max(aim, LOOSEST)
         # Finer grids do nothing for rounding, so that much doubt is not held against the aim.
         if error - min(model.doubt, 1e-9) <= max(aim, aim_at(model.cost)) or hopeless:
             break
     return best
+
+
+def checked(estimate: Estimate, further_error: float = 0) -> Estimate:
+    """Probabilities whose error is small enough to report, and covers any negative entry."""
+    error, clipped = estimate.error + further_error, estimate.value.clip(0, 1)
+    if not (error <= LOOSEST and np.abs(clipped - estimate.value).max() <= error):
+        reached = f" (the finest grid that fits gives {error:.0e})" if LOOSEST < error < 0.5 else ""
+        raise UnresolvedError(f"the frequencies cannot be computed to within {LOOSEST:g}{reached}.")
+    return replace(estimate, value=clipped, error=error)
 
 
 def error_of(values: Sequence[Floats], *, together: bool = False) -> Floats:

@@ -13,7 +13,7 @@ from analytic.learners.transfer import Transfer
 from analytic.markov.crossings import find_crossings
 from analytic.markov.models import Direct, Locked
 from analytic.markov.wells import find_wells
-from analytic.solver.pair import DIRECT
+from analytic.solver.climbing import DIRECT
 from experiments.survey import escapes, positive
 from experiments.survey.dynamics import attractors_of, chances_of
 from ipdsim.solution import expected_path
@@ -99,7 +99,7 @@ def gap_to_finer(solution, frequencies):
     match = solution.match
     rules = [
         ScoreLearner.of(
-            match.game.own_payoffs(seat), seat, player.alpha, player.beta, noise=match.noise
+            match.game.own_payoffs(seat), seat, player.alpha, player.beta, noise=match.noises[seat]
         )
         for seat, player in enumerate(match.seated)
     ]

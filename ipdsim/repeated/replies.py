@@ -16,9 +16,9 @@ from analytic.repeated.long_run import long_run_optimum
 from analytic.repeated.process import MAX_STATES, Optimum, Process, Rival, discounted_optimum
 from ipdsim.core.errors import UnsolvableError
 from ipdsim.games import Game
-from ipdsim.players import Automaton
+from ipdsim.players import Automaton, Learner
 from ipdsim.players.automaton import MAX_ENTRIES
-from ipdsim.solution.translation import solving
+from ipdsim.solution.translation import seated_player
 from ipdsim.specifications.match import Horizon, Match
 
 DESCRIBED = 6  # states or stretches of rounds, past which a description is cut short
@@ -151,8 +151,9 @@ def as_rival(match: Match, seat: int) -> Rival | None:
     player = match.seated[seat]
     if isinstance(player, Automaton):
         return Rival(*player.tables, player.start)
-    with solving(Match(*match.seated, game=match.game)) as pair:  # choices, before any noise
-        rule = pair.ladder.players[seat]
+    if not isinstance(player, Learner):
+        return None
+    rule = seated_player(Match(*match.seated, game=match.game), seat)  # choices, before any noise
     assert isinstance(rule, ScoreLearner)
     if rule.window is None or histories(len(rule.credits), min(rule.window, 9)) > MAX_STATES:
         return None

@@ -63,6 +63,7 @@ class Solution(Result):
     ``lock_in`` lists the states that learners lock into, the likeliest first, if there are several.
     ``chain_size`` is the number of states, or of grid points, on which the answer was found.
     ``dropped_mass`` is the chance of the histories left out at alpha 1, and is part of ``error``.
+    ``solved_by`` names the method that answered, where several are tried in order.
     """
 
     match: Match
@@ -76,6 +77,7 @@ class Solution(Result):
     dropped_mass: float | None = None
     k: float | None = None
     roots: tuple[Root, ...] = ()
+    solved_by: str | None = None
 
     @property
     def payoffs(self) -> tuple[float, float]:
@@ -99,6 +101,8 @@ class Solution(Result):
         ]
         if self.dropped_mass is not None:
             parts.append(f"That includes a dropped mass of {self.dropped_mass:.1e}.")
+        if self.solved_by:
+            parts.append(f"Solved by {self.solved_by}.")
         if self.method == "exact":
             parts.extend([self._relaxation_note(), *self._lock_in_report()])
         if self.method == "closure":
@@ -119,6 +123,8 @@ class Solution(Result):
             data["relaxation_time_reason"] = self._relaxation_note()
         if self.dropped_mass is not None:
             data["dropped_mass"] = self.dropped_mass
+        if self.solved_by:
+            data["solved_by"] = self.solved_by
         if self.method == "exact":
             data["lock_in"] = [asdict(state) | {"dwell": state.dwell} for state in self.lock_in]
         if self.method == "shift":

@@ -74,4 +74,4 @@ def cooperation_distribution(
     horizon = Horizon(rounds, burn_in)
     with solving(match, horizon) as pair:
         span = span_of(horizon)
-        return cooperation_histogram(pair, span, match.game.cooperative, match.noise, BINS(bins))
+        return cooperation_histogram(pair, span, match.game.cooperative, match.noises, BINS(bins))

@@ -15,7 +15,7 @@ from ipdsim.core import options
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.players import Learner
 from ipdsim.solution.result import LockedState, Root, Solution
-from ipdsim.solution.translation import solving, span_of
+from ipdsim.solution.translation import seated_player, solving, span_of
 from ipdsim.specifications.match import Horizon, Match
 
 
@@ -48,7 +48,7 @@ def solve(
         )
     with solving(match, horizon) as pair:
         if method == "closure":
-            return _closure(match, pair)
+            return _closure(match)
         if method == "shift":
             return _shift(match, pair, options.DEFAULT_K if k is None else k)
         return _exact(match, pair, horizon)
@@ -70,6 +70,7 @@ def _exact(match: Match, pair: Pair, horizon: Horizon) -> Solution:
         lock_in=_states(match, pair),
         chain_size=estimate.size,
         dropped_mass=estimate.dropped,
+        solved_by=estimate.method,
     )
 
 
@@ -119,13 +120,15 @@ def _shift(match: Match, pair: Pair, k: float | str) -> Solution:
         estimate.error,
         chain_size=estimate.size,
         dropped_mass=estimate.dropped,
+        solved_by=estimate.method,
         k=length,
     )
 
 
-def _closure(match: Match, pair: Pair) -> Solution:
+def _closure(match: Match) -> Solution:
     _check_closure(match)
-    row, column = (player for player in pair.ladder.players if isinstance(player, ScoreLearner))
+    players = (seated_player(match, seat) for seat in (0, 1))
+    row, column = (player for player in players if isinstance(player, ScoreLearner))
     closure, labels = learners_closure(row, column), match.game.outcomes
     roots = tuple(Root(_labelled(labels, root.distribution), root.stable) for root in closure.roots)
     frequencies = _labelled(labels, closure.reached)
@@ -143,7 +146,7 @@ def _check_closure(match: Match) -> None:
     faults = {
         f"alphas {row.alpha:g} and {column.alpha:g}": row.alpha != column.alpha,
         f"memory {row.memory or column.memory}": row.memory or column.memory,
-        f"noise {match.noise:g}": match.noise,
+        f"noise {max(match.noises):g}": any(match.noises),
         f"foregone {row.foregone or column.foregone:g}": row.foregone or column.foregone,
         "initial scores": np.any(row.initial) or np.any(column.initial),
     }

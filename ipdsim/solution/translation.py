@@ -8,11 +8,11 @@ from threading import get_ident
 
 from threadpoolctl import ThreadpoolController
 
+from analytic.learners.ladder import MAX_PUSH
 from analytic.learners.scores import ScoreLearner
 from analytic.markov.chain import Span
 from analytic.markov.finite import Machine
-from analytic.solver.exchangeable import ExchangeablePair, is_exchangeable
-from analytic.solver.ladder import MAX_PUSH
+from analytic.solver.exchangeable import pair_of
 from analytic.solver.pair import Pair
 from ipdsim.core.errors import UnsolvableError
 from ipdsim.players import Learner
@@ -55,11 +55,7 @@ def span_of(horizon: Horizon) -> Span | None:
 
 
 def _pair(match: Match) -> Pair:
-    return _pair_of(_player(match, 0), _player(match, 1))
-
-
-def _pair_of(*players: ScoreLearner | Machine) -> Pair:
-    return (ExchangeablePair if is_exchangeable(*players) else Pair)(*players)
+    return pair_of(seated_player(match, 0), seated_player(match, 1))
 
 
 def _unfilled_pair(match: Match, horizon: Horizon) -> Pair | None:
@@ -67,7 +63,7 @@ def _unfilled_pair(match: Match, horizon: Horizon) -> Pair | None:
     if horizon.rounds is None:
         return None
     least = max(horizon.burn_in + horizon.rounds + horizon.order - 1, LONG_WINDOW)
-    given = [_player(match, seat) for seat in (0, 1)]
+    given = [seated_player(match, seat) for seat in (0, 1)]
     players = [
         replace(p, window=None) if isinstance(p, ScoreLearner) and (p.window or 0) >= least else p
         for p in given
@@ -78,7 +74,7 @@ def _unfilled_pair(match: Match, horizon: Horizon) -> Pair | None:
     )
     if players == given or abrupt:  # no grid follows so abrupt a choice, but the histories may fit
         return None
-    pair = _pair_of(*players)
+    pair = pair_of(*players)
     pair.relaxation_time = pair.states = None  # they would describe the stand-in's future
     return pair
 
@@ -89,10 +85,13 @@ def _latest_pair(match: Match, thread: int) -> Pair:
     return _pair(match)
 
 
-def _player(match: Match, seat: int) -> ScoreLearner | Machine:
+def seated_player(match: Match, seat: int) -> ScoreLearner | Machine:
+    """A learner or an automaton, as arrays."""
     player = match.seated[seat]
     if isinstance(player, Automaton):
-        return Machine.from_tables(*player.tables, player.start, seat=seat, noise=match.noise)
+        return Machine.from_tables(
+            *player.tables, player.start, seat=seat, noise=match.noises[seat]
+        )
     assert isinstance(player, Learner)
     return ScoreLearner.of(
         match.game.own_payoffs(seat),
@@ -100,7 +99,7 @@ def _player(match: Match, seat: int) -> ScoreLearner | Machine:
         player.alpha,
         player.beta,
         window=player.memory,
-        noise=match.noise,
+        noise=match.noises[seat],
         foregone=player.foregone,
         initial=player.initial_scores(match.game, seat),
     )

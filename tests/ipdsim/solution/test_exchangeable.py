@@ -10,7 +10,7 @@ from scipy.special import expit
 from analytic.learners import counts
 from analytic.learners.scores import ScoreLearner
 from analytic.markov.chain import Span
-from analytic.solver.exchangeable import ExchangeablePair
+from analytic.solver.exchangeable import pair_of
 from ipdsim import Game, Horizon, Learner, Match, UnsolvableError, simulate, solve
 from ipdsim.solution import run_moments
 
@@ -71,16 +71,34 @@ def test_each_method_against_all_counts(method, noise, monkeypatch):
         monkeypatch.setattr(counts, "MAX_WAVE", 0)
     betas = (0.3, 0.5) if method == "grids" else (1.2, 1.5)
     match = Match(*(Learner(1, beta) for beta in betas), game=IRRATIONAL, noise=noise)
-    estimate = ExchangeablePair(*rules(match)).frequencies(Span(20, burn_in=10, discount=0.9))
+    estimate = pair_of(*rules(match)).frequencies(Span(20, burn_in=10, discount=0.9))
     expected = np.average(equation_12(betas, 30, noise)[10:], axis=0, weights=0.9 ** np.arange(20))
+    assert {"chain": "a chain", "rounds": "one round", "grids": "grids"}[method] in estimate.method
     assert (estimate.dropped is None) == (method == "grids")
     assert np.abs(estimate.value - expected).max() <= estimate.error
     assert estimate.error < (1e-6 if method == "grids" else 1e-9)
 
 
+def test_the_solution_names_its_method():
+    match = Match(Learner(1, 0.5))
+    solution = solve(match, rounds=10)
+    assert solution.to_dict()["solved_by"] == "a chain of all likely counts"
+    assert "Solved by a chain of all likely counts." in str(solution)
+    assert solve(match).solved_by == "the chances of locking in"
+    assert "solved_by" not in solve(Match("tft")).to_dict()
+
+
+def test_a_refusal_gives_each_methods_reason(monkeypatch):
+    monkeypatch.setattr(counts, "MAX_WAVE", 0)
+    with pytest.raises(UnsolvableError) as refusal:
+        solve(Match(Learner(1, 50), game=IRRATIONAL), rounds=30)
+    assert str(refusal.value).count("(the scores take too many values)") == 3
+    assert "grids of scores (the choice is too abrupt)" in str(refusal.value)
+
+
 def test_rounds_after_all_play_has_settled(monkeypatch):
     monkeypatch.setattr(counts, "MAX_TRANSITIONS", 0)
-    pair = ExchangeablePair(*rules(Match(Learner(1, 3), game=IRRATIONAL)))
+    pair = pair_of(*rules(Match(Learner(1, 3), game=IRRATIONAL)))
     for span in (
         Span(10**12),
         Span.discounted(0, burn_in=1000),

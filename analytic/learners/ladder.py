@@ -1,7 +1,8 @@
-"""The chains that stand for two players: one exact chain, or ever finer grids."""
+"""The ladder of score learners and machines: one exact chain, or ever finer grids."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -13,33 +14,40 @@ from analytic.learners.window import SharedWindow, histories, window_machine
 from analytic.markov.averages import ELIMINATED_STATES
 from analytic.markov.chain import Chain, cost
 from analytic.markov.finite import MAX_TRANSITIONS, FiniteChain, Machine
+from analytic.markov.ladder import DENSITIES, MAX_COST, Ladder
 
 Player = ScoreLearner | Machine
 
-# Each is about -ln of the error on that rung.
-DENSITIES = 7, 10, 13, 16.5, 20, 24, 30, 38, 49, 64, 85, 115
 TINY = 2000  # states, below which a rung costs hardly less than the next
-MAX_COST = 1.6e8
 MAX_GRID_TRANSITIONS = 2e7  # a step holds four arrays of this many numbers
 MAX_NODES = 2500  # on one axis, whose moves are built as dense matrices
 MAX_PUSH = 100
 MAX_OPENING = 1e6  # it fades in 14 memories, well within the time that wells get to settle
-MAX_WINDOW_TRANSITIONS = (
-    4**13
-)  # a window of 12 rounds of a 2x2 game, whose long run takes under 2 GB
+MAX_WINDOW_TRANSITIONS = 4**13  # 12 rounds of a 2x2 game, whose long run takes under 2 GB
 
 
-class Ladder:
+class LearnerLadder(Ladder):
     def __init__(self, row: Player, column: Player) -> None:
         self.players = row, column
-        self.unbounded = [
-            p for p in self.players if isinstance(p, ScoreLearner) and p.window is None
-        ]
+        self.actions = row.actions, column.actions
+        learners = [player for player in self.players if isinstance(player, ScoreLearner)]
+        self.unbounded = [learner for learner in learners if learner.window is None]
+        self.is_exact = not self.unbounded
+        self.is_exchangeable = {learner.alpha for learner in self.unbounded} == {1}
+        self.learns = bool(learners)
+        self.forgets = len(learners) == 2 and not self.is_exchangeable
         self._windows: dict[bool, SharedWindow] = {}
 
-    @property
-    def actions(self) -> tuple[int, ...]:
-        return tuple(p.actions for p in self.players)
+    def in_decimals(self) -> "LearnerLadder | None":
+        players = tuple(p.in_decimals() if isinstance(p, ScoreLearner) else p for p in self.players)
+        return None if players == self.players else LearnerLadder(*players)
+
+    def restarts(self) -> "list[LearnerLadder]":
+        if not self.is_exchangeable:
+            return []
+        row, column = self.parts
+        outcomes = range(math.prod(self.actions))
+        return [LearnerLadder(_after(row, x), _after(column, x)) for x in outcomes]
 
     def release(self) -> None:
         """Free the tables of a long window."""
@@ -62,8 +70,7 @@ class Ladder:
     def rungs(
         self, rounds: float = math.inf, most: float = MAX_COST
     ) -> Iterator[tuple[float, Chain]]:
-        """Each density with its chain, for this many rounds of play, up to the cost ``most``."""
-        if not self.unbounded:
+        if self.is_exact:
             yield from ((density, self.exact()) for density in DENSITIES)
             return
         self._check_grids(rounds)
@@ -119,6 +126,12 @@ def fits(chain: Transfer, most: float) -> bool:
     nodes = max(axis.count for axis in chain.leads)
     transitions = chain.size * chain.outcomes
     return transitions <= MAX_GRID_TRANSITIONS and nodes <= MAX_NODES and cost(chain) <= most
+
+
+def _after(player: Player, outcome: int) -> Player:
+    if isinstance(player, ScoreLearner):
+        return replace(player, first=outcome)
+    return replace(player, start=int(player.successors[player.start, outcome]))
 
 
 def _machine_if_finite(player: Player) -> Player:

@@ -1,0 +1,95 @@
+"""The usual solver: it climbs a ladder, and reduces each rung to its wells where play is slow."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from analytic.core.errors import LOOSEST, UnsolvableError
+from analytic.markov.averages import is_eliminated, relaxation_time
+from analytic.markov.chain import Span
+from analytic.markov.ladder import Ladder
+from analytic.markov.models import Direct, rounding
+from analytic.markov.orbit import is_dense
+from analytic.solver.lock_in import LockIn, States
+from analytic.solver.methods import Question
+from analytic.solver.refinement import Estimate, refine
+
+LOCKED = 1e3  # rounds of relaxation from which a match is searched for states that it locks into
+DIRECT = 2e5  # rounds of play or of relaxation up to which the chain is followed directly
+
+
+class Climbing:
+    def __init__(self, ladder: Ladder) -> None:
+        self.ladder = ladder
+        self._lock_in = LockIn(ladder)
+
+    def estimate(self, question: Question) -> Estimate:
+        return refine(self.models(question.span), question.answer, question.aim)
+
+    def models(self, span: Span | None) -> Iterator[Direct]:
+        remembered = 0 if is_positive(self.ladder, span) else self._remembered(span)
+        if remembered > DIRECT:
+            reduced = None
+            for reduced in self._lock_in.models(span):
+                yield reduced
+            # A chain too large to search for wells can still be followed, with fewer digits.
+            if reduced is not None or rounding(remembered) > LOOSEST / 10:
+                return
+        if self.ladder.is_exact:
+            yield Direct(self.ladder.exact(span is None), rounding(remembered), exact=True)
+            return
+        for _, chain in self.ladder.rungs(math.inf if span is None else span.end):
+            yield Direct(chain, rounding(remembered))
+
+    def relaxation_time(self) -> float | None:
+        time = self._direct_relaxation
+        if time is not None and time <= DIRECT:
+            return time
+        if self._states is not None:
+            return self._states.relaxation_time
+        return None if self.ladder.learns and time == math.inf else time
+
+    def states(self) -> States | None:
+        return self._states
+
+    @cached_property
+    def _states(self) -> States | None:
+        time = self._direct_relaxation
+        if not self.ladder.learns or (time is not None and time < LOCKED):
+            return None
+        try:
+            return self._lock_in.states()
+        except UnsolvableError:
+            return None
+
+    @cached_property
+    def _direct_relaxation(self) -> float | None:
+        """On grids, any time far past what is followed directly is given as infinite."""
+        cap = 10 * DIRECT
+        try:
+            if self.ladder.is_exact:
+                return relaxation_time(self.ladder.exact(long_run=True))
+            models = (Direct(chain) for _, chain in self.ladder.rungs())
+            logs = refine(models, lambda m: np.log1p([min(relaxation_time(m.chain), cap)]), aim=0.3)
+        except UnsolvableError:
+            return None
+        if logs.error > 0.3:
+            return None
+        return float(np.expm1(logs.value[0])) if logs.value[0] < math.log(cap) else math.inf
+
+    def _remembered(self, span: Span | None) -> float:
+        """For how many rounds an error of one round can pile up."""
+        rounds = math.inf if span is None else span.burn_in + span.weight
+        if rounds <= 1e4 or self._direct_relaxation is None:
+            return rounds
+        return min(rounds, self._direct_relaxation)
+
+
+def is_positive(ladder: Ladder, span: Span | None) -> bool:
+    """Whether the answer is found without subtracting, and so is right however slow play is."""
+    if not ladder.is_exact:
+        return False
+    chain = ladder.exact(long_run=span is None)
+    return is_eliminated(chain) if span is None else is_dense(chain)
