@@ -12,7 +12,8 @@ from .players.table import StateTable
 from .population import Population, PopulationSimulation, simulate_population
 from .repeated.analysis import GameAnalysis, analyse
 from .repeated.equilibrium import Equilibrium, equilibrium
-from .repeated.folk import FolkTheorem, folk_theorem
+from .repeated.folk import folk_theorem
+from .repeated.regions import FolkTheorem
 from .repeated.replies import BestReply
 from .repeated.tournament import Tournament, tournament
 from .repeated.trigger import Trigger, trigger

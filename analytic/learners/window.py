@@ -6,6 +6,7 @@ order. In this numbering, outcome x takes state i to N i + 1 + x until the windo
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +16,7 @@ from analytic.core.exponents import Split
 from analytic.learners.scores import ScoreLearner
 from analytic.markov.chain import Step
 from analytic.markov.finite import Machine, replaced, with_noise
+from analytic.markov.layout import by_actions
 
 CHUNK = 2**12  # states at a time, so that temporaries stay in the cache
 
@@ -31,12 +33,14 @@ def window_machine(rule: ScoreLearner, window: int) -> Machine:
     successors = _successors(outcomes, size - outcomes**window, size)
     leads = [chunk for length in range(window + 1) for chunk in _leads(rule, length)]
     log_policy = np.concatenate([_log_policy(rule, chunk) for chunk in leads])
+    transitions = by_actions(successors, rule.seat, rule.actions)
+    machine = Machine(log_policy, transitions, rule.seat, noise=rule.noise)
     if 0 < rule.noise < 1 or not rule.is_large:  # noise keeps every chance away from 0
-        return Machine(log_policy, successors, noise=rule.noise)
+        return machine
     chunks = [_log_choices(chunk) for chunk in leads]
     whole, rest = np.vstack([c.whole for c in chunks]), np.vstack([c.rest for c in chunks])
     split = Split(whole, rest)
-    return Machine(log_policy, successors, 0, replaced(split) if rule.noise else split, rule.noise)
+    return replace(machine, split_policy=replaced(split) if rule.noise else split)
 
 
 def log_policy_after(rule: ScoreLearner, history: Sequence[int]) -> Floats:

@@ -1,7 +1,4 @@
-"""Players with finitely many states, and the chain that two of them make.
-
-With m row actions and n column actions, outcome (i, j) has the number i * n + j, for both seats.
-"""
+"""Players with finitely many states, and the chain that two of them make."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +11,7 @@ from analytic.core.arrays import Floats, Indices, log, unit
 from analytic.core.errors import UnsolvableError
 from analytic.core.exponents import Split
 from analytic.markov.chain import Step
+from analytic.markov.layout import by_outcome
 
 # Successors, chances and their logarithms take 24 bytes for each state and outcome.
 MAX_TRANSITIONS = 8_000_000
@@ -24,7 +22,8 @@ class Machine:
     """Draws its action from its state; the outcome alone then decides the next state."""
 
     log_policy: Floats  # [state, own action], for the action carried out
-    successors: Indices  # [state, outcome]
+    transitions: Indices  # [state, own action, other's]
+    seat: int
     start: int = 0
     split_policy: Split | None = None  # the log policy, where it is too large for a float's digits
     noise: float = 0  # which the policy includes
@@ -34,10 +33,12 @@ class Machine:
         cls, policy: Floats, transitions: Indices, start: int, *, seat: int, noise: float = 0
     ) -> "Machine":
         """From ``policy[state, own action]`` and ``transitions[state, own, other]``."""
-        by_outcome = transitions.transpose(0, 2, 1) if seat else transitions
-        return cls(
-            with_noise(log(policy), noise), by_outcome.reshape(len(policy), -1), start, noise=noise
-        )
+        return cls(with_noise(log(policy), noise), transitions, seat, start, noise=noise)
+
+    @cached_property
+    def successors(self) -> Indices:
+        """[state, outcome]."""
+        return by_outcome(self.transitions, self.seat)
 
     @property
     def actions(self) -> int:

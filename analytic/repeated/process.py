@@ -64,7 +64,7 @@ class Process:
 
     payoffs: Floats
     rival: Rival
-    noise: float = 0
+    noises: tuple[float, float] = (0, 0)  # own, and the rival's
     centre: float = 0
 
     @property
@@ -73,17 +73,17 @@ class Process:
 
     @cached_property
     def successors(self) -> Indices:
-        """[state, own action carried out, other's]."""
+        """[state, own action carried out, other's]: the rival's transitions from this side."""
         return self.rival.transitions.transpose(0, 2, 1)
 
     @cached_property
     def slips(self) -> Floats:
-        return slips(len(self.payoffs), self.noise)
+        return slips(len(self.payoffs), self.noises[0])
 
     @cached_property
     def other(self) -> Floats:
         """[state, other's action carried out]."""
-        return self.rival.carried_out(self.noise)
+        return self.rival.carried_out(self.noises[1])
 
     @cached_property
     def rewards(self) -> Floats:

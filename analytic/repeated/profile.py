@@ -14,6 +14,7 @@ from scipy.sparse.csgraph import breadth_first_order
 
 from analytic.core.arrays import Floats, Indices
 from analytic.core.errors import UnsolvableError
+from analytic.markov.layout import by_outcome
 from analytic.repeated.known_end import check_work
 from analytic.repeated.long_run import closed_classes
 from analytic.repeated.process import Flags, Optimum, Process, Rival, centre_of
@@ -35,8 +36,10 @@ def joint_states(row: Rival, column: Rival) -> tuple[Indices, Indices]:
 
     Pair 0 is the start. Outcomes are numbered by rows.
     """
-    first = row.transitions.reshape(len(row.policy), -1).tolist()
-    second = column.transitions.transpose(0, 2, 1).reshape(len(column.policy), -1).tolist()
+    first, second = (
+        by_outcome(row.transitions, 0).tolist(),
+        by_outcome(column.transitions, 1).tolist(),
+    )
     pairs, successors = [(row.start, column.start)], []
     numbers = {pairs[0]: 0}
     for i, j in pairs:
@@ -54,20 +57,22 @@ def joint_states(row: Rival, column: Rival) -> tuple[Indices, Indices]:
 
 
 class Profile:
-    """``payoffs[seat, row action, column action]``, the two players and the noise."""
+    """``payoffs[seat, row action, column action]``, the two players and each seat's noise."""
 
-    def __init__(self, payoffs: Floats, row: Rival, column: Rival, noise: float = 0) -> None:
+    def __init__(
+        self, payoffs: Floats, row: Rival, column: Rival, noises: tuple[float, float] = (0, 0)
+    ) -> None:
         self.players = row, column
         self.pairs, self.successors = joint_states(row, column)
         first, second = (
-            player.carried_out(noise)[self.pairs[:, seat]] > 0
+            player.carried_out(noises[seat])[self.pairs[:, seat]] > 0
             for seat, player in enumerate(self.players)
         )
         self.possible = (first[:, :, None] & second[:, None]).reshape(self.successors.shape)
         reached = payoffs.reshape(2, -1)[:, self.possible[self._search(False)[0]].any(axis=0)]
         self.processes = (
-            Process(payoffs[0], column, noise, centre_of(reached[0])),
-            Process(payoffs[1].T, row, noise, centre_of(reached[1])),
+            Process(payoffs[0], column, noises, centre_of(reached[0])),
+            Process(payoffs[1].T, row, noises[::-1], centre_of(reached[1])),
         )
 
     def plays(self, seat: int, *, perfect: bool) -> Flags:

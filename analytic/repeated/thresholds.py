@@ -96,7 +96,8 @@ def may_hold_later(profile: Profile) -> bool:
 def _suspects(process: Process, plays: Flags) -> Iterator[float]:
     """Every continuation at which these actions may begin or cease to be the best."""
     free, actions = np.asarray(~plays.any(axis=1)), plays.argmax(axis=1)
-    random = np.count_nonzero(np.count_nonzero(process.other, axis=1) > 1)
+    branches = np.count_nonzero(process.other, axis=1) * np.count_nonzero(process.slips[0])
+    random = np.count_nonzero(branches > 1)
     pending, work = [(panel, panel) for panel in reversed(PANELS)], 0
     while pending:
         (low, high), panel = pending.pop()

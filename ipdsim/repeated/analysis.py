@@ -11,7 +11,8 @@ from ipdsim.games.cooperation import by_payoffs
 from ipdsim.games.game import SEATS, Game
 from ipdsim.games.parse import GameLike, parse_game
 from ipdsim.games.wording import mixture, short
-from ipdsim.repeated.folk import FolkTheorem, folk_theorem
+from ipdsim.repeated.folk import folk_theorem
+from ipdsim.repeated.regions import FolkTheorem
 from ipdsim.specifications.match import Match
 
 if TYPE_CHECKING:

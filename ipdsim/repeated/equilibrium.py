@@ -17,6 +17,7 @@ from ipdsim.core.errors import UnsolvableError
 from ipdsim.core.results import Result, Table
 from ipdsim.games.game import SEATS
 from ipdsim.repeated.replies import BestReply, as_rival
+from ipdsim.repeated.wording import equilibrium_report
 from ipdsim.solution import LockedState
 from ipdsim.solution.payoffs import lock_in_data, solved_payoffs
 from ipdsim.specifications.match import Horizon, Match, check_match
@@ -102,8 +103,6 @@ class Equilibrium(Result):
         return tuple(islice(replies, steps)), not steps or next(replies, None) is not None
 
     def report(self) -> Sequence[str | Table]:
-        from ipdsim.repeated.wording import equilibrium_report
-
         return equilibrium_report(self)
 
     def to_dict(self) -> dict[str, Any]:
@@ -148,7 +147,7 @@ class Equilibrium(Result):
     def plot(self) -> "Figure":
         from ipdsim.repeated.pictures.equilibrium import plot_equilibrium
 
-        return plot_equilibrium(self)
+        return plot_equilibrium(self, lambda d: equilibrium(self.match, continuation=d).gain)
 
 
 def equilibrium(
@@ -157,12 +156,12 @@ def equilibrium(
     """Each seat's best reply among all strategies, and the Nash and subgame-perfect verdicts.
 
     The match ends at random with ``continuation``, or after ``rounds`` that the players know.
-    With neither, payoffs are long-run averages. A deviator suffers the match's noise too.
+    With neither, payoffs are long-run averages. A deviator keeps the noise of its seat.
     """
     check_match(match)
     horizon = Horizon(rounds, continuation=continuation)
     row, column = as_rival(match, 0), as_rival(match, 1)
-    profile = Profile(match.game.payoffs, row, column, match.noise) if row and column else None
+    profile = Profile(match.game.payoffs, row, column, match.noises) if row and column else None
     replies = tuple(
         BestReply.to(_facing(rival, match, seat, profile), match.game, seat, horizon)
         if rival
@@ -203,7 +202,7 @@ def _facing(rival: Rival, match: Match, seat: int, profile: Profile | None) -> P
     """Without a profile one player is a learner, whose play may reach any payoff."""
     payoffs = match.game.own_payoffs(seat)
     centre = profile.processes[seat].centre if profile else centre_of(payoffs)
-    return Process(payoffs, rival, match.noise, centre)
+    return Process(payoffs, rival, (match.noises[seat], match.noises[1 - seat]), centre)
 
 
 def _mistakes(

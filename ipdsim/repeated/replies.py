@@ -158,6 +158,5 @@ def as_rival(match: Match, seat: int) -> Rival | None:
     if rule.window is None or histories(len(rule.credits), min(rule.window, 9)) > MAX_STATES:
         return None
     machine = window_machine(rule, rule.window)
-    transitions = machine.successors.reshape(-1, *match.game.shape)
     policy = np.maximum(np.exp(machine.log_policy), LEAST_CHANCE)
-    return Rival(policy, transitions.swapaxes(1, 2) if seat else transitions)
+    return Rival(policy, machine.transitions)

@@ -22,7 +22,7 @@ from ipdsim.games.game import SEATS
 from ipdsim.games.wording import mixture
 from ipdsim.players import Automaton
 from ipdsim.repeated.equilibrium import Equilibrium, equilibrium
-from ipdsim.repeated.wording import number, verdict
+from ipdsim.repeated.wording import number, point, verdict
 from ipdsim.specifications.match import Match
 
 if TYPE_CHECKING:
@@ -129,10 +129,6 @@ def trigger(
         continuation=needed,
         check=equilibrium(match, continuation=needed if continuation is None else continuation),
     )
-
-
-def point(payoffs: Sequence[float] | Floats) -> str:
-    return "({:.6g}, {:.6g})".format(*payoffs)
 
 
 def _sustainable(game: Game, target: Any) -> Floats:

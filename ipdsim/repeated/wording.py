@@ -1,4 +1,4 @@
-"""An equilibrium check in words."""
+"""An equilibrium check, and its numbers, in words."""
 
 from collections.abc import Iterator, Sequence
 from decimal import ROUND_DOWN, ROUND_UP, Context
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from analytic.core.arrays import Floats
 from analytic.repeated.process import slips
 from analytic.repeated.thresholds import Interval
 from analytic.stage import equilibria
@@ -58,6 +59,10 @@ def number(value: float, rounding: str | None = None) -> str:
     return str(simple) if float(simple) == value != float(text) else text
 
 
+def point(payoffs: Sequence[float] | Floats) -> str:
+    return "({:.6g}, {:.6g})".format(*payoffs)
+
+
 def _explanation(result: "Equilibrium") -> Iterator[str]:
     game = result.match.game
     if result.profile is None:
@@ -77,7 +82,7 @@ def _known_end(result: "Equilibrium") -> Iterator[str | Table]:
     game = result.match.game
     if result.horizon.rounds is None:
         return
-    first, second = (slips(actions, result.match.noise) for actions in game.shape)
+    first, second = map(slips, game.shape, result.match.noises)
     stage = equilibria(*(first @ game.payoffs @ second.T))
     if stage.complete and len(stage.extreme) == 1:
         row, column, payoffs = stage.extreme[0]

@@ -1,6 +1,8 @@
 """An equilibrium check: the match among the game's payoffs, and what a deviation would gain."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,20 +12,24 @@ from matplotlib.ticker import MaxNLocator
 from analytic.repeated.payoff_sets import MAX_CONTINUATION
 from ipdsim.games.game import SEATS
 from ipdsim.plots.style import PALETTE, panels
-from ipdsim.repeated.equilibrium import Equilibrium, equilibrium
-from ipdsim.repeated.folk import Accuracy, folk_theorem
 from ipdsim.repeated.pictures.folk import draw_regions
+from ipdsim.repeated.regions import Accuracy, regions_of
 from ipdsim.repeated.wording import verdict
 from ipdsim.solution.payoffs import lock_in_line
 
+if TYPE_CHECKING:
+    from ipdsim.repeated.equilibrium import Equilibrium
+
 CURVE = np.linspace(0, 0.99, 34)
 
+Gains = Callable[[float], tuple[float | None, ...]]  # each seat's, at a continuation
 
-def plot_equilibrium(result: Equilibrium) -> Figure:
+
+def plot_equilibrium(result: "Equilibrium", gains_at: Gains) -> Figure:
     continuation = result.horizon.continuation
     shown = continuation if (continuation or 0) <= MAX_CONTINUATION else None
     folk = replace(
-        folk_theorem(result.match.game, shown),
+        regions_of(result.match.game, shown),
         marks=(("this match", result.payoffs),),
         accuracies=(Accuracy(result.error, result.lock_in),),
     )
@@ -37,14 +43,14 @@ def plot_equilibrium(result: Equilibrium) -> Figure:
         if result.unravelling:
             _draw_unravelling(axes[1], result)
         elif curves:
-            _draw_gains(axes[1], result)
+            _draw_gains(axes[1], result, gains_at)
         return figure
 
 
-def _draw_gains(axes: Axes, result: Equilibrium) -> None:
+def _draw_gains(axes: Axes, result: "Equilibrium", gains_at: Gains) -> None:
     intervals = result.continuations.nash or []
     chances = np.union1d(CURVE, [end for interval in intervals for end in interval if end < 1])
-    gains = np.array([equilibrium(result.match, continuation=d).gain for d in chances], float)
+    gains = np.array([gains_at(d) for d in chances], float)
     for seat, line, style in zip(SEATS, gains.T, ("-", "--"), strict=True):
         axes.plot(chances, line, style, label=seat)
     for place, (low, high) in enumerate(intervals):
@@ -56,7 +62,7 @@ def _draw_gains(axes: Axes, result: Equilibrium) -> None:
     axes.legend()
 
 
-def _draw_unravelling(axes: Axes, result: Equilibrium) -> None:
+def _draw_unravelling(axes: Axes, result: "Equilibrium") -> None:
     cooperation = np.array([step.cooperation for step in result.unravelling])
     steps, rounds = cooperation.shape
     extent = 0.5, rounds + 0.5, steps + 0.5, 0.5

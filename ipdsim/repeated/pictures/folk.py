@@ -12,7 +12,7 @@ from ipdsim.plots.style import PALETTE, literal, panels
 from ipdsim.solution.payoffs import early_payoffs
 
 if TYPE_CHECKING:
-    from ipdsim.repeated.folk import FolkTheorem
+    from ipdsim.repeated.regions import FolkTheorem
 
 REGION_COLOURS = (0.6, 0.6, 0.6), PALETTE[0], PALETTE[2]
 MARK_COLOURS = [PALETTE[index] for index in (3, 4, 8, 5, 9)]

@@ -1,5 +1,7 @@
 """A tournament: its ranking, and a heat map of its payoffs in the same order."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
@@ -8,7 +10,9 @@ from matplotlib.figure import Figure
 from ipdsim.games.game import SEATS
 from ipdsim.plots.style import literal, panels
 from ipdsim.repeated.standings import LOCKED
-from ipdsim.repeated.tournament import Tournament
+
+if TYPE_CHECKING:
+    from ipdsim.repeated.tournament import Tournament
 
 MAX_ANNOTATED = 10  # players whose payoffs fit in the cells
 MAX_INTERVALS = 5  # and their intervals too
@@ -17,7 +21,7 @@ NAME_CHARACTERS = 28
 LINE_CHARACTERS = 36  # that fit side by side under a heat map
 
 
-def plot_tournament(result: Tournament) -> Figure:
+def plot_tournament(result: "Tournament") -> Figure:
     ranking = result.ranking
     order = [result.players.index(standing.player) for standing in ranking]
     names = [_short(standing.player) for standing in ranking]
@@ -43,7 +47,7 @@ def plot_tournament(result: Tournament) -> Figure:
         return figure
 
 
-def _title(result: Tournament) -> str:
+def _title(result: "Tournament") -> str:
     if result.error is None:
         return f"{result.heading}, with 95% intervals"
     title = f"{result.heading}, to within {result.error:.1e}"
@@ -55,7 +59,7 @@ def _title(result: Tournament) -> str:
 
 
 def _draw_matrix(
-    axes: Axes, result: Tournament, seat: int, order: list[int], names: list[str]
+    axes: Axes, result: "Tournament", seat: int, order: list[int], names: list[str]
 ) -> None:
     cells, sampling = np.ix_(order, order), result.found.sampling
     payoffs, labels = result.found.values[seat][cells], names if len(names) <= MAX_NAMED else False

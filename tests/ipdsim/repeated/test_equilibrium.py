@@ -1,6 +1,6 @@
 """Best replies and equilibrium checks, against closed forms, brute force and peers."""
 
-from itertools import islice, product
+from itertools import chain, islice, product
 
 import numpy as np
 import pytest
@@ -124,7 +124,8 @@ def test_an_optimum_that_only_touches():
 
 @pytest.mark.parametrize("horizon", [{"continuation": 0.8}, {}])
 @pytest.mark.parametrize(
-    ("shape", "noise"), [((2, 2), 0), ((2, 2), 0.05), ((2, 3), 0), ((3, 2), 0.2)]
+    ("shape", "noise"),
+    [((2, 2), 0), ((2, 2), 0.05), ((2, 3), 0), ((3, 2), 0.2), ((2, 3), (0.3, 0.05))],
 )
 def test_best_replies_by_brute_force(horizon, shape, noise):
     for seed in range(6):
@@ -137,15 +138,17 @@ def test_best_replies_by_brute_force(horizon, shape, noise):
             assert result.gain[seat] == approx(best - result.payoffs[seat], abs=1e-9)
 
 
-@pytest.mark.parametrize("noise", [0, 0.1])
+@pytest.mark.parametrize("noise", [0, 0.1, (0, 0.2), (0.3, 0.1)])
 def test_a_known_end_by_searching_the_game_tree(noise):
+    mine, others = np.broadcast_to(noise, 2)
+
     def best(match, state, rounds):
         if not rounds:
             return 0
         other, totals = match.column, [0, 0]
         for chosen, own, theirs in np.ndindex(2, 2, 2):
             policy = other.policy[state][theirs]
-            chance = (1 - noise if own == chosen else noise) * (policy + noise * (1 - 2 * policy))
+            chance = (1 - mine if own == chosen else mine) * (policy + others * (1 - 2 * policy))
             later = best(match, other.transitions[state][theirs][own], rounds - 1)
             totals[chosen] += chance * (match.game.row[own][theirs] + later)
         return max(totals)
@@ -158,7 +161,7 @@ def test_a_known_end_by_searching_the_game_tree(noise):
 
 
 @pytest.mark.parametrize("horizon", [{"continuation": 0.7}, {}])
-@pytest.mark.parametrize("noise", [0, 0.05])
+@pytest.mark.parametrize("noise", [0, 0.05, (0.05, 0)])
 def test_verdicts_match_the_gains_in_every_subgame(horizon, noise):
     def stable(match):
         payoffs = solve(match, **horizon).payoffs
@@ -176,7 +179,8 @@ def test_verdicts_match_the_gains_in_every_subgame(horizon, noise):
 
 def test_intervals_agree_with_direct_checks():
     inner_ends = 0
-    for match in [*near_equilibria(0), *islice(near_equilibria(0.02), 4)]:
+    noisy = (islice(near_equilibria(noise), 4) for noise in (0.02, (0, 0.02)))
+    for match in chain(near_equilibria(0), *noisy):
         sets = equilibrium(match).continuations
         ends = [end for spans in (sets.nash, sets.subgame_perfect) for end in np.ravel(spans)]
         near = [end + step for end in ends for step in (-1e-4, 0, 1e-4) if 0 <= end + step < 1]
@@ -253,7 +257,7 @@ def test_a_known_end_sees_only_the_states_that_it_leaves_time_for():
 def test_a_learner_with_a_window_is_an_automaton(seat):
     game = Game([[3, 0], [5, 1]], [[2, 7], [-1, 4]])
     players = ("tft", "learner:alpha=0.8,beta=1,memory=2")[:: 1 - 2 * seat]
-    match = Match(*players, game=game, noise=0.05)
+    match = Match(*players, game=game, noise=(0.05, 0.2))
     result = equilibrium(match, continuation=0.9)
     reply = result.best_reply[seat]
     assert payoff_with(match, seat, reply.player, continuation=0.9) == approx(reply.payoff)

@@ -25,7 +25,9 @@ def values(result):
 
 def rules(match):
     return [
-        ScoreLearner.of(match.game.own_payoffs(seat), seat, 1, player.beta, noise=match.noise)
+        ScoreLearner.of(
+            match.game.own_payoffs(seat), seat, 1, player.beta, noise=match.noises[seat]
+        )
         for seat, player in enumerate(match.seated)
     ]
 
@@ -33,6 +35,7 @@ def rules(match):
 def equation_12(betas, rounds, noise):
     """[round, outcome] in the irrational game, from all counts with none dropped."""
     pushes = np.array([ROW.ravel() * [1, 1, -1, -1], COLUMN.ravel() * [1, -1, 1, -1]]).T * betas
+    noise = np.asarray(noise)
     chances, seen = {(0, 0, 0, 0): 1.0}, []
     for _ in range(rounds):
         row, column = (noise + (1 - 2 * noise) * expit(np.array(list(chances)) @ pushes)).T
@@ -62,7 +65,7 @@ def test_the_papers_case(beta, rounds, expected):
     assert solution.to_dict()["dropped_mass"] <= solution.error < 1e-10
 
 
-@pytest.mark.parametrize("noise", [0, 0.02])
+@pytest.mark.parametrize("noise", [0, 0.02, (0.1, 0)])
 @pytest.mark.parametrize("method", ["chain", "rounds", "grids"])
 def test_each_method_against_all_counts(method, noise, monkeypatch):
     if method != "chain":
@@ -150,11 +153,12 @@ def test_play_that_never_locks_in(scale):
     "match",
     [
         Match(Learner(1, 0.5), noise=0.05),
+        Match(Learner(1, 0.5), noise=(0, 0.1)),
         Match(Learner(1, 1, initial=1, foregone=0.2), Learner(1, 1.5), game=IRRATIONAL),
         Match(Learner(1, 1), game="R=1,S=-1,T=3,P=-1"),
         Match(Learner(1, 16), game=Game(np.diag([1, 2, 3]) - 0.5, np.diag([3, 1, 2]) - 0.5)),
     ],
-    ids=["noise", "irrational", "edges", "three actions"],
+    ids=["noise", "one noisy seat", "irrational", "edges", "three actions"],
 )
 def test_fates_and_variance_against_simulation(match):
     runs, horizon = 20_000, Horizon(200, burn_in=400)
