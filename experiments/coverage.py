@@ -18,9 +18,12 @@ from experiments.benchmarks.timing import print_table
 from experiments.survey.draws import draw
 from ipdsim import Automaton, Match
 from ipdsim.core.uncertainty import Sample, estimate
-from ipdsim.simulation.simulating import Plan, Simulation, simulate_all
+from ipdsim.simulation.plan import Plan
+from ipdsim.simulation.result import Simulation
+from ipdsim.simulation.simulating import simulate_all
 from ipdsim.solution import expected_frequencies
 from ipdsim.specifications.match import Horizon
+from ipdsim.specifications.run import Run
 
 REPLICATES = (4, 16, 64)
 HORIZONS = (Horizon(100), Horizon(1000), Horizon(10_000))
@@ -86,7 +89,7 @@ def cases(seed: int, draws: int) -> Iterator[tuple[str, str, Match, tuple[Horizo
 
 def play(match: Match, horizon: Horizon, seeds: range) -> list[Simulation]:
     plans = [Plan(match, horizon, max(REPLICATES), seed) for seed in seeds]
-    return simulate_all(plans, threads=1, progress=False)
+    return simulate_all(plans, Run(threads=1, progress=False))
 
 
 def weights_of(match: Match, horizon: Horizon) -> np.ndarray:

@@ -17,7 +17,8 @@ from .repeated.regions import FolkTheorem
 from .repeated.replies import BestReply
 from .repeated.tournament import Tournament, tournament
 from .repeated.trigger import Trigger, trigger
-from .simulation.simulating import Simulation, simulate
+from .simulation.result import Simulation
+from .simulation.simulating import simulate
 from .solution import LockedState, Root, Solution, solve
 from .specifications.match import Horizon, Match
 from .studies import Study, Sweep, load_sweep, sweep

@@ -1,9 +1,6 @@
 """The ``ipdsim`` command: its list of commands, and its exit statuses.
 
-A command is a module of this package with a function ``command``, plus one line of ``COMMANDS``.
-It takes its parameters' types from ``parameters``, hands its result to ``Output.emit``, lets
-errors rise, and may return an exit status. A group of commands is a cyclopts ``App`` of the
-group's name, also called ``command``.
+The commands are the verbs of ``ipdsim.verbs`` and the few that are declared here in the same way.
 """
 
 import io
@@ -12,23 +9,17 @@ import sys
 import traceback
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
 
 from ipdsim.core.errors import InputError, UnsolvableError
+from ipdsim.verbs import VERBS
 
-COMMANDS = {
-    "simulate": "Play a match many times and count its outcomes.",
-    "solve": "Compute a match's outcome frequencies exactly.",
-    "validate": "Test a simulation against the exact answer.",
-    "game": "Show a game as it was read, with its class and equilibria.",
-    "players": "List the players and their parameters.",
-    "equilibrium": "Find best replies, and check whether two players are an equilibrium.",
-    "tournament": "Rank players in a round robin.",
-    "population": "Play many agents on a lattice or another network.",
+COMMANDS = VERBS | {
     "sweep": "Run a study over a grid of parameters, and draw it.",
     "explore": "Watch a match or a lattice in the browser.",
-    "stochastic": "Solve a stochastic game, or let Q-learners learn it.",
+    "players": "List the players and their parameters.",
 }
 
 DONE = 0
@@ -45,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a label must not cost a finished result
     try:
-        return int(parse(arguments)() or DONE)
+        return DISAGREES if parse(arguments)() is False else DONE
     except CycloptsError as error:
         cause = error.__cause__
         return _refuse(cause if isinstance(cause, InputError) else error, BAD_INPUT)
@@ -66,8 +57,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return FAULT
 
 
-def parse(arguments: Sequence[str] | None) -> Callable[[], int | None]:
+def parse(arguments: Sequence[str] | None) -> Callable[[], bool | None]:
     """The command that a command line asks for, ready to run."""
+    words = sys.argv[1:] if arguments is None else arguments
     app = App(
         name="ipdsim",
         help="Learning in repeated games, simulated fast and solved exactly.",
@@ -75,11 +67,25 @@ def parse(arguments: Sequence[str] | None) -> Callable[[], int | None]:
         default_parameter=Parameter(negative=()),
     )
     for place, (name, summary) in enumerate(COMMANDS.items()):
-        app.command(f"{__name__}.{name}:command", name=name, help=summary, sort_key=place)
+        entry = App(name=name, help=summary, sort_key=place)
+        app.command(entry)
+        if name in words:  # the others are only listed, which keeps help quick
+            _load(name, entry)
     command, given, _ = app.parse_args(
         arguments, print_error=False, exit_on_error=False, verbose=False
     )
     return partial(command, *given.args, **given.kwargs)
+
+
+def _load(name: str, app: App) -> None:
+    from ipdsim.cli.commands import command
+
+    verb = import_module(f"ipdsim.{'verbs' if name in VERBS else 'cli'}.{name}").VERB
+    if isinstance(verb, dict):
+        for member, own in verb.items():
+            app.command(command(own), name=member, help=own.help)
+    else:
+        app.default(command(verb))
 
 
 def _reader_has_left() -> bool:

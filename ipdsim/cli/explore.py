@@ -1,20 +1,15 @@
 """``ipdsim explore``."""
 
-from typing import Annotated
+from ipdsim.core.options import Count, Flag
+from ipdsim.verbs.verb import Verb
 
-from cyclopts import Parameter
-
-from ipdsim.cli.parameters import parameter
-from ipdsim.core.options import Count
-
-PORT = Count("port", "The port on 127.0.0.1, or 0 for any that is free.", 0, 65_535)
+PORT = Count("port", "The port on 127.0.0.1, or 0 for any that is free.", 0, 65_535, default=8765)
 
 
-def command(
-    *,
-    port: Annotated[int, parameter(PORT)] = 8765,
-    no_browser: Annotated[bool, Parameter(help="Only print the page's address.")] = False,
-) -> None:
+def _call(*, port: int, no_browser: bool) -> None:
     from ipdsim.explorer.server import serve
 
     serve(port, browser=not no_browser)
+
+
+VERB = Verb(_call, (), (PORT, Flag("no_browser", "Only print the page's address.")), prints=True)

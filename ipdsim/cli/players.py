@@ -1,20 +1,18 @@
 """``ipdsim players``."""
 
 import json as json_text
-from typing import Annotated
 
-from cyclopts import Parameter
+from ipdsim.cli.commands import JSON
+from ipdsim.core.results import Table
+from ipdsim.core.text import write_value
+from ipdsim.verbs.verb import Verb
 
 FOOTNOTE = """\
 Write a player as name or name:key=value,... A parameter marked * is required, and one shown with
 no value is unset or derived from the game. An opening is C, D or the chance of C."""
 
 
-def command(
-    *, json: Annotated[bool, Parameter(help="Print JSON instead of a table.")] = False
-) -> None:
-    from ipdsim.core.results import Table
-    from ipdsim.core.text import write_value
+def _call(*, json: bool) -> None:
     from ipdsim.players.parse import catalogue
 
     entries = catalogue()
@@ -28,3 +26,6 @@ def command(
         lines = (" ".join(settings[first : first + 3]) for first in range(0, len(settings), 3))
         rows.append([name, summary, "\n".join(lines)])
     print(Table(["player", "what it does", "parameters"], rows, labels=3), FOOTNOTE, sep="\n\n")
+
+
+VERB = Verb(_call, options=[JSON], prints=True)

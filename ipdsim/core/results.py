@@ -102,6 +102,20 @@ def show_interval(low: float | None, high: float | None) -> str:
     return f"{show(low, step)} to {show(high, step)}"
 
 
+def show_estimate(value: float, interval: tuple[float, float], stderr: float | None) -> list[str]:
+    """Table cells for a value, its interval and its error, to the digits that mean something."""
+    # An interval may be far wider on one side, which must not cost a small value its digits.
+    quarter = (interval[1] - interval[0]) / 4
+    error = stderr or min(quarter, max(abs(value) / 10 or quarter, quarter / 1000))
+    shown = show(max(abs(value), 10 * error), error)
+    if error and "e" not in shown:  # then a number near 0 keeps the notation of its neighbours
+        decimals = len(shown.partition(".")[2])
+        middle, low, high = (f"{number:z.{decimals}f}" for number in (value, *interval))
+    else:
+        middle, low, high = (show(number, error) for number in (value, *interval))
+    return [middle, f"{low} to {high}", show(stderr, error)]
+
+
 def _wrapped(paragraph: str) -> str:
     return "\n".join(
         textwrap.fill(line, PROSE_WIDTH, break_long_words=False, break_on_hyphens=False)

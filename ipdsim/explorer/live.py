@@ -14,14 +14,14 @@ from matplotlib.axes import Axes
 
 from ipdsim.agents import MatchModel
 from ipdsim.agents.population import PopulationModel
-from ipdsim.core.results import Table
+from ipdsim.core.results import Table, show_estimate
 from ipdsim.core.text import write_count
 from ipdsim.explorer.entries import lattice_commands, match_commands
 from ipdsim.plots.frequencies import draw_paths
 from ipdsim.plots.style import PALETTE, panels
 from ipdsim.population import simulate_population
 from ipdsim.population.network_picture import draw_agents
-from ipdsim.simulation.simulating import show_estimate, simulate
+from ipdsim.simulation.simulating import simulate
 from ipdsim.specifications.match import Match
 from ipdsim.specifications.population import Population
 

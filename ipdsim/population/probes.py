@@ -23,7 +23,7 @@ from ipdsim.core.uncertainty import MIN_REPLICATES, Floats
 from ipdsim.players import Learner
 from ipdsim.specifications.networks.named import Complete, RandomPairing
 from ipdsim.specifications.population import Population
-from ipdsim.specifications.replicate import Replicate, Run
+from ipdsim.specifications.replicate import Replicate, RunningPopulation
 
 # A count of n coin tosses has a standard deviation of sqrt(n) / 2, so this is eight of them. It
 # takes in all agents of a kind that has up to 16.
@@ -128,7 +128,7 @@ class Prelude:
         rounds = -(-min(length, LONGEST_PRELUDE) // windows) * windows
         return cls(agents, np.take(outcome, sides), np.take(outcome, 1 - sides), rounds)
 
-    def perform(self, run: Run, played: int) -> None:
+    def perform(self, run: RunningPopulation, played: int) -> None:
         """Put the prelude after round ``played`` of a run."""
         for rounds in np.unique(self.rounds).tolist():
             who = self.rounds == rounds

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ipdsim.core.results import Result, Table
+from ipdsim.core.results import Result, Table, show_estimate
 from ipdsim.core.text import write_count
 from ipdsim.core.uncertainty import MIN_REPLICATES, Estimates
 from ipdsim.players import Player
 from ipdsim.population.estimates import Tallies
-from ipdsim.simulation.simulating import UNPROBED, run_heading, show_estimate
+from ipdsim.simulation.result import UNPROBED, run_heading
 from ipdsim.specifications.match import Horizon
 from ipdsim.specifications.population import Population
 

@@ -1,31 +1,41 @@
 """``simulate_population``: play a population many times and count what its agents do."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from ipdsim.core import options
 from ipdsim.core.cores import available_cores
-from ipdsim.core.errors import InputError, UnsolvableError
-from ipdsim.core.progress import Advance, progress_bar
-from ipdsim.core.streams import random_lengths, resolve_seed
+from ipdsim.core.errors import InputError
+from ipdsim.core.progress import Advance
+from ipdsim.core.streams import random_lengths
 from ipdsim.kernels.threads import Pacer, run_on_threads
 from ipdsim.population.estimates import Counts, Tallies
 from ipdsim.population.probes import plan_probes, twin
 from ipdsim.population.result import PopulationSimulation, Snapshot
-from ipdsim.simulation.simulating import MAX_RECORDED, engine_for
+from ipdsim.simulation.driver import Engine, drive
+from ipdsim.simulation.plan import Budget, Plan, check_recorded
 from ipdsim.specifications import population_options as defaults
 from ipdsim.specifications.match import Horizon
 from ipdsim.specifications.population import Population
-from ipdsim.specifications.replicate import Replicate, Run
+from ipdsim.specifications.replicate import Replicate, RunningPopulation
+from ipdsim.specifications.run import Run
 
 POINTS_PER_DECADE = 10
 SHARED_BYTES = 600 * 10**6  # unless told, no more replicates run at once than fit in this
 FIRST_CHUNK = 2**19  # moves; a few milliseconds in the compiled engine
 PROBE_LENGTHS = 3  # mean lengths, which one in twenty of the runs that end at random exceed
+BUDGET = Budget(
+    defaults.DEFAULT_ROUNDS,
+    defaults.DEFAULT_MOVES,
+    defaults.FEWEST_REPLICATES,
+    defaults.MOST_REPLICATES,
+    defaults.MOST_SHORT_REPLICATES,
+    burn_in_share=1,
+)
 
-Start = Callable[[Replicate], Run]
+Start = Callable[[Replicate], RunningPopulation]
 
 
 def simulate_population(
@@ -59,41 +69,35 @@ def simulate_population(
     >>> low < 0.5 < high
     True
     """
+    run = Run.of(locals())
     if not isinstance(population, Population):
         raise InputError(f"population must be a Population, got {population!r}.")
-    if rounds is None and continuation is None:
-        rounds = defaults.DEFAULT_ROUNDS
-    horizon, seed = Horizon(rounds, burn_in, continuation), resolve_seed(seed)
-    count = options.REPLICATES(_default(population, horizon) if replicates is None else replicates)
-    engine = engine_for(population.seated, options.ENGINE(engine))
-    threads = None if threads is None else options.THREADS(threads)
-    recorder = _Recorder(population, horizon, count, seed)
-    if engine == "mesa":
-        start, threads, chunk = _mesa(population, seed), 1, 1
+    plan = Plan.of(population, run, replace(BUDGET, agents=population.network.agents))
+    return drive([plan], run, lambda plans, chosen: [_play(plan, chosen)])[0]
+
+
+def _play(plan: Plan[Population], engine: Engine) -> PopulationSimulation:
+    population = plan.subject
+    recorder = _Recorder(population, plan.horizon, plan.replicates, plan.seed)
+    if engine.name == "mesa":
+        start, threads, chunk = _mesa(population, plan.seed), 1, 1
     else:
         start, size = _compiled(population)
-        threads = threads or min(available_cores(), max(SHARED_BYTES // size, 1))
+        threads = engine.threads or min(available_cores(), max(SHARED_BYTES // size, 1))
         chunk = max(FIRST_CHUNK // population.network.agents, 1)
-    with progress_bar("Simulating", recorder.work, shown=progress) as advance:
+    share = plan.work / recorder.work  # which has the probes in it
 
-        def play(number: int, pacer: Pacer) -> None:
-            try:
-                recorder.follow(number, start, pacer, chunk, advance)
-            except Exception:
-                # A user's agent need not be ready for a prelude, and that must not cost the runs.
-                if engine != "mesa" or number < count:
-                    raise
-                recorder.probed = False
+    def play(number: int, pacer: Pacer) -> None:
+        try:
+            recorder.follow(number, start, pacer, chunk, lambda done: engine.advance(share * done))
+        except Exception:
+            # A user's agent need not be ready for a prelude, and that must not cost the runs.
+            if engine.name != "mesa" or number < plan.replicates:
+                raise
+            recorder.probed = False
 
-        run_on_threads(play, range(recorder.runs), min(threads, recorder.runs))
-    return PopulationSimulation.of(recorder.tallies(), seed, engine, recorder.snapshot)
-
-
-def _default(population: Population, horizon: Horizon) -> int:
-    length = horizon.burn_in + (horizon.rounds or 1 / (1 - (horizon.continuation or 0)))
-    affordable = round(defaults.DEFAULT_MOVES / (population.network.agents * length))
-    most = defaults.MOST_REPLICATES if horizon.rounds else defaults.MOST_SHORT_REPLICATES
-    return min(max(affordable, defaults.FEWEST_REPLICATES), most)
+    run_on_threads(play, range(recorder.runs), min(threads, recorder.runs))
+    return PopulationSimulation.of(recorder.tallies(), plan.seed, engine.name, recorder.snapshot)
 
 
 def _compiled(population: Population) -> tuple[Start, int]:
@@ -124,11 +128,7 @@ class _Recorder:
         self.runs = count + len(self.probes)
         kinds, actions = len(population.players), len(population.game.row)
         size = self.runs * kinds * (len(self.points) + actions + actions**2)
-        if size > MAX_RECORDED:
-            raise UnsolvableError(
-                f"this simulation would record {size:,} numbers, and the limit is "
-                f"{MAX_RECORDED:,}. Use fewer replicates or fewer kinds."
-            )
+        check_recorded(size, "fewer kinds")
         if horizon.rounds is None:
             continuation = horizon.continuation or 0
             probed = [round(PROBE_LENGTHS / (1 - continuation)) if continuation else 1]

@@ -10,7 +10,7 @@ from ipdsim.games import Game, parse_game
 from ipdsim.repeated.equilibrium import Equilibrium
 from ipdsim.repeated.regions import Accuracy, FolkTheorem, Point, regions_of
 from ipdsim.repeated.trigger import trigger
-from ipdsim.simulation.simulating import Simulation
+from ipdsim.simulation.result import Simulation
 from ipdsim.solution import Solution
 from ipdsim.solution.payoffs import SolvedPayoffs, solved_payoffs
 from ipdsim.specifications.match import Horizon, Match, write_noise

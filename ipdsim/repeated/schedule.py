@@ -6,7 +6,7 @@ in every way, one match serves for both orders.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
@@ -23,10 +23,11 @@ from ipdsim.core.progress import progress_bar
 from ipdsim.core.uncertainty import Sample, estimate
 from ipdsim.games import Game
 from ipdsim.players import Automaton, Player
-from ipdsim.simulation.simulating import Plan, simulate_all
+from ipdsim.simulation.simulating import plan_match, simulate_all
 from ipdsim.solution import LockedState
 from ipdsim.solution.payoffs import payoff_errors, solved_payoffs
 from ipdsim.specifications.match import Horizon, Match
+from ipdsim.specifications.run import Run
 
 BATCH_ENTRIES = 100_000  # numbers in the arrays of one batch, which then stay in the cache
 BATCH_REPLICATES = 200_000  # simulated at a time, which bounds the memory
@@ -171,30 +172,22 @@ def _batches(schedule: Schedule) -> Iterator[tuple[Indices, Indices, Floats]]:
             yield first.places[i[safe]], second.places[j[safe]], frequencies
 
 
-def simulated(
-    schedule: Schedule,
-    replicates: int | None,
-    seed: int,
-    engine: str,
-    threads: int | None,
-    progress: bool,
-) -> Payoffs:
+def simulated(schedule: Schedule, run: Run) -> Payoffs:
     """Every match has the same seed, so it is what ``simulate`` gives, whoever else takes part.
 
     That ties the matches together, so a score's error comes from its own spread over replicates.
     """
     meetings, count = np.argwhere(schedule.meetings).tolist(), len(schedule.players)
-    runs = Plan(schedule.match(0, 0), schedule.horizon, replicates, seed).replicates
+    plan = plan_match(schedule.match(0, 0), run)
     table = np.zeros((5, 2, count, count))
     samples: dict[int, Sample] = {}
     notes: dict[str, None] = {}
     opponents = count - 1 + schedule.self_play
-    size = 1 + BATCH_REPLICATES // runs
+    size = 1 + BATCH_REPLICATES // plan.replicates
     for begin in range(0, len(meetings), size):
         chunk = meetings[begin : begin + size]
-        plans = [Plan(schedule.match(*pair), schedule.horizon, runs, seed) for pair in chunk]
-        results = simulate_all(plans, engine=engine, threads=threads, progress=progress)
-        for (row, column), result in zip(chunk, results, strict=True):
+        plans = [replace(plan, subject=schedule.match(*pair)) for pair in chunk]
+        for (row, column), result in zip(chunk, simulate_all(plans, run), strict=True):
             frequencies = np.array(list(result.frequencies.values()))
             rounding = payoff_errors(schedule.game, frequencies, 0 * frequencies)
             ends = zip(*result.payoff_interval, strict=True)
@@ -211,8 +204,8 @@ def simulated(
     notes |= dict.fromkeys(note for score in scores for note in score.notes)
     table = schedule.completed(table)
     sampling = Sampling(
-        seed,
-        runs,
+        plan.seed,
+        plan.replicates,
         table[2],
         table[3:],
         tuple(score.stderr[0] for score in scores),

@@ -13,14 +13,13 @@ from analytic.core.arrays import Floats
 from ipdsim.core import options
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.core.results import Result, Table
-from ipdsim.core.streams import resolve_seed
 from ipdsim.core.text import write_value
 from ipdsim.games import Game, parse_game
 from ipdsim.players import Player, PlayerLike, parse_player
 from ipdsim.repeated.schedule import Payoffs, Schedule, simulated, solved
 from ipdsim.solution import LockedState
 from ipdsim.solution.payoffs import early_payoffs, lock_in_data
-from ipdsim.specifications.match import Horizon
+from ipdsim.specifications.run import EXECUTION, Run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -233,17 +232,17 @@ def tournament(
     >>> [(standing.player, round(standing.total)) for standing in result.ranking]
     [('alld', 64), ('tft', 39), ('allc', 30)]
     """
+    run = Run.of(locals())
     names, entrants = _entrants(players)
-    horizon = (Horizon.of_run if simulate else Horizon)(rounds, burn_in, continuation)
+    horizon = run.horizon(options.DEFAULT_ROUNDS if simulate else None)
     schedule = Schedule(entrants, parse_game(game), options.NOISE(noise), horizon, bool(self_play))
     if simulate:
-        seed = resolve_seed(seed)
-        played = simulated(schedule, replicates, seed, engine, threads, progress)
-        return Tournament(names, schedule, played)
-    unused = {"replicates": replicates, "seed": seed, "threads": threads}
-    for name, value in (unused | {"engine": None if engine == "auto" else engine}).items():
-        if value is not None:
-            raise InputError(f"{name} {value} belongs to a simulated tournament: add simulate.")
+        return Tournament(names, schedule, simulated(schedule, run))
+    for option in (options.REPLICATES, *EXECUTION):
+        if (value := getattr(run, option.name)) != option.default:
+            raise InputError(
+                f"{option.name} {value} belongs to a simulated tournament: add simulate."
+            )
     return Tournament(names, schedule, solved(schedule, progress))
 
 

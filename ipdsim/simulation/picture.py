@@ -11,7 +11,7 @@ from ipdsim.plots.frequencies import MOST_DOTS, SIMULATED, Bars, draw_bars, draw
 from ipdsim.plots.style import panels
 
 if TYPE_CHECKING:
-    from ipdsim.simulation.simulating import Simulation, Trajectory
+    from ipdsim.simulation.result import Simulation, Trajectory
 
 
 def plot_simulation(simulation: "Simulation") -> Figure:

@@ -124,19 +124,6 @@ class Horizon:
         if self.burn_in and self.is_long_run:
             raise InputError(f"burn_in {self.burn_in} needs rounds: the long run has no burn-in.")
 
-    @classmethod
-    def of_run(
-        cls,
-        rounds: int | None = None,
-        burn_in: int = 0,
-        continuation: float | None = None,
-        order: int = 1,
-    ) -> "Horizon":
-        """The horizon of a simulation, which has the default rounds unless its end is given."""
-        if rounds is None and continuation is None:
-            rounds = options.DEFAULT_ROUNDS
-        return cls(rounds, burn_in, continuation, order)
-
     @property
     def is_long_run(self) -> bool:
         return self.rounds is None and self.continuation is None

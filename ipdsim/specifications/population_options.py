@@ -7,6 +7,7 @@ PLACEMENT = Choice(
     "placement",
     "random: each replicate scatters the kinds anew. alternating: A, B, A, B along the nodes.",
     ("random", "alternating"),
+    default="random",
 )
 
 DEFAULT_NETWORK = "lattice:32"

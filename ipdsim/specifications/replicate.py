@@ -35,7 +35,7 @@ class Replicate:
         return self.population.network.links(self._rng)
 
 
-class Run(Protocol):
+class RunningPopulation(Protocol):
     """A replicate in play. All its counts are cumulative."""
 
     def play(self, first: int, last: int) -> None:

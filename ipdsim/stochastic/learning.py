@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 DECADES = 3  # that the checkpoints span, up to the last step
 
 
-class Run(Protocol):
+class RunningGame(Protocol):
     """An engine, part of the way through a training."""
 
     def play(self, steps: int) -> None: ...
@@ -218,7 +218,7 @@ def _marks(steps: int, points: int) -> list[int]:
     return sorted({max(round(steps * share), 1) for share in shares.tolist()})
 
 
-def _start(training: Training, engine: str) -> Run:
+def _start(training: Training, engine: str) -> RunningGame:
     if engine == "mesa":
         from ipdsim.agents.stochastic import StochasticModel
 
@@ -228,7 +228,7 @@ def _start(training: Training, engine: str) -> Run:
     return CompiledRun(training)
 
 
-def _advance(run: Run, marks: Sequence[int], progress: bool) -> Iterator[int]:
+def _advance(run: RunningGame, marks: Sequence[int], progress: bool) -> Iterator[int]:
     """Play up to each mark in turn, in chunks short enough to stop at once on Ctrl-C."""
     from ipdsim.kernels.threads import Pacer
 

@@ -8,21 +8,26 @@ from typing import Any
 from ipdsim.core.errors import InputError
 from ipdsim.games import Game
 from ipdsim.games.game import SEATS
-from ipdsim.studies.cell import BOTH, OFFSET, SETTINGS, Address, Cell
+from ipdsim.specifications.run import SEAT_NOISE
+from ipdsim.studies.methods import Methods, options_of
+from ipdsim.studies.moves import BOTH, OFFSET, Address
+from ipdsim.verbs import all_methods
+from ipdsim.verbs.method import Cell
 
 Book = dict[str, Address]
+Wholes = Mapping[Address, Sequence[Any]]
 
 
-def whole_parts(cell: Cell) -> Book:
+def whole_parts(cell: Cell, methods: Methods) -> Book:
     """The paths whose values are players, games or networks."""
-    book = {name: Address("players", seats=seats) for name, seats in _seats(cell).items()}
+    book = {name: Address("players", seats=seats) for name, seats in _seats(cell, methods).items()}
     book["game"] = Address("game")
     if cell.network is not None:
         book["network"] = Address("network")
     return book
 
 
-def choices(cell: Cell, part: str, seat: int, wholes: Mapping[Address, Sequence[Any]]) -> list[Any]:
+def choices(cell: Cell, part: str, seat: int, wholes: Wholes) -> list[Any]:
     """What the part in that seat can be, given the axes that replace whole parts."""
     for address, values in wholes.items():
         if address.part == part and seat in address.seats:
@@ -30,9 +35,9 @@ def choices(cell: Cell, part: str, seat: int, wholes: Mapping[Address, Sequence[
     return [cell.players[seat] if part == "players" else getattr(cell, part)]
 
 
-def find(path: str, cell: Cell, wholes: Mapping[Address, Sequence[Any]]) -> tuple[str, Address]:
+def find(path: str, cell: Cell, methods: Methods, wholes: Wholes) -> tuple[str, Address]:
     """A path's proper spelling and its address. Letter case only tells two paths apart."""
-    paths = list(_paths(cell, wholes))
+    paths = list(_paths(cell, methods, wholes))
     for spelling in (str, folded):
         found = {address: known for known, address in paths if spelling(known) == spelling(path)}
         if len(found) > 1:
@@ -41,11 +46,13 @@ def find(path: str, cell: Cell, wholes: Mapping[Address, Sequence[Any]]) -> tupl
         for address, known in found.items():
             return known, address
     prefix, _, name = path.rpartition(".")
-    if prefix in _seats(cell) and any(known == f"players.{name}" for known, _ in paths):
-        player = choices(cell, "players", _seats(cell)[prefix][0], wholes)[0]
+    if prefix in _seats(cell, methods) and any(known == f"players.{name}" for known, _ in paths):
+        player = choices(cell, "players", _seats(cell, methods)[prefix][0], wholes)[0]
         raise InputError(
             f"axis {path}: {player} has no {name}. Write {name} alone for those that do."
         )
+    if folded(path) in options_of(all_methods()):
+        raise methods.unused(folded(path), f"axis {path}")
     raise _unknown(path, [known for known, _ in paths])
 
 
@@ -75,21 +82,25 @@ def folded(name: str) -> str:
     return name.strip().lower().replace("-", "_")
 
 
-def _seats(cell: Cell) -> dict[str, tuple[int, ...]]:
-    if cell.network is None:
+def _seats(cell: Cell, methods: Methods) -> dict[str, tuple[int, ...]]:
+    if methods.seated:
         return {"players": BOTH, "row": (0,), "column": (1,)}
     kinds = tuple(range(len(cell.players)))
     return {"players": kinds} | {f"players.{kind + 1}": (kind,) for kind in kinds}
 
 
-def _paths(cell: Cell, wholes: Mapping[Address, Sequence[Any]]) -> Iterator[tuple[str, Address]]:
+def _paths(cell: Cell, methods: Methods, wholes: Wholes) -> Iterator[tuple[str, Address]]:
     def parameters(part: str, seats: Iterable[int] = (0,)) -> dict[str, Any]:
         options = (option for seat in seats for option in choices(cell, part, seat, wholes))
         return {name: None for option in options for name in option.parameters}
 
-    yield from whole_parts(cell).items()
-    yield from ((name, Address("setting", name)) for name in SETTINGS)
-    for prefix, seats in _seats(cell).items():
+    yield from whole_parts(cell, methods).items()
+    for method in methods.chosen:
+        for name in (option.name for option in method.options if option.name != "shares"):
+            yield from (
+                (path, Address("setting", name)) for path in (name, f"{method.name}.{name}")
+            )
+    for prefix, seats in _seats(cell, methods).items():
         for name in parameters("players", seats):
             yield f"{prefix}.{name}", Address("players", name, seats)
             if prefix == "players":
@@ -98,8 +109,10 @@ def _paths(cell: Cell, wholes: Mapping[Address, Sequence[Any]]) -> Iterator[tupl
         yield from ((path, Address("game", name)) for path in (name, f"game.{name}"))
     yield from ((path, Address("payoff", OFFSET)) for path in (OFFSET, f"game.{OFFSET}"))
     yield from _shared_entries(cell.game)
-    if cell.network is None:
+    if methods.seated:
         for seat, prefix in enumerate(SEATS):
+            if SEAT_NOISE in methods.options.values():
+                yield f"{prefix}.noise", Address("setting", "noise", (seat,))
             for name in parameters("game"):
                 yield f"{prefix}.game.{name}", Address("game", name, (seat,))
                 if name not in parameters("players", (seat,)):
@@ -107,10 +120,10 @@ def _paths(cell: Cell, wholes: Mapping[Address, Sequence[Any]]) -> Iterator[tupl
             yield f"{prefix}.{OFFSET}", Address("payoff", OFFSET, (seat,))
             for (i, first), (j, second) in product(*map(enumerate, cell.game.actions)):
                 yield f"{prefix}.payoff.{first}.{second}", Address("payoff", places=((seat, i, j),))
-    else:
+    if cell.network is not None:
         for name in parameters("network"):
             yield from ((path, Address("network", name)) for path in (name, f"network.{name}"))
-        yield "placement", Address("setting", "placement")
+    if "shares" in methods.options:
         for kind in range(len(cell.players)):
             yield f"players.{kind + 1}.share", Address("share", "share", (kind,))
         yield "share", Address("share", "share", (len(cell.players) - 1,))

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
@@ -12,15 +12,17 @@ import numpy as np
 from ipdsim.core import options
 from ipdsim.core.errors import InputError
 from ipdsim.core.files import PathLike, naming
+from ipdsim.core.options import Count, Option, Parsed
 from ipdsim.core.text import write_value
 from ipdsim.games import parse_game
-from ipdsim.players import parse_player
+from ipdsim.players import Rule, parse_player
 from ipdsim.studies import addresses
-from ipdsim.studies.cell import SETTINGS, Address, Cell
+from ipdsim.studies.methods import Methods
+from ipdsim.studies.moves import BOTH, Address, moved
 from ipdsim.studies.ranges import expanded, flattened
+from ipdsim.verbs.method import Cell
 
 MAX_AXES = 20
-COUNTS = "rounds", "burn_in", "replicates", "k", "memory"  # whole, though they may start unset
 NEVER_AXES = "seed", "methods", "engine", "title", "plot"
 TRIED_CELLS = 10_000  # for a value that fails: a fraction of a second
 
@@ -36,7 +38,9 @@ class Axis:
     whole: bool = False
 
 
-def read_axes(given: Any, cell: Cell, folder: PathLike | None) -> tuple[Axis, ...]:
+def read_axes(
+    given: Any, cell: Cell, methods: Methods, folder: PathLike | None
+) -> tuple[Axis, ...]:
     if not isinstance(given, Mapping):
         raise InputError("axes must be a table, with lines such as alpha = [0.5, 0.8].")
     written = list(flattened(given))
@@ -45,7 +49,7 @@ def read_axes(given: Any, cell: Cell, folder: PathLike | None) -> tuple[Axis, ..
     for path in _repeated([path for path, _ in written]):
         raise InputError(f"axis {path} is given twice.")
     # The players, games and networks come first, as they decide which parameters there are.
-    parts, axes = addresses.whole_parts(cell), {}
+    parts, axes = addresses.whole_parts(cell, methods), {}
     for path, values in written:
         if address := parts.get(addresses.folded(path)):
             axes[path] = _axis_of_parts(addresses.folded(path), address, values, folder)
@@ -54,8 +58,10 @@ def read_axes(given: Any, cell: Cell, folder: PathLike | None) -> tuple[Axis, ..
         if addresses.folded(path) in NEVER_AXES:
             raise InputError(f"{path} goes above [axes], as it cannot be an axis.")
         if path not in axes:
-            spelled, address = addresses.find(path, cell, wholes)
-            axes[path] = _axis(spelled, address, values, _is_whole(address, cell, wholes))
+            spelled, address = addresses.find(path, cell, methods, wholes)
+            check = _checker(address, methods)
+            whole = _is_whole(check, address, cell, wholes)
+            axes[path] = _axis(spelled, address, values, check, whole)
     addresses.check_apart({path: axis.address for path, axis in axes.items()})
     return tuple(axes[path] for path, _ in written)
 
@@ -67,7 +73,7 @@ def check_values(axes: Sequence[Axis], cell: Cell) -> None:
         first = None
         for values in islice(product(*rows), TRIED_CELLS):
             try:
-                cell.moved({axis.address: value for axis, value in zip(axes, values, strict=True)})
+                moved(cell, {axis.address: value for axis, value in zip(axes, values, strict=True)})
             except InputError as error:
                 first = first or error
             else:
@@ -103,10 +109,10 @@ def _axis_of_parts(path: str, address: Address, given: Any, folder: PathLike | N
         return _distinct(Axis(path, address, tuple(values), tuple(labels)))
 
 
-def _axis(path: str, address: Address, given: Any, whole: bool) -> Axis:
+def _axis(path: str, address: Address, given: Any, check: Option, whole: bool) -> Axis:
     with naming(f"axis {path}"):
         values = [_plain(value) for value in expanded(given, whole=whole)]
-        values = list(map(_checker(address), values))
+        values = list(map(check, values))
         if not all(type(value) in (int, float) for value in values):
             labels: list[Any] = [write_value(value) for value in values]
         elif whole and all(float(value).is_integer() and abs(value) < 2**63 for value in values):
@@ -116,11 +122,11 @@ def _axis(path: str, address: Address, given: Any, whole: bool) -> Axis:
         return _distinct(Axis(path, address, tuple(values), tuple(labels), whole))
 
 
-def _checker(address: Address) -> Callable[[Any], Any]:
+def _checker(address: Address, methods: Methods) -> Option:
     """Players, games and networks check their own parameters."""
-    if address.part == "setting" and address.name in SETTINGS:
-        return SETTINGS[address.name]
-    return options.PAYOFF if address.part == "payoff" else lambda value: value
+    if address.part == "setting":
+        return methods.options[address.name] if address.seats == BOTH else options.NOISE
+    return options.PAYOFF if address.part == "payoff" else Option(address.name, "")
 
 
 def _plain(value: Any) -> Any:
@@ -139,12 +145,17 @@ def _plain(value: Any) -> Any:
         return value
 
 
-def _is_whole(address: Address, cell: Cell, wholes: Mapping[Address, Sequence[Any]]) -> bool:
-    if address.name in COUNTS:
-        return True
-    return address.part in ("players", "network") and any(
-        type(option.parameters.get(address.name)) is int
-        for option in addresses.choices(cell, address.part, address.seats[0], wholes)
+def _is_whole(check: Option, address: Address, cell: Cell, wholes: addresses.Wholes) -> bool:
+    if address.part not in ("players", "network"):
+        return isinstance(check, Count) or (isinstance(check, Parsed) and check.whole)
+    name = address.name
+    return any(
+        isinstance(part.options[name], Count)
+        if isinstance(part, Rule)
+        else name == "memory" or type(part.parameters[name]) is int  # a memory may start unset
+        for seat in address.seats
+        for part in addresses.choices(cell, address.part, seat, wholes)
+        if name in part.parameters
     )
 
 

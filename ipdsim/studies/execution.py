@@ -12,9 +12,9 @@ import pyarrow as pa
 from ipdsim.core.cores import available_cores
 from ipdsim.core.errors import InputError
 from ipdsim.core.files import PathLike
+from ipdsim.core.options import WORKERS
 from ipdsim.core.progress import progress_bar
 from ipdsim.studies.columns import FAILED
-from ipdsim.studies.options import WORKERS
 from ipdsim.studies.result import Sweep
 from ipdsim.studies.store import EARLIER, PICTURE, Folder, Manifest, new_manifest, version_of
 from ipdsim.studies.study import Study

@@ -21,6 +21,7 @@ from analytic.core.arrays import Floats
 from ipdsim.core.errors import unknown
 from ipdsim.core.text import write_value
 from ipdsim.plots.style import PALETTE, literal, panels, write
+from ipdsim.studies.methods import method_named
 
 if TYPE_CHECKING:
     from ipdsim.studies import Sweep
@@ -33,12 +34,6 @@ LOG_RATIO = 10  # the least span for which a log scale is considered
 NOT_COMPUTED = "0.8"
 WIDE = 0.25  # of the colour scale: an interval or error that a heat map marks
 LOCKED: dict[str, Any] = {"linestyle": "none", "marker": "o", "color": "black", "fillstyle": "none"}
-LOOKS: dict[str, dict[str, Any]] = {
-    "simulate": {"linestyle": "none", "marker": "o", "markersize": 3.5},
-    "exact": {"linestyle": "-", "marker": "_"},
-    "shift": {"linestyle": ":", "marker": "+"},
-    "closure": {"linestyle": "--", "marker": "x"},
-}
 
 
 @dataclass(frozen=True)
@@ -141,7 +136,7 @@ def write_picture(sweep: "Sweep", file: BinaryIO) -> None:
 
 
 def _named(method: str) -> str:
-    return f"{method} (approximate)" if method in ("shift", "closure") else method
+    return f"{method} (approximate)" if method_named(method).approximate else method
 
 
 def _needs_map(longer: Dimension, shorter: Dimension) -> bool:
@@ -173,7 +168,8 @@ def _heat_maps(
     low, high = (finite.min(), finite.max()) if finite.size else (0, 1)
     title += "\nGrey cells have no value." * (finite.size < values.size)
     if bars:
-        widest = np.nanmax(widths[..., methods.labels.index("simulate")])
+        sampled = [method_named(name).sampled for name in methods.labels]
+        widest = np.nanmax(widths[..., sampled] if any(sampled) else widths)
         title += f"\nSimulated values have {bars} that span up to {widest:.2g}."
     wide = (widths > WIDE * (high - low)) & (high > low)
     title += f"\nCrosses: uncertain by over {WIDE:.0%} of the colour scale." * bool(wide.any())
@@ -225,7 +221,9 @@ def _lines(
             for line in range(len(hue) if len(hue) > 1 else 0)
         ]
         for number, method in enumerate(methods.labels):
-            label = _named(method) + f", with {bars}" * (bool(bars) and method == "simulate")
+            label = _named(method) + f", with {bars}" * (
+                bool(bars) and method_named(method).sampled
+            )
             colour = "0.3" if len(hue) > 1 else PALETTE[number]
             look = _look(methods, number, across, np.zeros(len(across)))
             keys.append(Line2D([], [], color=colour, label=label, **look))
@@ -237,10 +235,11 @@ def _lines(
 
 def _look(methods: Dimension, method: int, across: Dimension, values: Floats) -> dict[str, Any]:
     """Names are not joined by lines. A line has markers only where it would hide a lone point."""
-    look = dict(LOOKS[methods.labels[method]])
+    drawn = method_named(methods.labels[method])
+    look = dict(drawn.look)
     if isinstance(across.labels[0], str):
         return look | {"linestyle": "none", "markersize": 2 * look.get("markersize", 6)}
-    if methods.labels[method] == "simulate":
+    if drawn.sampled:
         return look | {"linestyle": "-", "linewidth": 0.8} if len(methods) == 1 else look
     if np.isfinite(values).all():
         look["marker"] = "none"

@@ -14,8 +14,10 @@ from ipdsim.core.errors import InputError
 from ipdsim.core.files import PathLike, locate
 from ipdsim.core.results import Result, Table, show, show_interval
 from ipdsim.core.text import write_value
-from ipdsim.studies.columns import OK, SEAT_MEASURES
+from ipdsim.studies.columns import OK
+from ipdsim.studies.methods import method_named
 from ipdsim.studies.store import CSV, MANIFEST, PARQUET, PICTURE, Manifest, read_table
+from ipdsim.verbs.outcomes import SEAT_MEASURES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,15 +58,21 @@ class Sweep(Result):
     def outcomes(self) -> list[str]:
         """The columns that hold the frequencies of outcomes. A population has none."""
         names: list[str] = self.table.column_names
-        return names[names.index("status") + 1 : names.index("cooperation")]
+        return (
+            names[names.index("status") + 1 : names.index("cooperation")]
+            if SEAT_MEASURES[0] in names
+            else []
+        )
 
     def errors(self, column: str) -> Floats:
         """For each row, the solver's estimate of this column's error, or NaN if there is none."""
+        if f"error_{column}" in self.table.column_names:
+            return self._numbers(f"error_{column}")
         if column in SEAT_MEASURES[2:]:
             return self._numbers("payoff_error")
         # A rate of cooperation adds up the frequencies of at most half the outcomes.
         rate = column in ("cooperation", *SEAT_MEASURES)
-        terms = len(self.outcomes) / 2 if rate else 1 if column in self.outcomes else np.nan
+        terms = max(len(self.outcomes) / 2, 1) if rate else 1 if column in self.outcomes else np.nan
         return terms * self._numbers("error")
 
     def intervals(self, column: str) -> Floats:
@@ -105,7 +113,11 @@ class Sweep(Result):
         """Lines or heat maps of any column of numbers, by default the study's own."""
         from ipdsim.studies.picture import plot_sweep
 
-        return plot_sweep(self, self.plotted if column is None else column)
+        column = self.plotted if column is None else column
+        for name in self.table["method"].unique().to_pylist():
+            if (figure := method_named(name).plot(self, column)) is not None:
+                return figure
+        return plot_sweep(self, column)
 
     def _numbers(self, name: str) -> Floats:
         if name not in self.table.column_names:

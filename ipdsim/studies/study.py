@@ -7,7 +7,7 @@ each cell and method: row ``cell * len(methods) + method``.
 import inspect
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,22 +18,24 @@ from ipdsim.core.errors import InputError, UnsolvableError, unknown
 from ipdsim.core.files import PathLike, locate, naming, read_data
 from ipdsim.core.frozen import settle
 from ipdsim.games import Game
-from ipdsim.specifications.match import Horizon
+from ipdsim.games.game import SEATS
+from ipdsim.specifications.canonical import canonical
+from ipdsim.specifications.run import SEAT_NOISE
 from ipdsim.studies.addresses import choices, folded
 from ipdsim.studies.axes import Axis, check_values, read_axes, read_part
-from ipdsim.studies.canonical import canonical
-from ipdsim.studies.cell import HORIZON, SETTINGS, Cell
-from ipdsim.studies.columns import Columns, layout
+from ipdsim.studies.columns import layout
 from ipdsim.studies.heading import heading
+from ipdsim.studies.methods import Methods, options_of
+from ipdsim.studies.moves import Address, moved
+from ipdsim.studies.ranges import flattened
+from ipdsim.verbs import all_methods
+from ipdsim.verbs.method import Cell, Columns, Grid, Method
 
 MAX_ROWS = 5_000_000
 MAX_ENTRIES = 250_000_000  # rows times columns: 2 GB
 
-METHOD = options.Choice("method", "How a cell is answered.", ("simulate", *options.METHOD.choices))
-USED_BY = dict.fromkeys(HORIZON, ("simulate", "exact")) | {
-    "replicates": ("simulate",),
-    "k": ("shift",),
-}
+# A study may keep these while it changes its methods. Any other key must be of use.
+KEPT = "rounds", "burn_in", "continuation", "replicates", "k"
 
 
 @dataclass(frozen=True, init=False)
@@ -42,6 +44,7 @@ class Study:
 
     ``axes`` maps a dotted path to a list of values, or to a range such as ``{"from": 0.1, "to":
     0.9, "count": 41}``. Files are looked up from ``folder``. ``written`` keeps what was given.
+    Any other option of the ``methods`` is a keyword too.
     """
 
     base: Cell
@@ -56,15 +59,16 @@ class Study:
 
     def __init__(
         self,
-        players: Any,
+        players: Any = (),
         *,
         axes: Mapping[str, Any] | None = None,
         game: Any = options.DEFAULT_GAME,
         methods: str | Sequence[str] = "simulate",
-        noise: float = 0,
+        noise: float | Sequence[float] = 0,
         rounds: int | None = None,
         burn_in: int = 0,
         continuation: float | None = None,
+        order: int | None = None,
         replicates: int | None = None,
         k: float | str | None = None,
         seed: int | None = None,
@@ -75,26 +79,34 @@ class Study:
         title: str | None = None,
         plot: str | None = None,
         folder: PathLike | None = None,
+        **more: Any,
     ) -> None:
-        given = {key: value for key, value in locals().items() if key in KEYS and value is not None}
-        base = _base(given, folder)
+        given = {key: value for key, value in locals().items() if key in KEYS} | _keywords(more)
+        given = {key: value for key, value in given.items() if value is not None}
+        chosen = Methods.read(_listed(methods), _first_network(given) is not None)
+        base = _base(given, chosen, folder)
         settle(
             self,
             base=base,
-            axes=read_axes({} if axes is None else axes, base, folder),
-            methods=tuple(dict.fromkeys(map(METHOD, _listed(methods)))),
+            axes=read_axes({} if axes is None else axes, base, chosen, folder),
+            methods=chosen.names,
             seed=None if seed is None else options.SEED(seed),
             engine=options.ENGINE(engine),
         )
-        self._check_methods()
-        self._check_horizon()
+        # Settings must go together, wherever each is given.
+        settings = [axis for axis in self.axes if axis.address.part == "setting"]
+        cell = moved(base, {axis.address: max(axis.values, key=bool) for axis in settings})
+        for method in chosen.chosen:
+            method.check(cell)
         wholes = {axis.address: axis.values for axis in self.axes if not axis.address.name}
-        games = choices(base, "game", 0, wholes)
-        settle(self, columns=layout(base, games, self.methods, [axis.path for axis in self.axes]))
+        values = {axis.address.name: axis.values for axis in settings}
+        grid = Grid(base, choices(base, "game", 0, wholes), values)
+        settle(self, columns=layout(grid, chosen.chosen, self.axes))
         self._check_size()
         check_values(self.axes, base)
-        settle(self, title=heading(base, self.axes) if title is None else str(title))
-        settle(self, plot=_plotted(plot, self.columns, games), written=_as_data(given))
+        settle(self, title=heading(base, self.axes, chosen.seated) if title is None else str(title))
+        plot = chosen.chosen[0].plotted(grid) if plot is None else plot
+        settle(self, plot=_plotted(plot, self.columns), written=_as_data(given))
 
     @classmethod
     def from_file(cls, path: PathLike) -> "Study":
@@ -102,6 +114,10 @@ class Study:
         data = read_data(path)
         with naming(path):
             return cls(**_keywords(data), folder=locate(path).parent)
+
+    @property
+    def applied(self) -> list[Method]:
+        return Methods(self.methods, self.base.network is not None).chosen
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -120,7 +136,7 @@ class Study:
         for axis in reversed(self.axes):
             number, position = divmod(number, len(axis.values))
             changes[axis.address] = axis.values[position]
-        return self.base.moved(changes)
+        return moved(self.base, changes)
 
     def positions(self, axis: int, cells: NDArray[np.intp]) -> NDArray[np.intp]:
         """Where these cells lie along one axis."""
@@ -130,29 +146,10 @@ class Study:
         """All that decides the table apart from the seed, with every file's content in it."""
         axes = [[axis.path, axis.labels, axis.values] for axis in self.axes]
         axes = [axis[:2] if axis[1] == axis[2] else axis for axis in axes]
-        return {
-            **canonical(self.base)["cell"],
-            **canonical({"methods": self.methods, "axes": axes}),
-        }
-
-    def _check_methods(self) -> None:
-        if not self.methods:
-            raise InputError(f"methods is empty. Choose from: {', '.join(METHOD.choices)}.")
-        if self.base.network is not None and self.methods != ("simulate",):
-            raise InputError("a population can only be simulated. Set methods to simulate.")
-        for axis in self.axes:
-            users = USED_BY.get(axis.address.name, ()) if axis.address.part == "setting" else ()
-            if users and not {*users} & {*self.methods}:
-                raise InputError(
-                    f"axis {axis.path} changes nothing for {' or '.join(self.methods)}. "
-                    f"Add {' or '.join(users)} to methods."
-                )
-
-    def _check_horizon(self) -> None:
-        """Rounds, burn-in and continuation must go together, wherever each is given."""
-        axes = [axis for axis in self.axes if axis.address.part == "setting"]
-        cell = self.base.moved({axis.address: max(axis.values, key=bool) for axis in axes})
-        (Horizon if "exact" in self.methods else Horizon.of_run)(**cell.ending())
+        base, unset = self.base, {"noise": 0, "burn_in": 0, "order": 1}
+        parts = {"players": base.players, "game": base.game, "network": base.network}
+        parts |= {**base.settings, "methods": self.methods, "axes": axes}
+        return {key: canonical(part) for key, part in parts.items() if part != unset.get(key)}
 
     def _check_size(self) -> None:
         width = len(self.axes) + len(self.columns)
@@ -163,49 +160,60 @@ class Study:
             )
 
 
-KEYS = tuple(name for name in inspect.signature(Study).parameters if name != "folder")
+KEYS = tuple(name for name in inspect.signature(Study).parameters if name not in ("folder", "more"))
+SEAT_KEYS = tuple(f"{seat}.noise" for seat in SEATS)
 
 
 def _keywords(data: Any) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise InputError("a study is a table of keys such as players and axes.")
     keywords: dict[str, Any] = {}
-    for key, value in data.items():
-        if folded(key) not in KEYS:
-            raise unknown("study key", key, KEYS)
-        if folded(key) in keywords:
-            raise InputError(f"the key {folded(key)} is given twice.")
-        keywords[folded(key)] = value
-    if "players" not in keywords:
-        raise InputError(
-            'a study needs players, above any [table]. Add players = ["learner:alpha=0.8,beta=1"]'
-        )
+    known = [*dict.fromkeys([*KEYS, *options_of(all_methods()), *SEAT_KEYS])]
+    for written, given in data.items():
+        entries = flattened({written: given}) if folded(written) in SEATS else [(written, given)]
+        for key, value in entries:
+            if folded(key) not in known:
+                raise unknown("study key", key, known)
+            if folded(key) in keywords:
+                raise InputError(f"the key {folded(key)} is given twice.")
+            keywords[folded(key)] = value
     return keywords
 
 
-def _base(given: Mapping[str, Any], folder: PathLike | None) -> Cell:
+def _base(given: Mapping[str, Any], methods: Methods, folder: PathLike | None) -> Cell:
     players = tuple(
         read_part("players", item, folder) for item in _listed(given.get("players", ()))
     )
-    settings: dict[str, Any] = {
-        name: check(given[name]) for name, check in SETTINGS.items() if name in given
-    }
-    cell = Cell(players, read_part("game", given.get("game"), folder), **settings)
-    if (network := _first_network(given)) is not None:
-        network = read_part("network", network, folder)
-        placed = replace(
-            cell, network=network, shares=given.get("shares"), placement=given.get("placement")
+    if len(players) < max(method.fewest_players for method in methods.chosen):
+        raise InputError(
+            'a study needs players, above any [table]. Add players = ["learner:alpha=0.8,beta=1"]'
         )
-        population = placed.population()
-        return replace(placed, shares=population.shares, placement=population.placement)
-    for key in {"shares", "placement"} & given.keys():
-        raise InputError(f"{key} belongs to a population. Add a network, or remove {key}.")
-    if len(players) not in (1, 2):
+    if methods.seated and len(players) > 2:
         raise InputError(
             f"a match needs one or two players, got {len(players)}. To try several in a seat, "
             "list them on the axis row or column."
         )
-    return replace(cell, players=(players[0], players[-1]))
+    settings, used = {}, methods.options
+    for name, option in (options_of(all_methods()) | used).items():
+        if name in given:
+            settings[name] = option(given[name])
+            if name not in (*used, *KEPT) and (name, settings[name]) != ("noise", 0):
+                raise methods.unused(name, name)
+    network = _first_network(given)
+    cell = Cell(
+        (players[0], players[-1]) if methods.seated else players,
+        read_part("game", given.get("game"), folder),
+        None if network is None else read_part("network", network, folder),
+        settings,
+    )
+    for seat, key in enumerate(SEAT_KEYS):
+        if key in given:
+            if SEAT_NOISE not in used.values():
+                raise InputError(f"{key} needs two players in their seats. Write noise instead.")
+            cell = moved(cell, {Address("setting", "noise", (seat,)): options.NOISE(given[key])})
+    for method in methods.chosen:
+        cell = method.completed(cell)
+    return cell
 
 
 def _first_network(given: Mapping[str, Any]) -> Any:
@@ -219,12 +227,8 @@ def _listed(given: Any) -> list[Any]:
     return list(given) if isinstance(given, list | tuple) else [given]
 
 
-def _plotted(given: str | None, columns: Columns, games: Sequence[Game]) -> str:
-    """The column to draw: by default mutual cooperation, if that is one column throughout."""
+def _plotted(given: str, columns: Columns) -> str:
     numbers = [name for name, kind in columns.items() if kind is float]
-    if given is None:
-        mutual = {g.outcomes[g.cooperative[0] * g.shape[1] + g.cooperative[1]] for g in games}
-        return mutual.pop() if len(mutual) == 1 and mutual <= {*numbers} else "cooperation"
     for spelling in (str, folded):
         for name in numbers:
             if spelling(name) == spelling(str(given)):

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ipdsim.studies.study import Study
     from ipdsim.studies.tasks import Rows
 
-ARROW_TYPES = {float: pa.float64(), int: pa.int64(), str: pa.string()}
+ARROW_TYPES = {float: pa.float64(), int: pa.int64(), str: pa.string(), list: pa.list_(pa.float64())}
 CSV_ROWS = 2000  # turned into text at a time
 # What a spreadsheet would run, also after blanks, or after a separator that is not the comma.
 FORMULA = re.compile(r"(^|[;\t\r\n])(?=\s*[=+\-@])")
@@ -27,7 +27,7 @@ class Filling:
     def __init__(self, study: "Study") -> None:
         self._study = study
         self._columns: dict[str, NDArray[Any]] = {
-            name: np.full(study.rows, None if kind is str else np.nan)
+            name: np.full(study.rows, None if kind in (str, list) else np.nan)
             for name, kind in study.columns.items()
         }
         self._columns["method"] = np.tile(np.array(study.methods, object), study.cells)

@@ -7,27 +7,21 @@ of the compiled engine. No row's result depends on the task that it is in.
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ipdsim.core import options
-from ipdsim.simulation.simulating import Plan, simulate_all
-from ipdsim.specifications.match import Horizon
-from ipdsim.studies import columns
-from ipdsim.studies.canonical import derived_seed
-from ipdsim.studies.cell import Cell
-from ipdsim.studies.columns import Row
+from ipdsim.specifications.run import Run
+from ipdsim.studies.columns import OK, refused
 from ipdsim.studies.study import Study
+from ipdsim.verbs.method import Method, Row
 
 Task = tuple[int, ...]
 Rows = dict[int, Row]
 
-LANES = 64  # of one block of the compiled engine
-TASK_ROUNDS = 10**8  # well under a second
 TASK_CELLS = 256
-TASK_COUNTS = 2**18  # replicates times outcomes: a few megabytes
 REPORT_SECONDS = 1.0  # what a worker does before it reports, and so about what a kill can cost
 
 
@@ -54,65 +48,29 @@ class Work:
             return self._compute(task)
         except Exception as error:  # a user's agent may raise anything, and the rest must go on
             if len(task) == 1:
-                return [columns.refused(error)]
+                return [refused(error)]
         half = len(task) // 2
         return self._attempt(task[:half]) + self._attempt(task[half:])
 
     def _compute(self, task: Task) -> list[Row]:
-        methods = self.study.methods
-        cells = [self.study.cell(row // len(methods)) for row in task]
-        method = methods[task[0] % len(methods)]
-        if method != "simulate":
-            return [_solve(cell, method) for cell in cells]
-        run: dict[str, Any] = {"engine": self.study.engine, "threads": self.threads}
-        if self.study.base.network is not None:
-            return [self._populate(cell, run) for cell in cells]
-        plans = [self._plan(cell) for cell in cells]
-        return list(map(columns.simulated, simulate_all(plans, progress=False, **run)))
-
-    def _plan(self, cell: Cell) -> Plan:
-        match, horizon = cell.match(), Horizon.of_run(**cell.ending())
-        return Plan(match, horizon, cell.replicates, derived_seed(self.seed, match, horizon))
-
-    def _populate(self, cell: Cell, run: dict[str, Any]) -> Row:
-        from ipdsim.population import simulate_population
-
-        population, ending = cell.population(), cell.ending()
-        seed = derived_seed(self.seed, population, ending)
-        result = simulate_population(
-            population, replicates=cell.replicates, seed=seed, progress=False, **ending, **run
-        )
-        return columns.populated(result)
-
-
-def _solve(cell: Cell, method: str) -> Row:
-    from ipdsim.solution import solve
-
-    given: dict[str, Any] = {"k": cell.k} if method == "shift" else {}
-    if method == "exact":
-        given = cell.ending()
-    return columns.solved(solve(cell.match(), method=method, **given))
+        study, count = self.study, len(self.study.methods)
+        run = Run(seed=self.seed, engine=study.engine, threads=self.threads, progress=False)
+        rows = study.applied[task[0] % count].rows([study.cell(row // count) for row in task], run)
+        return [row | {"status": OK} for row in rows]
 
 
 def plan_tasks(study: Study, pending: NDArray[np.bool_]) -> list[Task]:
     """Tasks that cover the pending rows."""
-    tasks: list[Task] = []
     count = len(study.methods)
-    for number, method in enumerate(study.methods):
-        cells = np.flatnonzero(pending[number::count])
-        if method == "simulate" and study.base.network is None and _is_compiled(study):
-            tasks += (tuple((group * count + number).tolist()) for group in _groups(study, cells))
-        else:
-            tasks += ((row,) for row in (cells * count + number).tolist())
-    return tasks
+    return [
+        tuple((group * count + number).tolist())
+        for number, method in enumerate(study.applied)
+        for group in _groups(study, method, np.flatnonzero(pending[number::count]))
+    ]
 
 
-def _is_compiled(study: Study) -> bool:
-    return study.engine != "mesa" and all(p.keyword != "custom" for p in study.base.players)
-
-
-def _groups(study: Study, cells: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
-    """Runs of cells whose replicates fill a whole number of blocks, or nearly."""
+def _groups(study: Study, method: Method, cells: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
+    """Runs of cells that fill a whole number of blocks of lanes, or nearly. Else single cells."""
     # Lanes share a block only if their players are of one family and memory, and do so well only
     # if they are of like length. So the axes that decide these move slowest.
     keys = [
@@ -120,15 +78,12 @@ def _groups(study: Study, cells: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]
         for index, axis in enumerate(study.axes)
         if axis.whole or axis.address.name in ("", "continuation")
     ]
-    cells = cells[np.lexsort([cells, *keys])]
-    replicates = _setting(study, "replicates", cells, options.DEFAULT_SHORT_REPLICATES)
-    lengths = _setting(study, "burn_in", cells, 0) + np.where(
-        np.isnan(continuation := _setting(study, "continuation", cells, np.nan)),
-        _setting(study, "rounds", cells, options.DEFAULT_ROUNDS),
-        1 / (1 - continuation),
-    )
-    most = np.minimum(TASK_ROUNDS / lengths, TASK_COUNTS / len(study.base.game.outcomes))
-    room = LANES * np.maximum(most // LANES, 1)
+    alike = cells[np.lexsort([cells, *keys])]
+    shared = method.lanes(study.base, study.engine, partial(_setting, study, alike))
+    if shared is None:
+        yield from cells[:, None]
+        return
+    cells, (replicates, room) = alike, shared
     first, lanes, limit = 0, 0.0, np.inf
     for index, (more, allowed) in enumerate(zip(replicates.tolist(), room.tolist(), strict=True)):
         if lanes and (lanes + more > min(limit, allowed) or index - first == TASK_CELLS):
@@ -139,9 +94,9 @@ def _groups(study: Study, cells: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]
         yield cells[first:]
 
 
-def _setting(study: Study, name: str, cells: NDArray[np.intp], unset: float) -> NDArray[Any]:
+def _setting(study: Study, cells: NDArray[np.intp], name: str, unset: float) -> NDArray[Any]:
     for index, axis in enumerate(study.axes):
         if axis.address[:2] == ("setting", name):
             return np.array(axis.values, float)[study.positions(index, cells)]
-    given = getattr(study.base, name)
+    given = study.base.settings.get(name)
     return np.full(len(cells), unset if given is None else given, float)

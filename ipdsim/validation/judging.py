@@ -8,10 +8,11 @@ import numpy as np
 from ipdsim.core import options
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.players import Automaton, Custom
-from ipdsim.simulation.simulating import Plan, Simulation, simulate_all
-from ipdsim.simulation.thinning import with_trajectory
+from ipdsim.simulation.result import Simulation
+from ipdsim.simulation.simulating import plan_match, simulate_all
 from ipdsim.solution import RunMoments, Solution, run_moments, solve
 from ipdsim.specifications.match import Horizon, Match, check_match
+from ipdsim.specifications.run import Run
 from ipdsim.validation.comparison import compare
 from ipdsim.validation.mixing import assess_mixing
 from ipdsim.validation.result import Validation
@@ -37,13 +38,12 @@ def validate(
     A correct simulator is said to disagree with probability at most ``level``. The long run, the
     ``k``-shift and the closure are shown beside the test, and take no part in it.
     """
-    horizon = Horizon.of_run(rounds, burn_in, continuation, order)
-    plan = with_trajectory(Plan(match, horizon, replicates, seed))
+    run = Run.of(locals())
+    plan = plan_match(match, run, "auto")
     # Whatever can be refused is refused before the first round is played.
     options.LEVEL(level)
-    options.ENGINE(engine)
-    _answers_for(match, horizon, k)
-    (simulation,) = simulate_all([plan], engine=engine, threads=threads, progress=progress)
+    _answers_for(match, plan.horizon, k)
+    (simulation,) = simulate_all([plan], run)
     return judge(simulation, k=k, level=level)
 
 

@@ -16,7 +16,7 @@ from ipdsim.solution.payoffs import lock_in_line
 from ipdsim.solution.picture import exact_distributions
 
 if TYPE_CHECKING:
-    from ipdsim.simulation.simulating import Trajectory
+    from ipdsim.simulation.result import Trajectory
     from ipdsim.validation import Validation
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from analytic.core.arrays import Floats
 from ipdsim.core.results import Result, Table, show, show_interval, show_solved
 from ipdsim.games.game import SEATS
-from ipdsim.simulation.simulating import Simulation
+from ipdsim.simulation.result import Simulation
 from ipdsim.solution import LockedState, RunMoments, Solution
 from ipdsim.solution.payoffs import lock_in_data, lock_in_paragraph
 from ipdsim.specifications.match import Match

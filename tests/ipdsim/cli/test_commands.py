@@ -53,7 +53,7 @@ def test_the_main_job_prints_one_table_and_a_verdict(cli):
 
 
 def test_a_wrong_simulator_exits_with_1(cli, monkeypatch):
-    def wrong(plans, **_):
+    def wrong(plans, run):
         return [ipdsim.simulate(ipdsim.Match("learner:alpha=0.7,beta=1"), rounds=10_000, seed=1)]
 
     judge = judging.judge

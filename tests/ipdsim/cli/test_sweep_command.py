@@ -48,6 +48,6 @@ def test_a_broken_pipe_that_is_not_the_output_is_reported(cli, monkeypatch):
     def broken(*_, **__):
         raise BrokenPipeError
 
-    monkeypatch.setattr("ipdsim.studies.execution.sweep", broken)
+    monkeypatch.setattr("ipdsim.sweep", broken)
     finished = cli("sweep study.toml --out results")
     assert (finished.status, "BrokenPipeError" in finished.err) == (70, True)

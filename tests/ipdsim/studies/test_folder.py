@@ -124,7 +124,7 @@ def test_a_row_that_failed_is_tried_again(tmp_path, monkeypatch):
         raise MemoryError("no room")
 
     with monkeypatch.context() as patch:
-        patch.setattr(tasks, "_solve", exhausted)
+        patch.setattr("ipdsim.verbs.solve.Solved.row", exhausted)
         row = run(study(seed=1), tmp_path).table.to_pylist()[1]
     assert (row["status"], row["reason"]) == ("failed", "MemoryError: no room")
     run(study(seed=1), tmp_path)
@@ -245,8 +245,7 @@ def test_a_study_of_format_1_keeps_its_definition_and_seeds():
     stored = load_sweep(STORED)
     again = Study(**stored.study)
     assert again.definition() == json.loads((STORED / "study.json").read_text())["definition"]
-    seeds = [tasks.Work(again, stored.seed)._plan(again.cell(cell)).seed for cell in (0, 1)]
-    assert seeds == stored.table["seed"].drop_null().to_pylist()
+    assert run(again).table["seed"] == stored.table["seed"]
 
 
 def test_a_finished_folder_of_the_first_release_is_handed_back_as_it_is(tmp_path, computed):

@@ -128,7 +128,10 @@ def test_values(path, given, labels):
         ({"plot": "row_payof"}, "Did you mean 'row_payoff'?"),
         ({"players": [LEARNER] * 3}, "one or two players, got 3"),
         ({"shares": [1]}, "belongs to a population"),
-        ({"network": "ring:8", "methods": "exact"}, "can only be simulated"),
+        (
+            {"network": "ring:8", "methods": "exact"},
+            "exact takes no network. Set methods to simulate",
+        ),
     ],
 )
 def test_refusals(keywords, message):

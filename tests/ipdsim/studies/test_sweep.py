@@ -8,7 +8,8 @@ import pytest
 import ipdsim
 from ipdsim import Learner, Match
 from ipdsim.studies import Study, sweep
-from ipdsim.studies.tasks import LANES, plan_tasks
+from ipdsim.studies.tasks import plan_tasks
+from ipdsim.verbs.simulate import LANES
 
 LEARNER = "learner:alpha=0.5,beta=0.5"
 OUTCOMES = ["CC", "CD", "DC", "DD"]

@@ -6,8 +6,8 @@ import pytest
 
 from ipdsim import InputError, UnsolvableError
 from ipdsim.population import Graph
+from ipdsim.specifications.canonical import canonical, derived_seed
 from ipdsim.specifications.networks.parse import parse_network
-from ipdsim.studies.canonical import canonical, derived_seed
 
 
 def graph_of(text, seed=0):

@@ -52,7 +52,7 @@ def canonical(value: Any) -> Any:
     )
 
 
-def derived_seed(seed: int, *specifications: Any) -> int:
+def derived_seed(seed: int | None, *specifications: Any) -> int:
     """A seed that depends on the study's seed and on these specifications alone."""
     text = json.dumps([seed, canonical(specifications)], sort_keys=True)
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:SEED_BYTES])

@@ -1,0 +1,217 @@
+"""What ``simulate`` found: the counts, and all that is estimated from them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ipdsim.core.errors import InputError
+from ipdsim.core.results import Result, Table, show_estimate
+from ipdsim.core.text import write_count
+from ipdsim.core.uncertainty import MIN_REPLICATES, Estimates, Floats, Sample, estimate
+from ipdsim.simulation.probes import Probes
+from ipdsim.simulation.support import Support
+from ipdsim.specifications.match import Horizon, Match
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+UNPROBED = (
+    "The intervals allow for any play, as no probes could be played. An agent of your own must "
+    "accept moves that it did not choose, and more rounds than the run has."
+)
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    """The replicates at some of the counted ``rounds``.
+
+    ``counts[point, replicate, outcome]`` are cumulative. ``cooperation[point, replicate, seat]``
+    is the probability, before noise, with which the seat chose to cooperate in that round.
+    """
+
+    rounds: NDArray[np.int64]
+    counts: NDArray[np.int64]
+    cooperation: NDArray[np.float64]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Simulation(Result):
+    """Outcome frequencies over all counted rounds, and ``counts[replicate, outcome]``.
+
+    Each frequency, and each seat's payoff per round, has a 95% interval and a standard error. The
+    error is None where the runs cannot support one, and ``notes`` says why. All are worked out from
+    the counts and the ``probes`` when first asked for.
+    """
+
+    match: Match
+    horizon: Horizon
+    seed: int
+    engine: str
+    counts: NDArray[np.int64]
+    trajectory: Trajectory | None
+    support: Support
+    probes: Probes | None
+
+    @cached_property
+    def frequencies(self) -> dict[str, float]:
+        return dict(zip(self._labels, self._shares.tolist(), strict=True))
+
+    @cached_property
+    def stderr(self) -> dict[str, float | None]:
+        return dict(zip(self._labels, self._of_frequencies.stderr, strict=True))
+
+    @cached_property
+    def interval(self) -> dict[str, tuple[float, float]]:
+        return dict(zip(self._labels, self._of_frequencies.interval, strict=True))
+
+    @cached_property
+    def payoffs(self) -> tuple[float, float]:
+        row, column = self._of_payoffs.mean
+        return row, column
+
+    @property
+    def payoff_stderr(self) -> tuple[float | None, ...]:
+        return self._of_payoffs.stderr
+
+    @property
+    def payoff_interval(self) -> tuple[tuple[float, float], ...]:
+        return self._of_payoffs.interval
+
+    @property
+    def payoff_sample(self) -> Sample:
+        """The ``sample`` of the two seats' payoffs."""
+        return self.sample(self.match.game.payoffs.reshape(2, -1).T)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        unprobed = self.probes is None and needs_probes(self.replicates, self.support)
+        return (self._of_frequencies.notes or self._of_payoffs.notes) + (
+            (UNPROBED,) if unprobed else ()
+        )
+
+    def estimate(self, weights: ArrayLike) -> Estimates:
+        """The mean per round of any function of the outcome, with its error and its interval.
+
+        Parameters
+        ----------
+        weights : array [outcome] or [outcome, quantity]
+            The function's value at each outcome or, with ``order``, at each outcome or sequence.
+
+        Examples
+        --------
+        How often the row player cooperates:
+
+        >>> from ipdsim import simulate
+        >>> result = simulate(Match("tft", "alld"), rounds=10, engine="mesa")
+        >>> result.estimate([1, 1, 0, 0]).interval
+        ((0.1, 0.1),)
+        """
+        return estimate(self.sample(weights))
+
+    def sample(self, weights: ArrayLike) -> Sample:
+        """What ``estimate`` rests on. Those of matches with one seed and horizon can be added."""
+        table, sequences = np.asarray(weights, float), self.counts.shape[1]
+        outcomes = len(self.match.game.outcomes)
+        if table.ndim not in (1, 2) or len(table) not in (outcomes, sequences):
+            raise InputError(
+                f"weights needs a row for each of {outcomes} outcomes, got the shape {table.shape}."
+            )
+        table = table.reshape(len(table), -1).repeat(sequences // len(table), axis=0)
+        reachable = table[self.support.sequences]
+        possible = np.array([reachable.min(axis=0), reachable.max(axis=0)])
+        return self._sample(lambda counts: counts @ table, possible)
+
+    def _sample(self, measure: Callable[[Floats], Floats], possible: Floats) -> Sample:
+        """``measure`` is linear, and ``possible`` is its range over single rounds."""
+        counts, probes = self.counts.astype(float), self.probes
+        totals, lengths = measure(counts), counts.sum(axis=1)
+        mean = np.clip(totals.sum(axis=0) / lengths.sum(), *possible)
+        if self.support.fixed:
+            possible = np.array([mean, mean])
+        if probes is None:
+            return Sample(totals, lengths, possible, possible)
+        untried = probes.untried * (possible - mean)
+        reached = np.vstack([measure(probes.runs), mean + measure(probes.effects), mean + untried])
+        return Sample(totals, lengths, possible, reached, probes.rounds)
+
+    @cached_property
+    def _labels(self) -> tuple[str, ...]:
+        return self.horizon.labels(self.match.game)
+
+    @cached_property
+    def _shares(self) -> Floats:
+        totals = self.counts.sum(axis=0, dtype=float)
+        return np.asarray(totals / totals.sum())
+
+    @cached_property
+    def _of_frequencies(self) -> Estimates:
+        possible = np.outer([0.0, 1.0], self.support.sequences)
+        return estimate(self._sample(lambda counts: counts, possible))
+
+    @cached_property
+    def _of_payoffs(self) -> Estimates:
+        return estimate(self.payoff_sample)
+
+    @property
+    def replicates(self) -> int:
+        return len(self.counts)
+
+    @property
+    def heading(self) -> str:
+        return run_heading(self.match, self.replicates, self.horizon, self.seed, self.engine)
+
+    def report(self) -> Sequence[str | Table]:
+        outcomes = zip(
+            self.frequencies.values(), self.interval.values(), self.stderr.values(), strict=True
+        )
+        seats = zip(self.payoffs, self.payoff_interval, self.payoff_stderr, strict=True)
+        return [
+            self.heading,
+            _table("outcome", "frequency", dict(zip(self.frequencies, outcomes, strict=True))),
+            _table("seat", "payoff per round", dict(zip(("row", "column"), seats, strict=True))),
+            *self.notes,
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        names = (
+            *("replicates", "seed", "engine", "frequencies", "stderr", "interval"),
+            *("payoffs", "payoff_stderr", "payoff_interval", "notes"),
+        )
+        own = {name: getattr(self, name) for name in names}
+        return self.match.to_dict() | self.horizon.to_dict() | own
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        low, high = zip(*self.interval.values(), strict=True)
+        columns = {"frequency": self.frequencies.values(), "stderr": self.stderr.values()}
+        table = {name: list(values) for name, values in columns.items()}
+        index = pd.Index(list(self.frequencies), name="outcome")
+        return pd.DataFrame(table | {"low": low, "high": high}, index, dtype=float)
+
+    def plot(self) -> "Figure":
+        from ipdsim.simulation.picture import plot_simulation
+
+        return plot_simulation(self)
+
+
+def needs_probes(replicates: int, support: Support) -> bool:
+    return replicates >= MIN_REPLICATES and not support.fixed
+
+
+def run_heading(subject: object, replicates: int, horizon: Horizon, seed: int, engine: str) -> str:
+    """Two lines that say what was run, and how."""
+    runs = write_count(replicates, "replicate")
+    return f"{subject}\n{runs} of {horizon}, seed {seed}, {engine} engine"
+
+
+def _table(
+    label: str, quantity: str, rows: Mapping[str, tuple[float, tuple[float, float], float | None]]
+) -> Table:
+    header = [label, quantity, "95% interval", "standard error"]
+    return Table(header, [[name, *show_estimate(*row)] for name, row in rows.items()])

@@ -1,0 +1,64 @@
+"""``solve``, as a command and as three methods of studies."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import ipdsim
+from ipdsim.core import options
+from ipdsim.core.options import Parsed
+from ipdsim.specifications.run import ENDING, SEAT_NOISE, Run
+from ipdsim.verbs.method import Cell, Columns, Row
+from ipdsim.verbs.outcomes import MatchMethod, match_row
+from ipdsim.verbs.verb import MATCH, PAIR, Verb, on_match
+
+K = Parsed("k", options.K.help, options.shift_length, whole=True)
+EXACT = *ENDING, options.ORDER
+ERRORS: Columns = {"error": float, "payoff_error": float}
+
+
+class Solved(MatchMethod):
+    def row(self, cell: Cell, run: Run) -> Row:
+        from ipdsim.solution.payoffs import SolvedPayoffs, lock_in_text
+
+        keywords = cell.keywords(option for option in self.options if option not in MATCH)
+        solution = ipdsim.solve(cell.match(), method=self.name, **keywords)
+        sequences = len(solution.frequencies) // len(cell.game.outcomes)  # that make up an outcome
+        row = {
+            "error": sequences * solution.error,
+            "payoff_error": max(SolvedPayoffs.of(solution).errors),
+            "relaxation_time": solution.relaxation_time,
+            "lock_in": lock_in_text(solution.lock_in) or None,
+            "k": solution.k,
+            "stable_roots": sum(root.stable for root in solution.roots),
+        }
+        return match_row(solution) | {name: row[name] for name in self.diagnostics}
+
+
+class Exact(Solved):
+    name = "exact"
+    options = SEAT_NOISE, *EXACT
+    diagnostics: ClassVar[Columns] = ERRORS | {"relaxation_time": float, "lock_in": str}
+
+    def check(self, cell: Cell) -> None:
+        Run.of(cell.settings).horizon()
+
+
+class Shift(Solved):
+    name = "shift"
+    options = SEAT_NOISE, K
+    diagnostics: ClassVar[Columns] = ERRORS | {"k": float}
+    approximate = True
+    look: ClassVar[Mapping[str, Any]] = {"linestyle": ":", "marker": "+"}
+
+
+class Closure(Solved):
+    name = "closure"
+    options = (SEAT_NOISE,)
+    diagnostics: ClassVar[Columns] = ERRORS | {"stable_roots": int}
+    approximate = True
+    look: ClassVar[Mapping[str, Any]] = {"linestyle": "--", "marker": "x"}
+
+
+VERB = Verb(
+    on_match("solve"), PAIR, (*MATCH, *EXACT, options.METHOD, K), [Exact(), Shift(), Closure()]
+)

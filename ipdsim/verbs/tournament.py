@@ -1,0 +1,16 @@
+"""``tournament``, as a command."""
+
+import ipdsim
+from ipdsim.core.options import NOISE, Flag
+from ipdsim.specifications.run import ENDING, EXECUTION
+from ipdsim.verbs.simulate import REPLICATES
+from ipdsim.verbs.verb import GAME, Argument, Verb
+
+SELF_PLAY = Flag("self_play", "Count each player's match against itself.")
+SIMULATE = Flag("simulate", "Play the matches instead of solving them.")
+
+VERB = Verb(
+    lambda *players, **keywords: ipdsim.tournament(players, **keywords),
+    [Argument("A B ...", "Two or more players, such as tft alld pavlov.", many=True)],
+    (GAME, NOISE, *ENDING, SELF_PLAY, SIMULATE, REPLICATES, *EXECUTION),
+)
