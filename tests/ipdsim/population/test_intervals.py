@@ -24,8 +24,10 @@ def runs_of(population, seeds=10, **options):
     return [simulate_population(population, seed=seed, **options) for seed in range(seeds)]
 
 
-def assert_honest(estimates, truth):
-    """At 95%, three misses in ten have a chance of 1%."""
+def assert_honest(estimates, truth, stated=0):
+    """At 95%, three misses in ten have a chance of 1%. At least ``stated`` must have a stderr."""
+    assert len(estimates) == 10
+    assert sum(error is not None for _, error, _ in estimates) >= stated
     assert sum(not low <= truth <= high for *_, (low, high) in estimates) < 3
     assert all(error is None or abs(mean - truth) <= 8 * error for mean, error, _ in estimates)
 
@@ -38,11 +40,21 @@ def payoffs(groups):
     return [(group.payoff, group.payoff_stderr, group.payoff_interval) for group in groups]
 
 
+def test_pairs_that_mix_state_every_error():
+    player = "learner:alpha=0.5,beta=0.3"
+    exact = ipdsim.solve(ipdsim.Match(player), rounds=100)
+    runs = runs_of(Population(player, network="pairs:12"), rounds=100)
+    assert_honest(cooperation(runs), exact.frequencies["CC"] + exact.frequencies["CD"], stated=10)
+    assert_honest(payoffs(runs), exact.payoffs[0], stated=10)
+    assert max(high - low for *_, (low, high) in cooperation(runs)) < 0.05
+
+
 def test_the_error_is_the_spread_between_seeds():
     population = Population([LEARNER, "alld"], network="scale-free:150", shares=[0.8, 0.2])
     runs = runs_of(population, 60, rounds=50, replicates=8)
     for estimates in cooperation(runs), payoffs(runs):
         means, errors, _ = zip(*estimates, strict=True)
+        assert errors.count(None) <= 6
         stated = np.sqrt(np.nanmean(np.array(errors, float) ** 2))
         assert np.std(means, ddof=1) / stated == pytest.approx(1, abs=3 / np.sqrt(2 * 59))
 

@@ -116,7 +116,7 @@ def test_names_do_not_overlap_under_the_heat_maps():
     players = ["tft", "pavlov", "alld", "random:p=0.123456", "memory-one:cc=1,cd=0,dc=1,dd=0.5"]
     figure = tournament(players, game=UNEVEN).plot()
     figure.draw_without_rendering()
-    for axes in figure.axes[1:3]:
+    for axes in figure.axes[1], figure.axes[2]:
         boxes = [label.get_window_extent() for label in axes.get_xticklabels()]
         assert [box.count_overlaps(boxes) for box in boxes] == [1] * 5
 

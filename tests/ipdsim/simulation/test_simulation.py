@@ -48,9 +48,13 @@ def test_errors_stay_honest_when_every_replicate_falls_into_one_well():
     match = Match(Learner(0.9, 1), game="R=3,S=0,T=5,P=1")
     runs = [ipdsim.simulate(match, rounds=1000, replicates=8, seed=seed) for seed in range(100)]
     assert any(run.frequencies["DD"] > 0.99 for run in runs)
-    for run in runs:
-        error = run.stderr["DD"]
-        assert error is None or abs(run.frequencies["DD"] - 0.75851115) < 4 * error
+    stated = [run for run in runs if run.stderr["DD"] is not None]
+    # All 8 replicates lock into defection in about one run in ten, and only those may be silent.
+    assert len(stated) > 75
+    assert all(run.notes for run in runs if run.stderr["DD"] is None)
+    for run in stated:
+        assert abs(run.frequencies["DD"] - 0.75851115) < 4 * run.stderr["DD"]
+    assert sum(low < 0.75851115 < high for low, high in (r.interval["DD"] for r in runs)) >= 90
 
 
 @pytest.mark.parametrize(

@@ -123,10 +123,11 @@ def read_back(path, settings):
 def test_a_graph_comes_back_equal_or_is_refused(name, tmp_path):
     write, settings, keeps = WRITERS[name]
     path = tmp_path / name
-    for seed in SEEDS:
-        graph = random_graph(seed)
-        if "numbers" in keeps and not all(isinstance(node, int) for node in graph):
-            continue
+    graphs = {seed: random_graph(seed) for seed in SEEDS}
+    if "numbers" in keeps:
+        graphs = {s: graph for s, graph in graphs.items() if all(isinstance(n, int) for n in graph)}
+    assert graphs
+    for seed, graph in graphs.items():
         write(graph, str(path))
         if "from" in keeps:
             graph = nx.convert_node_labels_to_integers(graph, int(keeps[-1]))

@@ -1,15 +1,11 @@
-"""Results that are built on a solve or a simulation pass on its error, lock-in or interval."""
+"""A sweep passes on the errors, lock-in and intervals of its solves and simulations."""
 
-import json
-import re
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import ipdsim
-from ipdsim import InputError, Match, Study
+from ipdsim import Match, Study
 from ipdsim.studies import sweep
 
 approx = pytest.approx
@@ -37,26 +33,6 @@ def test_an_exact_sweep_shows_lock_in_and_errors():
     assert "locks in" in words(result.plot())
 
 
-def test_marks_and_validations_show_lock_in():
-    folk = ipdsim.folk_theorem("pd", marks=[STICKY])
-    check = ipdsim.validate(STICKY, rounds=50, replicates=8, seed=1)
-    for result in (folk, check):
-        early = re.search(r"pays\s([\d.]+)\sand", str(result))[1]
-        assert float(early) == approx(ipdsim.solve(STICKY, rounds=1000).payoffs[0], abs=0.02)
-        assert "to within" in str(result)
-        assert "mostly DD" in str(result)
-        assert '"first_reached"' in result.to_json()
-        assert "locks in" in words(result.plot())
-
-
-def test_an_equilibrium_check_shows_lock_in():
-    states = ipdsim.solve(STICKY, continuation=0.9).lock_in
-    check = ipdsim.equilibrium(STICKY, continuation=0.9)
-    assert len(states) > 1
-    assert check.lock_in == states
-    assert str(states[0]) in str(check)
-
-
 def test_a_simulated_sweep_has_the_intervals_of_its_simulations():
     settings = {"rounds": 200, "replicates": 32}
     result = run(players=["tft", "pavlov"], methods=["simulate"], axes={"noise": [0.1]}, **settings)
@@ -72,19 +48,6 @@ def test_a_simulated_sweep_has_the_intervals_of_its_simulations():
     assert "95% intervals" in words(result.plot("row_payoff"))
 
 
-def test_a_validation_shows_the_counts_that_it_tests():
-    simulation = ipdsim.simulate(Match("tft", noise=0.1), rounds=100, replicates=8, seed=1)
-    counts = np.tile([100, 0, 0, 0], (8, 1))
-    data = json.loads(ipdsim.judge(replace(simulation, counts=counts)).to_json())
-    assert (data["verdict"], data["frequencies"]["CC"], data["payoffs"]) == ("disagree", 1, [1, 1])
-    uneven = simulation.counts.copy()
-    uneven[:2, 0] += [1, -1]
-    assert "A run's length" in str(ipdsim.judge(replace(simulation, counts=uneven)))
-    for wrong in (-counts, counts / 3, counts[:, :3], 0 * counts):
-        with pytest.raises(InputError, match="counts must"):
-            ipdsim.judge(replace(simulation, counts=wrong))
-
-
 def test_a_population_sweep_has_intervals_for_each_kind():
     settings = {"network": "complete:4", "rounds": 50, "replicates": 8, "seed": 1}
     result = run(players=["allc", "alld"], axes={"noise": [0.1, 0.2]}, **settings)
@@ -98,6 +61,6 @@ def test_a_population_sweep_has_intervals_for_each_kind():
 
 
 def test_a_table_of_format_1_prints_and_plots_without_the_newer_columns():
-    stored = ipdsim.load_sweep(Path(__file__).parent / "studies" / "format-1")
+    stored = ipdsim.load_sweep(Path(__file__).parent / "format-1")
     assert not stored.locked.any()
     assert "95%" not in str(stored) + words(stored.plot())

@@ -74,7 +74,9 @@ def test_other_horizons_can_be_drawn(cli, tmp_path, command, match):
 
 
 def test_a_single_round_can_be_drawn():
-    ipdsim.validate(HEADLINE, rounds=1, replicates=1, seed=1).plot().savefig(io.BytesIO())
+    figure = ipdsim.validate(HEADLINE, rounds=1, replicates=1, seed=1).plot()
+    figure.savefig(io.BytesIO())
+    assert figure.axes[0].patches
 
 
 @pytest.mark.parametrize("verb", VERBS)
