@@ -1,6 +1,7 @@
 """One match as a Mesa model."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import mesa
 
@@ -8,8 +9,9 @@ from ipdsim.agents.automaton import AutomatonAgent
 from ipdsim.agents.learner import LearnerAgent
 from ipdsim.agents.player import PlayerAgent
 from ipdsim.agents.q_learner import QLearnerAgent
+from ipdsim.agents.rule import RuleAgent
 from ipdsim.core.streams import SPARE, generator, resolve_seed, stream_words
-from ipdsim.players import Automaton, Custom, Learner, Player, QLearner
+from ipdsim.players import Automaton, Custom, Learner, Player, QLearner, Rule
 from ipdsim.specifications.jobs import SCRAMBLED, SCRAMBLING_NOISE
 from ipdsim.specifications.match import Match
 
@@ -20,9 +22,11 @@ AGENTS: dict[type[Player], type[PlayerAgent]] = {
 }
 
 
-def agent_class(player: Player) -> type[PlayerAgent]:
-    """The agent that acts for a seated player. It takes the player's parameters as keywords."""
-    return player.agent if isinstance(player, Custom) else AGENTS[type(player)]
+def agent_for(player: Player) -> tuple[type[PlayerAgent], dict[str, Any]]:
+    """The class of agent that acts for a seated player, and its keywords."""
+    if isinstance(player, Rule):
+        return RuleAgent, {"rule": player}
+    return player.agent if isinstance(player, Custom) else AGENTS[type(player)], player.parameters
 
 
 class MatchModel(mesa.Model):  # type: ignore[misc]
@@ -41,8 +45,8 @@ class MatchModel(mesa.Model):  # type: ignore[misc]
         self.seed = seed
         self._words, self.draws = words, generator(words)
         self.row, self.column = (
-            agent_class(player)(self, seat, **player.parameters)
-            for seat, player in enumerate(match.seated)
+            agent(self, seat, **keywords)
+            for seat, (agent, keywords) in enumerate(map(agent_for, match.seated))
         )
         self._imposed: tuple[int, int] | None = None
         self.outcome: str | None = None

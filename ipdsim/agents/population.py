@@ -1,7 +1,7 @@
 """A population as a Mesa model, on Mesa's grid and network spaces."""
 
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import mesa
 import networkx as nx
@@ -9,7 +9,7 @@ import numpy as np
 from mesa import discrete_space
 from numpy.typing import NDArray
 
-from ipdsim.agents.model import agent_class
+from ipdsim.agents.model import agent_for
 from ipdsim.agents.player import PlayerAgent
 from ipdsim.core.errors import UnsolvableError
 from ipdsim.core.streams import SPARE, generator, resolve_seed
@@ -99,9 +99,8 @@ class PopulationModel(mesa.Model):  # type: ignore[misc]
         self.neighbourhoods = self._neighbourhoods(setting)
         self.seats: list[Resident] = []
         for kind, cell in zip(self.kinds.tolist(), self.grid.all_cells, strict=True):
-            player = population.seated[kind]
-            agent: type = agent_class(player)
-            self.seats.append(_resident(agent)(self, 0, **player.parameters))
+            agent, keywords = agent_for(population.seated[kind])
+            self.seats.append(_resident(cast(type, agent))(self, 0, **keywords))
             self.seats[-1].move_in(kind, cell)
         self.plays = np.zeros((len(population.players), len(self.game.row)), np.int64)
         self.datacollector: mesa.DataCollector | None = None

@@ -14,11 +14,10 @@ LOG2_E = 1 / math.log(2)
 GENERATOR_ROWS = 4
 
 # Adding this leaves a float's nearest whole number in the low bits of the sum.
-_ROUNDER = 1.5 * 2.0**52
+ROUNDER = 1.5 * 2.0**52
 # Numerator of the [5/5] Pade approximant of 2^r, good to 1e-15 for |r| up to 1/2.
-_C1, _C2, _C3, _C4, _C5 = (
-    math.log(2) ** power / divisor for power, divisor in enumerate((2, 9, 72, 1008, 30240), 1)
-)
+PADE = [math.log(2) ** power / divisor for power, divisor in enumerate((2, 9, 72, 1008, 30240), 1)]
+_C1, _C2, _C3, _C4, _C5 = PADE
 # Keeps the weights and their products finite. No 53-bit draw can tell 2^-900 from 0.
 _LARGEST_EXPONENT = 900.0
 
@@ -40,8 +39,8 @@ def uniform(words: NDArray[np.int64], lane: int, width: int) -> float:
 def power_of_two(exponent: float) -> tuple[float, float]:
     """2^exponent as a numerator and a denominator, since comparing odds needs no division."""
     exponent = max(min(exponent, _LARGEST_EXPONENT), -_LARGEST_EXPONENT)
-    rounded = exponent + _ROUNDER
-    rest = exponent - (rounded - _ROUNDER)
+    rounded = exponent + ROUNDER
+    rest = exponent - (rounded - ROUNDER)
     square = rest * rest
     even = 1.0 + square * (_C2 + square * _C4)
     odd = _C1 + square * (_C3 + square * _C5)

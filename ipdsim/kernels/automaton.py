@@ -9,9 +9,8 @@ for each outcome the successors of all states as the digits of one number, then 
 
 import numpy as np
 
-from ipdsim.games import Game
 from ipdsim.kernels.compiler import inlined
-from ipdsim.kernels.lanes import FEW, Family, Reals, Seat, Words, actions_of
+from ipdsim.kernels.lanes import FEW, Family, Reals, Seat, Sitting, Words, actions_of
 from ipdsim.players import Automaton
 
 STATE, POLICY = range(2)
@@ -20,12 +19,12 @@ FEW_STATES = 5  # a memory-one player with its opening; each costs every small a
 DIGIT = 3  # bits
 
 
-def family(automaton: Automaton) -> Family:
+def family(automaton: Automaton, sitting: Sitting) -> Family:
     transitions = automaton.tables[1]
     return SMALL if len(transitions) <= FEW_STATES and transitions[0].size <= FEW else AUTOMATON
 
 
-def start(automaton: Automaton, game: Game, seat: int) -> tuple[Reals, Reals]:
+def start(automaton: Automaton, sitting: Sitting) -> tuple[Reals, Reals]:
     policy, transitions = automaton.tables
     stride = policy[0].size + transitions[0].size
     store = np.hstack([policy, stride * transitions.reshape(len(policy), -1)])
@@ -52,7 +51,7 @@ def move(words: Words, reals: Reals, store: Reals, seat: Seat, lanes: int, playe
             reals[(seat.rows + POLICY + action) * width + lane] = chance
 
 
-def start_small(automaton: Automaton, game: Game, seat: int) -> tuple[Reals, Reals]:
+def start_small(automaton: Automaton, sitting: Sitting) -> tuple[Reals, Reals]:
     policy, transitions = automaton.tables
     successors = np.tensordot(1 << DIGIT * np.arange(len(policy)), transitions, 1)
     padded = np.resize(policy, (FEW_STATES, policy.shape[1]))

@@ -16,6 +16,10 @@ class OptionalCache(FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         self._cache_file: Any = _CheckedFiles(self._cache_file)
 
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """A kernel's name has its digest. numba's pickle of a closure varies between processes."""
+        return signature, codegen.magic_tuple()
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):
             return super().load_overload(signature, context)

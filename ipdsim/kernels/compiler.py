@@ -31,9 +31,10 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
-def exact(function: Function) -> Function:
+def exact(function: Function, inline: bool = False) -> Function:
     """Make a helper that rounds every operation as Python does, with no fused multiply-add."""
-    return cast(Function, register_jitable(**_OPTIONS | {"fastmath": False})(function))
+    options = _OPTIONS | {"fastmath": False, "forceinline": inline}
+    return cast(Function, register_jitable(**options)(function))
 
 
 def kernel(function: Function, key: object = None) -> Function:

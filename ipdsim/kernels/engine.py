@@ -11,7 +11,17 @@ from ipdsim.core.errors import UnsolvableError
 from ipdsim.core.progress import Advance
 from ipdsim.core.streams import generator_state
 from ipdsim.kernels.factory import family_of, match_kernel
-from ipdsim.kernels.lanes import ACTION, COUNTS, FIRST_SEAT, IMPOSED, NOISE, Reals, Seat
+from ipdsim.kernels.lanes import (
+    ACTION,
+    COUNTS,
+    FAULT,
+    FIRST_SEAT,
+    IMPOSED,
+    NOISE,
+    Reals,
+    Seat,
+    Sitting,
+)
 from ipdsim.kernels.threads import Pacer, run_on_threads
 from ipdsim.specifications.jobs import FREE, SCRAMBLED, SCRAMBLING_NOISE, Job, Record
 
@@ -22,12 +32,16 @@ MAX_STORE = 2_000_000  # numbers per lane and seat: 1 GB for a block
 FIRST_CHUNK = 2**15  # rounds times outcomes; a few milliseconds for any family
 
 
-def play(jobs: Sequence[Job], advance: Advance, threads: int) -> list[Record]:
-    groups = defaultdict(list)
+def play(jobs: Sequence[Job], advance: Advance, threads: int) -> list[Any]:
+    """A ``Record`` for each job, or None for one of probes in which a rule fails.
+
+    A rule need not be ready for a prelude, whose moves it may never make.
+    """
+    groups, memo = defaultdict(list), dict[Any, Any]()
     for index, job in enumerate(jobs):
-        start = _Start(job)
+        start = _Start(job, WIDTH if len(jobs) > 1 or len(job.marks) > 1 else 1, memo)
         groups[start.layout].append((index, start))
-    records: dict[int, Record] = {}
+    records: dict[int, Record | None] = {}
     for members in groups.values():
         indices, starts = zip(*members, strict=True)
         records.update(zip(indices, _Batch(starts, advance).play(threads), strict=True))
@@ -37,17 +51,20 @@ def play(jobs: Sequence[Job], advance: Advance, threads: int) -> list[Record]:
 class _Start:
     """The column that each lane of a job starts from."""
 
-    def __init__(self, job: Job) -> None:
-        self.job = job
-        match = job.match
-        self.families = family_of(match.seated[0]), family_of(match.seated[1])
-        rows, self.stores = zip(
-            *(self.families[i].start(match.seated[i], match.game, i) for i in (0, 1)), strict=True
-        )
-        m, n = match.game.shape
-        first, second = (np.r_[match.noises[i], np.ones((m, n)[i]), rows[i]] for i in (0, 1))
-        self.reals = np.concatenate([first, second])
-        self.second_seat = len(first) + FIRST_SEAT
+    def __init__(self, job: Job, width: int, memo: dict[Any, Any]) -> None:
+        self.job, match = job, job.match
+        families, seats, self.stores, self.reals = [], [], [], np.zeros(0)
+        for number, player in enumerate(match.seated):
+            sitting = Sitting(match.game, number, width, memo=memo)
+            families.append(family_of(player, sitting))
+            rows, store = families[-1].start(player, sitting)
+            (actions, others), weights = sitting.payoffs.shape, len(self.reals) + FIRST_SEAT
+            seats.append(Seat(number, actions, others, width, weights, weights + actions))
+            self.reals = np.concatenate(
+                [self.reals, [match.noises[number]], np.ones(actions), rows]
+            )
+            self.stores.append(store)
+        self.families, self.seats = (families[0], families[1]), (seats[0], seats[1])
         sizes = tuple(map(len, self.stores))
         if max(sizes) > MAX_STORE:
             raise UnsolvableError(
@@ -55,14 +72,7 @@ class _Start:
                 f"{MAX_STORE:,}. Shorten the memory, or use the mesa engine."
             )
         recorded = job.marks.shape[1], job.order, match.game.cooperative
-        self.layout = self.families, (m, n), sizes, recorded
-
-    def seats(self, width: int) -> tuple[Seat, Seat]:
-        m, n = self.job.match.game.shape
-        return (
-            Seat(0, m, n, width, FIRST_SEAT, FIRST_SEAT + m),
-            Seat(1, n, m, width, self.second_seat, self.second_seat + n),
-        )
+        self.layout = self.families, self.seats, len(self.reals), sizes, recorded
 
 
 class _Batch:
@@ -78,14 +88,19 @@ class _Batch:
         self.reals = np.array([start.reals for start in starts])
         self.stores = [np.array([start.stores[seat] for start in starts]) for seat in (0, 1)]
         self.game = starts[0].job.match.game
-        self.width = 1 if len(self.marks) == 1 else WIDTH
-        self.seats = starts[0].seats(self.width)
+        self.seats, self.width = starts[0].seats, starts[0].seats[0].width
+        self.jobs, self.failed = [start.job for start in starts], set[int]()
+        self.fallible = [
+            (seat, family.explain)
+            for seat, family in zip(self.seats, starts[0].families, strict=True)
+            if family.explain
+        ]
         order = starts[0].job.order
         self.kernel = match_kernel(starts[0].families, *self.seats, order)
         self.counts = np.zeros((*self.marks.shape, len(self.game.outcomes) ** order), np.int64)
         self.cooperation = np.zeros((*self.marks.shape, 2))
 
-    def play(self, threads: int) -> list[Record]:
+    def play(self, threads: int) -> list[Record | None]:
         # A block runs until its longest lane ends, so lanes of like length go together.
         by_length = np.argsort(-self.marks[:, -1] - self.preludes, kind="stable")
         size = min(WIDTH, _whole_vectors(-(-len(by_length) // threads)))
@@ -93,7 +108,8 @@ class _Batch:
         run_on_threads(self._play_block, blocks, min(threads, len(blocks)))
         ends = np.cumsum(self.sizes)[:-1]
         parts = np.split(self.counts, ends), np.split(self.cooperation, ends)
-        return [Record(*record) for record in zip(*parts, strict=True)]
+        records = enumerate(zip(*parts, strict=True))
+        return [None if job in self.failed else Record(*record) for job, record in records]
 
     def _play_block(self, replicates: NDArray[np.intp], pacer: Pacer) -> None:
         filled = np.resize(replicates, self.width)  # spare lanes repeat real ones, and go unread
@@ -113,11 +129,12 @@ class _Batch:
         marks = self.marks[replicates] + self.preludes[replicates, None]
         lanes, played, releases = _whole_vectors(len(replicates)), 0, set(preludes.tolist()) - {0}
         for mark in sorted(releases.union(turns, np.unique(marks).tolist())):
-            running = int(np.count_nonzero(marks[:, -1] >= mark))
+            running = np.flatnonzero(marks[:, -1] >= mark)
             imposing = mark <= max(releases, default=-1)
             for first, last in pacer.chunks(played, mark, max(FIRST_CHUNK // outcomes, 1)):
                 self.kernel(*block, lanes, first, last, imposing)
-                self.advance(running * (last - first))
+                self._check(reals, running, jobs)
+                self.advance(len(running) * (last - first))
             played = mark
             if mark in turns:
                 words[IMPOSED:COUNTS, preludes > mark] = actions[:, preludes > mark, mark]
@@ -130,6 +147,15 @@ class _Batch:
             self.counts[replicates[due], index] = words[COUNTS:, due].T
             if not releases:  # nothing reads a probe's
                 self.cooperation[replicates[due], index] = self._cooperation(reals)[due]
+
+    def _check(self, reals: Reals, running: NDArray[np.intp], jobs: NDArray[np.intp]) -> None:
+        """Look for faults. A lane that plays on past its own end may have any."""
+        for seat, explain in self.fallible:
+            for lane in running[reals[seat.rows + FAULT, running] != 0]:
+                job = self.jobs[jobs[lane]]
+                if job.preludes is None:
+                    raise explain(job.match.seated[seat.number], seat, reals[seat.rows :, lane])
+                self.failed.add(int(jobs[lane]))
 
     def _cooperation(self, reals: Reals) -> Reals:
         shares = []

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 
-from ipdsim.kernels import automaton, learner, q_learner
 from ipdsim.kernels.arithmetic import uniform
 from ipdsim.kernels.compiler import inlined, kernel
 from ipdsim.kernels.lanes import (
@@ -16,20 +16,18 @@ from ipdsim.kernels.lanes import (
     Family,
     Reals,
     Seat,
+    Sitting,
     Words,
 )
-from ipdsim.players import Automaton, Learner, Player, QLearner
+from ipdsim.players import Player
 
 Kernel = Callable[[Words, Reals, Reals, Reals, int, int, int, bool], None]
 
 
-def family_of(player: Player) -> Family:
-    if isinstance(player, Automaton):
-        return automaton.family(player)
-    if isinstance(player, QLearner):
-        return q_learner.SOFTMAX if player.temperature else q_learner.GREEDY
-    assert isinstance(player, Learner)
-    return learner.UNBOUNDED if player.memory is None else learner.WINDOWED
+def family_of(player: Player, sitting: Sitting) -> Family:
+    """Each family of players has the module of its name here."""
+    found: Family = import_module(f"ipdsim.kernels.{player.family}").family(player, sitting)
+    return found
 
 
 @inlined
@@ -75,8 +73,8 @@ def tally(words: Words, seat: Seat, lane: int, outcome: int, order: int) -> None
 @cache
 def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat, order: int) -> Kernel:
     """A function that plays rounds ``first`` to ``last`` of a block, and can be called again."""
-    _, row_choose, row_update, row_update_store = families[0]
-    _, column_choose, column_update, column_update_store = families[1]
+    row_choose, row_update, row_update_store = families[0].steps
+    column_choose, column_update, column_update_store = families[1].steps
     width = row.width
 
     def play(
@@ -112,5 +110,4 @@ def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat, order
             row_update_store(words, reals, row_store, row, lanes, played)
             column_update_store(words, reals, column_store, column, lanes, played)
 
-    names = [f"{step.__module__}.{step.__name__}" for family in families for step in family]
-    return kernel(play, (names, row, column, order))
+    return kernel(play, ([family.name for family in families], row, column, order))

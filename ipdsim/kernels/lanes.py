@@ -10,7 +10,7 @@ compiled, so a loop over lanes reads neighbouring addresses and becomes SIMD ins
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +30,7 @@ IMPOSED = SEQUENCE + 1  # each seat's action, or a negative number where it is f
 COUNTS = IMPOSED + 2
 NOISE = -1  # the row of ``reals``, counted from a seat's weights
 FIRST_SEAT = 1
+FAULT = 0  # among the rows of a family that can fail: not 0 once a lane has
 
 # Up to this many alternatives, a chain of SIMD selects is faster than indexing lane by lane.
 FEW = 9
@@ -47,6 +48,30 @@ class Seat(Constants):
     rows: int  # the first of its family's rows
 
 
+@dataclass(frozen=True)
+class Sitting:
+    """Where a player is to sit. ``memo`` is for a family's own use, and lasts for one run.
+
+    If ``among_neighbours``, the neighbourhood is one opponent with one action, whose payoffs each
+    round replaces by the means.
+    """
+
+    game: Game
+    seat: int
+    width: int
+    among_neighbours: bool = False
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+    @property
+    def payoffs(self) -> Reals:
+        """[own action, other's]"""
+        return self.game.own_payoffs(self.seat)[:, : self.other_actions]
+
+    @property
+    def other_actions(self) -> int:
+        return 1 if self.among_neighbours else self.game.shape[1 - self.seat]
+
+
 @inlined
 def skip(*arguments: Any) -> None:
     """The step of a family that has nothing to do there."""
@@ -55,17 +80,30 @@ def skip(*arguments: Any) -> None:
 class Family(NamedTuple):
     """One kind of player in the compiled engine.
 
-    - ``start(player, game, seat)`` gives one lane's first rows and store.
+    - ``start(player, sitting)`` gives one lane's first rows and store.
     - ``choose(reals, seat, lane)`` sets one lane's weights, in proportion to its policy.
     - ``update(reals, seat, lane, own, other)`` lets one lane learn from the actions carried out.
     - ``update_store(words, reals, store, seat, lanes, played)`` ends round ``played``, counted
       from 0, for all lanes. What needs the store goes here, so that the rest still vectorises.
+    - ``payoffs`` is the first of its rows of payoffs, if it can play among neighbours.
+    - ``explain(player, seat, rows)`` gives the error of a lane with a fault, if it can fail.
     """
 
-    start: Callable[[Any, Game, int], tuple[Reals, Reals]]
+    start: Callable[[Any, Sitting], tuple[Reals, Reals]]
     choose: Callable[[Reals, Seat, int], None] = skip
     update: Callable[[Reals, Seat, int, int, int], None] = skip
     update_store: Callable[[Words, Reals, Reals, Seat, int, int], None] = skip
+    payoffs: int = 0
+    explain: Callable[[Any, Seat, Reals], Exception] | None = None
+
+    @property
+    def steps(self) -> tuple[Any, Any, Any]:
+        return self.choose, self.update, self.update_store
+
+    @property
+    def name(self) -> str:
+        """The same in every process, and different for different code."""
+        return f"{[f'{step.__module__}.{step.__name__}' for step in self.steps]} {self.payoffs}"
 
 
 @inlined

@@ -5,19 +5,25 @@ Its rows are alpha, beta / ln 2, foregone, each action's score, and the payoffs 
 
 import numpy as np
 
-from ipdsim.games import Game
 from ipdsim.kernels.arithmetic import LOG2_E, power_of_two
 from ipdsim.kernels.compiler import inlined
-from ipdsim.kernels.lanes import FEW, Family, Reals, Seat, Words, actions_of
+from ipdsim.kernels.lanes import FEW, Family, Reals, Seat, Sitting, Words, actions_of
 from ipdsim.players import Learner
 
 ALPHA, BETA, FOREGONE, SCORES = range(4)
 
 
-def start(learner: Learner, game: Game, seat: int) -> tuple[Reals, Reals]:
-    scores = learner.initial_scores(game, seat)
+def family(learner: Learner, sitting: Sitting) -> Family:
+    payoffs = SCORES + len(sitting.payoffs)
+    if learner.memory is None:
+        return Family(start, choose, update, payoffs=payoffs)
+    return Family(start, choose, update_store=update_window, payoffs=payoffs)
+
+
+def start(learner: Learner, sitting: Sitting) -> tuple[Reals, Reals]:
+    scores = learner.initial_scores(sitting.game, sitting.seat)
     parameters = learner.alpha, learner.beta * LOG2_E, learner.foregone
-    rows = np.concatenate([parameters, scores, game.own_payoffs(seat).ravel()])
+    rows = np.concatenate([parameters, scores, sitting.payoffs.ravel()])
     if learner.memory is None:
         return rows, np.zeros(0)
     spans = np.zeros((len(scores), learner.memory + 2))
@@ -112,7 +118,3 @@ def _close_span(
             store[here] = store[power] * store[here] + store[here + np.uint64(width)]
     for lane in range(lanes):
         store[np.uint64(sums + lane)] = 0.0
-
-
-UNBOUNDED = Family(start, choose, update)
-WINDOWED = Family(start, choose, update_store=update_window)

@@ -1,7 +1,7 @@
 """The compiled population: a lane is an agent, and a family's own steps choose and learn for it.
 
-Agents of one layout fill blocks of lanes, and the blocks of one family make a crew. To a learner
-the neighbourhood is one opponent with one action, whose payoffs each round replaces by the means.
+Agents of one layout fill blocks of lanes, and the blocks of one family make a crew. A player that
+learns from earnings meets one opponent with one action, whose payoffs are each round's means.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ipdsim.kernels import learner
 from ipdsim.kernels.arithmetic import uniform
 from ipdsim.kernels.compiler import inlined, kernel
 from ipdsim.kernels.engine import WIDTH
@@ -102,7 +101,7 @@ def _hold(world: World, played: int) -> None:
 
 
 @inlined
-def _meet(world: World, reals: Reals, seat: Seat, lane: int, agent: int, degree: float) -> None:
+def _meet(world: World, means: Reals, seat: Seat, lane: int, agent: int, degree: float) -> None:
     """Leave what an agent learns from in its lane: both actions, or its own and the means."""
     actions, own, other = seat.actions, world.actions[agent], 0
     for action in range(actions):
@@ -113,14 +112,15 @@ def _meet(world: World, reals: Reals, seat: Seat, lane: int, agent: int, degree:
         total = 0.0
         for reply in range(actions):
             total += world.met[reply] * world.payoffs[action * actions + reply]
-        reals[(seat.rows + learner.SCORES + actions + action) * WIDTH + lane] = total / degree
+        means[action * WIDTH + lane] = total / degree
     world.words[ACTION * WIDTH + lane] = own
     world.words[(ACTION + 1) * WIDTH + lane] = other
 
 
 def _phases(number: int, family: Family, seat: Seat, weighted: bool) -> tuple[Phase, Phase]:
     """How the agents of one crew act, and how they then learn."""
-    _, choose, update, update_store = family
+    choose, update, update_store = family.steps
+    payoffs = (seat.rows + family.payoffs) * WIDTH
     survey = _weigh_neighbours if weighted else _count_neighbours
 
     @inlined
@@ -145,7 +145,7 @@ def _phases(number: int, family: Family, seat: Seat, weighted: bool) -> tuple[Ph
             lanes, store = min(len(agents), WIDTH), world.store[here[STORE] : after[STORE]]
             for lane in range(lanes):
                 degree = survey(world, agents[lane], seat.actions)
-                _meet(world, reals, seat, lane, agents[lane], degree)
+                _meet(world, reals[payoffs:], seat, lane, agents[lane], degree)
             for lane in range(lanes):
                 own, other = actions_of(world.words, seat, lane)
                 update(reals, seat, lane, own, other)
@@ -179,8 +179,4 @@ def population_kernel(crews: tuple[Crew, ...], weighted: bool) -> Callable[[Worl
                 world.totals[action] = 0
             play_round(world, played)
 
-    return kernel(play, ([(family_name(family), seat) for family, seat in crews], weighted))
-
-
-def family_name(family: Family) -> list[str]:
-    return [f"{step.__module__}.{step.__name__}" for step in family]
+    return kernel(play, ([(family.name, seat) for family, seat in crews], weighted))

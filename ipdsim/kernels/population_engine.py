@@ -1,7 +1,7 @@
 """The compiled engine of a population: it lays out the memory of each replicate."""
 
 from collections import defaultdict
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,15 +9,16 @@ from scipy.sparse import coo_array
 
 from ipdsim.core.errors import UnsolvableError
 from ipdsim.core.streams import generator_state
-from ipdsim.kernels import learner
 from ipdsim.kernels.arithmetic import GENERATOR_ROWS
 from ipdsim.kernels.engine import WIDTH
 from ipdsim.kernels.factory import family_of
 from ipdsim.kernels.lanes import (
+    FAULT,
     FIRST_SEAT,
     SEQUENCE,
     Reals,
     Seat,
+    Sitting,
     Words,
 )
 from ipdsim.kernels.population import (
@@ -27,10 +28,8 @@ from ipdsim.kernels.population import (
     Crew,
     Numbers,
     World,
-    family_name,
     population_kernel,
 )
-from ipdsim.players import Learner
 from ipdsim.specifications.networks.named import Complete, Links, Network, RandomPairing
 from ipdsim.specifications.population import Population
 from ipdsim.specifications.replicate import Replicate
@@ -46,13 +45,13 @@ class Template:
 
     def __init__(self, population: Population) -> None:
         self.population = population
-        layouts, self.columns = defaultdict(list), []
+        layouts, self.columns, memo = defaultdict(list), [], dict[Any, Any]()
         for kind in range(len(population.seated)):
-            crew, reals, store = self._start(kind)
+            crew, reals, store = self._start(kind, memo)
             self.columns.append((reals, store))
             layouts[crew, len(store)].append(kind)
         self.crews = tuple(
-            sorted({crew for crew, _ in layouts}, key=lambda crew: family_name(crew[0]))
+            sorted({crew for crew, _ in layouts}, key=lambda crew: (crew[0].name, repr(crew[1])))
         )
         self.layouts = [
             [kinds for (owner, _), kinds in layouts.items() if owner == crew] for crew in self.crews
@@ -71,13 +70,13 @@ class Template:
         elif not (network.is_random or isinstance(network, RandomPairing)):
             self.adjacency = _adjacency(network, network.links(np.random.default_rng(0)))
 
-    def _start(self, kind: int) -> tuple[Crew, Reals, Reals]:
+    def _start(self, kind: int, memo: dict[Any, Any]) -> tuple[Crew, Reals, Reals]:
         player, game = self.population.seated[kind], self.population.game
-        family, actions = family_of(player), len(game.row)
-        rows, store = family.start(player, game, 0)
-        seat = Seat(0, actions, actions, WIDTH, FIRST_SEAT, FIRST_SEAT + actions)
-        if isinstance(player, Learner):
-            seat, rows = replace(seat, other_actions=1), rows[: learner.SCORES + 2 * actions]
+        # Between two agents the means are the payoffs themselves, so this serves pairs too.
+        sitting = Sitting(game, 0, WIDTH, player.learns_from_earnings(game), memo)
+        family, (actions, others) = family_of(player, sitting), sitting.payoffs.shape
+        rows, store = family.start(player, sitting)
+        seat = Seat(0, actions, others, WIDTH, FIRST_SEAT, FIRST_SEAT + actions)
         return (
             (family, seat),
             np.concatenate([[self.population.noise], np.ones(actions), rows]),
@@ -134,6 +133,23 @@ class CompiledRun:
 
     def play(self, first: int, last: int) -> None:
         self._template.kernel(self._world, first, last)
+        self._check()
+
+    def _check(self) -> None:
+        """Raise the error of the first agent that has a fault."""
+        world, template = self._world, self._template
+        for number, (family, seat) in enumerate(template.crews):
+            if family.explain is None:
+                continue
+            blocks = world.blocks[world.crews[number] : world.crews[number + 1] + 1]
+            faults = world.reals[
+                blocks[:-1, REALS, None] + (seat.rows + FAULT) * WIDTH + np.arange(WIDTH)
+            ]
+            for block, lane in np.argwhere(faults)[:1]:
+                here, after = blocks[block], blocks[block + 1]
+                rows = world.reals[here[REALS] + lane : after[REALS] : WIDTH][seat.rows :]
+                kind = world.kinds[world.agents[here[SLOT] + lane]]
+                raise family.explain(template.population.seated[kind], seat, rows)
 
     def rehearse(
         self, agents: Places, own: Places, other: Places, played: int, rounds: int
@@ -148,6 +164,7 @@ class CompiledRun:
         _copy_lanes(self._world, agents, stage, np.arange(count))
         self._template.kernel(stage, played, played + rounds)
         _copy_lanes(stage, np.arange(count), self._world, agents)
+        self._check()
 
     def forget_meetings(self) -> None:
         self.meetings[:] = 0

@@ -7,11 +7,10 @@ has, for each [state, action], the value and the number of its updates.
 
 import numpy as np
 
-from ipdsim.games import Game
 from ipdsim.games.histories import count_histories
 from ipdsim.kernels.arithmetic import LOG2_E, power_of_two
 from ipdsim.kernels.compiler import inlined
-from ipdsim.kernels.lanes import Family, Reals, Seat, Words, actions_of
+from ipdsim.kernels.lanes import Family, Reals, Seat, Sitting, Words, actions_of
 from ipdsim.kernels.tabular import (
     EPSILON,
     EXPLORATION_DECAY,
@@ -28,12 +27,18 @@ from ipdsim.players.q_learner import QLearner
 DISCOUNT, SHORT, FULL, STATE, VALUES = range(RATE_POWER + 1, RATE_POWER + 6)
 
 
-def start(learner: QLearner, game: Game, seat: int) -> tuple[Reals, Reals]:
-    outcomes, actions = len(game.outcomes), game.shape[seat]
+def family(learner: QLearner, sitting: Sitting) -> Family:
+    return Family(
+        start, choose_softly if learner.temperature else choose_greedily, update_store=learn
+    )
+
+
+def start(learner: QLearner, sitting: Sitting) -> tuple[Reals, Reals]:
+    outcomes, actions = sitting.payoffs.size, len(sitting.payoffs)
     short, full = count_histories(outcomes, learner.memory - 1), outcomes**learner.memory
     rows = [*learner.schedule, learner.discount, short, full, 0, *[learner.initial] * actions]
     store = np.tile([learner.initial, 0.0], (short + full) * actions)
-    return np.append(rows, game.own_payoffs(seat)), store
+    return np.append(rows, sitting.payoffs), store
 
 
 @inlined
@@ -114,7 +119,3 @@ def _following(state: int, outcome: int, outcomes: int, short: int, full: int) -
 def _entry(seat: Seat, state: int, action: int, lane: int) -> np.uint64:
     """Unsigned, as such an index needs no wrap-around test."""
     return np.uint64(2 * (state * seat.actions + action) * seat.width + lane)
-
-
-GREEDY = Family(start, choose_greedily, update_store=learn)
-SOFTMAX = Family(start, choose_softly, update_store=learn)

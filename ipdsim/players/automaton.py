@@ -26,6 +26,7 @@ class Automaton(Player):
     """
 
     keyword = "automaton"
+    family = "automaton"
 
     policy: tuple[tuple[float, ...], ...]
     transitions: tuple[tuple[tuple[int, ...], ...], ...]

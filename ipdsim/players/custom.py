@@ -6,6 +6,7 @@ from typing import Any, Self
 from ipdsim.core.errors import InputError
 from ipdsim.core.frozen import settle
 from ipdsim.core.text import write_settings
+from ipdsim.games import Game
 from ipdsim.players.player import Player
 
 
@@ -37,6 +38,9 @@ class Custom(Player):
 
     def with_parameters(self, **changes: Any) -> Self:
         return type(self)(self.agent, **(self.parameters | changes))
+
+    def learns_from_earnings(self, game: Game) -> bool:
+        return not getattr(self.agent, "needs_single_opponent", True)
 
     def __str__(self) -> str:
         name = self.agent.__name__

@@ -27,6 +27,7 @@ class Learner(Player):
     """
 
     keyword = "learner"
+    family = "learner"
 
     alpha: float
     beta: float
@@ -61,6 +62,9 @@ class Learner(Player):
     def seated(self, game: Game, seat: int) -> "Learner":
         self.initial_scores(game, seat)
         return self
+
+    def learns_from_earnings(self, game: Game) -> bool:
+        return True
 
 
 def _initial(given: Any) -> float | tuple[float, ...]:

@@ -30,6 +30,7 @@ class QLearner(Tabular):
     """
 
     keyword = "q-learner"
+    family = "q_learner"
     usual_epsilon = 0.1
     usual_rate = 0.1
     usual_rate_power = 0.0

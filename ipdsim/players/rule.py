@@ -1,5 +1,6 @@
 """A learning rule, written once as three short methods."""
 
+import dis
 import inspect
 import re
 from collections.abc import Callable, Mapping
@@ -89,6 +90,7 @@ class Rule(Player, _Parametrised):
     """
 
     keyword = "rule"
+    family = "rule"
     options: ClassVar[Mapping[str, Real | Count]] = {}
 
     if TYPE_CHECKING:  # a rule has only those that it defines
@@ -120,6 +122,21 @@ class Rule(Player, _Parametrised):
     def seated(self, game: Game, seat: int) -> "Rule":
         first_state(self, game, seat)
         return self
+
+    def learns_from_earnings(self, game: Game) -> bool:
+        code = self.learn.__code__
+        other = code.co_varnames[1 + SIGNATURES["learn"].index("other")]
+        named = (
+            step.argval for step in dis.get_instructions(code) if step.opcode not in dis.hasconst
+        )
+        if not any(other in (name if isinstance(name, tuple) else [name]) for name in named):
+            return True
+        from ipdsim.players.tracing.program import trace  # numba is slow to import
+
+        try:  # it may only be handed on, as to super().learn
+            return not trace(self, len(first_state(self, game, 0)), *game.shape).reads_other
+        except InputError:
+            return False
 
 
 def _kind(item: Field[Any]) -> str:

@@ -13,6 +13,7 @@ from ipdsim.games import Game
 if TYPE_CHECKING:
     from ipdsim.players.rule import Rule
 
+WAY_OUT = "Keep to arithmetic with math, if and for, or use --engine mesa"
 MAX_STATE = 1000  # numbers: several for each action of the largest game
 
 
@@ -60,7 +61,7 @@ def policy(rule: "Rule", state: Sequence[float], actions: int) -> list[float]:
     total = sum(weights)
     if not (min(weights) >= 0 and 0 < total < math.inf):
         wanted = "finite numbers" if by_logit else "finite, at least 0, and not all 0"
-        found = f"{_shown(values)} in state {_shown(state)}"
+        found = f"{shown(values)} in state {shown(state)}"
         raise fault(method, f"gave {found}. They must be {wanted}")
     return [weight / total for weight in weights]
 
@@ -79,7 +80,7 @@ def learned(
     except (TypeError, ValueError):
         raise fault(rule.learn, f"must leave numbers in the state, got {after!r:.80}") from None
     if not all(map(math.isfinite, after)):
-        change = f"from {_shown(state)} to {_shown(after)}"
+        change = f"from {shown(state)} to {shown(after)}"
         raise fault(rule.learn, f"took the state {change}, which is not finite. Keep it bounded")
     return after
 
@@ -99,9 +100,9 @@ def _call(method: Callable[..., Any], *arguments: Any) -> Any:
         frames = traceback.extract_tb(error.__traceback__)[1:]
         own = [frame for frame in frames if frame.filename == method.__code__.co_filename]
         place = (own[-1].filename, own[-1].lineno) if own else None
-        where = f" in state {_shown(arguments[0])}" if isinstance(arguments[0], list) else ""
+        where = f" in state {shown(arguments[0])}" if isinstance(arguments[0], list) else ""
         raise fault(method, f"raised {type(error).__name__} ({error}){where}", place) from error
 
 
-def _shown(numbers: Sequence[float]) -> str:
+def shown(numbers: Sequence[float]) -> str:
     return f"[{', '.join(f'{number:.6g}' for number in numbers[:8])}{', ...' * (len(numbers) > 8)}]"

@@ -12,7 +12,7 @@ from ipdsim.core.errors import InputError
 from ipdsim.core.frozen import settle
 from ipdsim.core.text import write_value
 from ipdsim.games import Game, parse_game
-from ipdsim.players import Automaton, Custom, Learner, Player, PlayerLike, parse_player
+from ipdsim.players import Automaton, Player, PlayerLike, parse_player
 from ipdsim.specifications.networks.named import Network
 from ipdsim.specifications.networks.parse import parse_network
 from ipdsim.specifications.population_options import DEFAULT_NETWORK, PLACEMENT, SHARE
@@ -60,10 +60,15 @@ class Population:
         settle(self, seated=tuple(player.seated(self.game, 0) for player in self.players))
         self._divide(shares, placement)
         for player, seated in zip(self.players, self.seated, strict=True):
-            if needs_single_opponent(seated) and not self.network.is_paired:
+            if not (
+                self.network.is_paired
+                or is_unconditional(seated)
+                or seated.learns_from_earnings(self.game)
+            ):
                 raise InputError(
                     f"{player} answers a single opponent, but on {self.network} an agent has "
-                    "several. Use pairs or random-pairing, or a learner, allc or alld."
+                    "several. Use pairs or random-pairing, or a learner, allc, alld, or a rule "
+                    "whose learn does not read other."
                 )
 
     def _divide(self, shares: str | Iterable[float] | None, placement: str | Iterable[int]) -> None:
@@ -133,13 +138,6 @@ def is_unconditional(player: Player) -> bool:
         return False
     policy, transitions = player.tables
     return bool((policy == policy[0]).all() or (transitions == transitions[..., :1]).all())
-
-
-def needs_single_opponent(player: Player) -> bool:
-    """Whether a seated player looks at the other's action, beyond the payoffs that it brings."""
-    if isinstance(player, Custom):
-        return bool(getattr(player.agent, "needs_single_opponent", True))
-    return not (isinstance(player, Learner) or is_unconditional(player))
 
 
 def _symmetric(game: Game) -> Game:

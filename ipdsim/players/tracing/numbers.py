@@ -1,0 +1,205 @@
+"""Python's arithmetic on formulas. Each operation gives its result, and when Python would raise."""
+
+import math
+import operator
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from ipdsim.players.tracing.graph import (
+    ANY_WHOLE,
+    Bounds,
+    Node,
+    Term,
+    both,
+    bounds_of,
+    equal,
+    is_finite,
+    is_nan,
+    is_whole,
+    kind_of,
+    less,
+    negation,
+    node,
+    select,
+    some,
+)
+from ipdsim.players.tracing.values import UntraceableError
+
+Checked = tuple[Term, Term]
+
+EXACT = 2.0**53  # a float holds every whole number below this
+
+
+def is_number(value: Any) -> bool:
+    return type(value) in (Node, float, int, bool)
+
+
+def as_float(term: Term) -> Term:
+    if not isinstance(term, Node):
+        return float(term)
+    return term if term.kind is float else node("same", term)
+
+
+def _typed(result: Node, terms: Sequence[Term], bounds: Bounds) -> Checked:
+    """The result of an operation that keeps whole numbers whole. One too long for a float fails."""
+    if any(kind_of(term) is float for term in terms):
+        return result, False
+    if result.operation in ("multiply", "negate"):
+        result += 0.0  # no whole number is -0.0
+    kind = int if all(map(is_whole, terms)) else object
+    result = node(result.operation, *result.terms, kind=kind, bounds=bounds)
+    return result, max(map(abs, bounds)) >= EXACT and less(EXACT, abs(result), or_equal=True)
+
+
+def _ring(name: str, operation: Callable[[Any, Any], Any], first: Term, second: Term) -> Checked:
+    ends = [operation(*pair) for pair in product(bounds_of(first), bounds_of(second))]
+    bounds = (min(ends), max(ends)) if all(abs(end) < EXACT for end in ends) else ANY_WHOLE
+    return _typed(node(name, first, second), (first, second), bounds)
+
+
+def _divide(above: Term, below: Term) -> Checked:
+    return node("divide", above, below), equal(below, 0)
+
+
+def _floor_divide(part: int, above: Term, below: Term) -> Checked:
+    """The quotient (part 0) or the remainder (1), which has the sign of the divisor."""
+    if is_whole(above) and is_whole(below):
+        quotient = node("floor", node("divide", above, below))
+        rest = node("fma", quotient * -1.0, below, above)
+    else:
+        rest = node("fmod", above, below)
+        wraps = less(node("copysign", 1.0, below) * rest, 0.0)
+        quotient = node("rint", (above - rest) / below - select(wraps, 1.0, 0.0))
+        rest = node("copysign", select(wraps, rest + below, rest), below)
+    (least, greatest), (low, high) = bounds_of(above), bounds_of(below)
+    size = max(-least, greatest)
+    bounds = [(0 if least >= 0 < low else -size, size), (min(low + 1, 0), max(high - 1, 0))]
+    result, long = _typed((quotient + 0.0, rest)[part], (above, below), bounds[part])
+    inexact = is_whole(above) and size >= EXACT and less(EXACT, abs(above), or_equal=True)
+    return result, some([long, inexact, equal(below, 0)])
+
+
+def _function(name: str, *terms: Term) -> Checked:
+    """``math`` raises where the C library makes a NaN or an infinity out of ordinary numbers."""
+    result = node(name, *terms)
+    invalid = both(is_nan(result), negation(some(map(is_nan, terms))))
+    infinite = some(negation(is_finite(term)) for term in terms)
+    return result, some([invalid, both(equal(abs(result), math.inf), negation(infinite))])
+
+
+def _power(base: Term, exponent: Term) -> Checked:
+    result, fails = _function("pow", base, exponent)
+    assert isinstance(result, Node)
+    if isinstance(base, Node) and not isinstance(exponent, Node) and exponent == 2:
+        result = base * base
+        fails = both(negation(is_finite(result)), is_finite(base))
+    # A negative power of a whole number is a float.
+    negative = [select(less(exponent, 0), 0.5, 0)]
+    typed, long = _typed(result, (base, exponent, *negative), ANY_WHOLE)
+    return typed, some([fails, long])
+
+
+def _logarithm(value: Term, base: Term | None = None) -> Checked:
+    result, fails = node("log", value), less(value, 0.0, or_equal=True)
+    if base is None:
+        return result, fails
+    below = node("log", base) if isinstance(base, Node) else math.log(base)
+    return result / below, some([fails, less(base, 0.0, or_equal=True), equal(base, 1)])
+
+
+def _exponential(value: Term) -> Checked:
+    overflows = both(less(math.log(sys.float_info.max), value), less(value, math.inf))
+    return node("exp", value), overflows
+
+
+def _whole(name: str, value: Term) -> Checked:
+    if is_whole(value):
+        return node("same", value, kind=int, bounds=bounds_of(value)), False
+    return node("add", node(name, value), 0.0, kind=int), negation(is_finite(value))
+
+
+def _sign(name: str, value: Node) -> Checked:
+    low, high = value.bounds
+    bounds = (-high, -low) if name == "negate" else (0, max(-low, high))
+    return _typed(node(name, value), [value], bounds)
+
+
+def _bitwise(operation: Callable[[Term, Term], Term], first: Term, second: Term) -> Checked:
+    if kind_of(first) is not bool or kind_of(second) is not bool:
+        raise UntraceableError("uses &, | or ^ on numbers")
+    return operation(first, second), False
+
+
+def _is_close(a: Term, b: Term, *, rel_tol: Term = 1e-9, abs_tol: Term = 0.0) -> Checked:
+    gap = abs(node("subtract", a, b))
+    near = some(less(gap, most, True) for most in (abs(rel_tol * a), abs(rel_tol * b), abs_tol))
+    close = some([equal(a, b), both(near, both(is_finite(a), is_finite(b)))])
+    return close, some([less(rel_tol, 0), less(abs_tol, 0)])
+
+
+def compensated_sum(terms: Sequence[Term]) -> Term:
+    """Neumaier's sum, which ``sum`` is from Python 3.12 on."""
+    total: Term = 0.0
+    lost: Term = 0.0
+    for term in terms:
+        after = total + term
+        smaller = less(abs(total), abs(term))
+        lost += select(smaller, (term - after) + total, (total - after) + term)
+        total = after
+    return select(is_finite(lost), total + lost, total)
+
+
+_FROM_C = (
+    "acos acosh asin asinh atan atan2 atanh cos cosh erf erfc exp2 expm1 fmod hypot lgamma log10 "
+    "log1p log2 pow sin sinh tan"
+)
+
+OPERATIONS: dict[Any, Callable[..., Checked]] = {
+    operator.add: partial(_ring, "add", operator.add),
+    operator.sub: partial(_ring, "subtract", operator.sub),
+    operator.mul: partial(_ring, "multiply", operator.mul),
+    operator.truediv: _divide,
+    operator.floordiv: partial(_floor_divide, 0),
+    operator.mod: partial(_floor_divide, 1),
+    operator.pow: _power,
+    operator.neg: partial(_sign, "negate"),
+    operator.pos: lambda a: _ring("multiply", operator.mul, a, 1),
+    operator.lt: lambda a, b: (less(a, b), False),
+    operator.le: lambda a, b: (less(a, b, or_equal=True), False),
+    operator.gt: lambda a, b: (less(b, a), False),
+    operator.ge: lambda a, b: (less(b, a, or_equal=True), False),
+    operator.and_: partial(_bitwise, both),
+    operator.or_: partial(_bitwise, lambda a, b: some([a, b])),
+    operator.xor: partial(_bitwise, lambda a, b: select(a, negation(b), b)),
+    pow: _power,
+    abs: partial(_sign, "fabs"),
+    float: lambda a: (as_float(a), False),
+    int: partial(_whole, "trunc"),
+    round: partial(_whole, "rint"),
+    math.trunc: partial(_whole, "trunc"),
+    math.floor: partial(_whole, "floor"),
+    math.ceil: partial(_whole, "ceil"),
+    math.exp: _exponential,
+    math.log: _logarithm,
+    math.tanh: lambda a: (node("tanh", a), False),
+    math.sqrt: lambda a: (node("sqrt", a), less(a, 0.0)),
+    math.fabs: lambda a: (node("fabs", a), False),
+    math.copysign: lambda a, b: (node("copysign", a, b), False),
+    math.gamma: partial(_function, "tgamma"),
+    math.isfinite: lambda a: (is_finite(a), False),
+    math.isinf: lambda a: (equal(abs(a), math.inf), False),
+    math.isnan: lambda a: (is_nan(a), False),
+    math.isclose: _is_close,
+    **{getattr(math, name): partial(_function, name) for name in _FROM_C.split()},
+}
+
+# On single numbers these agree, wherever ``math`` does not raise.
+SYNONYMS: dict[Any, Any] = {np.abs: abs} | {
+    getattr(np, name): getattr(math, name)
+    for name in ("exp", "log", "tanh", "sqrt", "sin", "cos", "expm1", "log1p")
+}
