@@ -1,32 +1,36 @@
 """One match as a Mesa model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import mesa
 
 from ipdsim.agents.automaton import AutomatonAgent
+from ipdsim.agents.axelrod import AxelrodAgent
 from ipdsim.agents.learner import LearnerAgent
 from ipdsim.agents.player import PlayerAgent
 from ipdsim.agents.q_learner import QLearnerAgent
 from ipdsim.agents.rule import RuleAgent
 from ipdsim.core.streams import SPARE, generator, resolve_seed, stream_words
-from ipdsim.players import Automaton, Custom, Learner, Player, QLearner, Rule
+from ipdsim.players import Player
 from ipdsim.specifications.jobs import SCRAMBLED, SCRAMBLING_NOISE
 from ipdsim.specifications.match import Match
 
-AGENTS: dict[type[Player], type[PlayerAgent]] = {
-    Learner: LearnerAgent,
-    Automaton: AutomatonAgent,
-    QLearner: QLearnerAgent,
+Casting = tuple[type[PlayerAgent], dict[str, Any]]  # a class of agent, and its keywords
+
+AGENTS: dict[str, Callable[[Any], Casting]] = {
+    "automaton": lambda player: (AutomatonAgent, player.parameters),
+    "axelrod": lambda player: (AxelrodAgent, player.parameters),
+    "custom": lambda player: (player.agent, player.parameters),
+    "learner": lambda player: (LearnerAgent, player.parameters),
+    "q_learner": lambda player: (QLearnerAgent, player.parameters),
+    "rule": lambda player: (RuleAgent, {"rule": player}),
 }
 
 
-def agent_for(player: Player) -> tuple[type[PlayerAgent], dict[str, Any]]:
-    """The class of agent that acts for a seated player, and its keywords."""
-    if isinstance(player, Rule):
-        return RuleAgent, {"rule": player}
-    return player.agent if isinstance(player, Custom) else AGENTS[type(player)], player.parameters
+def agent_for(player: Player) -> Casting:
+    """What acts for a seated player."""
+    return AGENTS[player.family](player)
 
 
 class MatchModel(mesa.Model):  # type: ignore[misc]

@@ -9,12 +9,13 @@ from typing import Any, ClassVar
 import mesa
 
 from ipdsim.core.errors import InputError
+from ipdsim.players.custom import Seatable
 
 # Leaves room for probabilities that a user's policy has computed in single precision.
 SUM_TOLERANCE = 1e-6
 
 
-class PlayerAgent(mesa.Agent):  # type: ignore[misc]
+class PlayerAgent(mesa.Agent, Seatable):  # type: ignore[misc]
     """One seat of a game. Subclasses write ``policy``, and ``learn`` if they have a memory.
 
     Actions are numbered from 0 in the game's order, and ``payoffs[own][other]`` are this seat's.

@@ -80,6 +80,7 @@ class Automaton(Player):
         return policy, transitions
 
     def seated(self, game: Game, seat: int) -> "Automaton":
+        super().seated(game, seat)
         made_for, given = self.tables[1].shape[1:], game.own_payoffs(seat).shape
         if made_for != given:
             raise InputError(

@@ -17,7 +17,7 @@ from ipdsim.core.fingerprint import fingerprint
 from ipdsim.core.frozen import settle
 from ipdsim.core.text import write_settings
 from ipdsim.games import Game
-from ipdsim.players.custom import Custom
+from ipdsim.players.custom import Custom, Seatable
 from ipdsim.players.dilemma import Dilemma
 from ipdsim.players.player import Player
 
@@ -83,8 +83,6 @@ class Axelrod(Player):
         return type(self)(**changes) if changes else self
 
     def seated(self, game: Game, seat: int) -> Custom:
-        from ipdsim.agents.axelrod import AxelrodAgent
-
         if game.shape != (2, 2):
             raise InputError("{} needs a 2x2 game, got {}x{}.".format(self, *game.shape))
         views = (Dilemma(game, side, self.name).payoffs[0] for side in (0, 1))
@@ -95,7 +93,7 @@ class Axelrod(Player):
             self.fresh(game, seat)
         except (ValueError, ArithmeticError):
             raise InputError(f"{self} does not accept the payoffs of {game}.") from None
-        return _Seated(AxelrodAgent, strategy=self)
+        return _Seated(Seatable, strategy=self)
 
     def fresh(self, game: Game, seat: int, noise: float = 0) -> Any:
         """A copy of the library's player, ready for a match of unknown length."""
@@ -127,7 +125,9 @@ class Axelrod(Player):
 
 
 class _Seated(Custom):
-    """Its agent, under the name that the user gave."""
+    """A Mesa agent that takes the library's moves, under the name that the user gave."""
+
+    family = "axelrod"
 
     def __str__(self) -> str:
         return str(self.parameters["strategy"])

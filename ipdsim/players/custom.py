@@ -10,6 +10,10 @@ from ipdsim.games import Game
 from ipdsim.players.player import Player
 
 
+class Seatable:
+    """The base by which a ``PlayerAgent`` is known here, without importing Mesa."""
+
+
 @dataclass(frozen=True, init=False)
 class Custom(Player):
     """A subclass of ``PlayerAgent``, with the keywords for its constructor.
@@ -18,14 +22,13 @@ class Custom(Player):
     """
 
     keyword = "custom"
+    family = "custom"
 
     agent: type
     keywords: tuple[tuple[str, Any], ...]
 
     def __init__(self, agent: type, /, **keywords: Any) -> None:
-        from ipdsim.agents import PlayerAgent
-
-        if not (isinstance(agent, type) and issubclass(agent, PlayerAgent)):
+        if not (isinstance(agent, type) and issubclass(agent, Seatable)):
             raise InputError(
                 f"a player must be a specification, its text or a subclass of PlayerAgent, "
                 f"got {agent!r}."
@@ -38,6 +41,9 @@ class Custom(Player):
 
     def with_parameters(self, **changes: Any) -> Self:
         return type(self)(self.agent, **(self.parameters | changes))
+
+    def seated(self, game: Game, seat: int) -> Self:
+        return self
 
     def learns_from_earnings(self, game: Game) -> bool:
         return not getattr(self.agent, "needs_single_opponent", True)

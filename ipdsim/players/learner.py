@@ -60,6 +60,7 @@ class Learner(Player):
         return scores
 
     def seated(self, game: Game, seat: int) -> "Learner":
+        super().seated(game, seat)
         self.initial_scores(game, seat)
         return self
 

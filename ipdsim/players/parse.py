@@ -61,11 +61,21 @@ class Entry(NamedTuple):
     defaults: dict[str, Any]
 
 
+def _summary(kind: type[Rule]) -> str:
+    first = (kind.__doc__ or "").strip().partition("\n")[0]
+    return "" if first.startswith(f"{kind.__name__}(") else first  # a dataclass makes one up
+
+
 def catalogue() -> list[Entry]:
     """Every player that has a text form."""
     listed = [
         (kind.keyword, summary, {item.name: item.default for item in fields(kind) if item.compare})
         for kind, summary in CLASSES.items()
+    ]
+    listed += [
+        (name, _summary(kind), {item.name: item.default for item in fields(kind)})
+        for name, kind in RULES.items()
+        if name not in READERS
     ]
     listed += [
         (name, recipe.summary, {key: setting.default for key, setting in recipe.settings.items()})

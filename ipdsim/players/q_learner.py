@@ -43,6 +43,7 @@ class QLearner(Tabular):
         settle(self, discount=DISCOUNT(self.discount), memory=MEMORY(self.memory))
 
     def seated(self, game: Game, seat: int) -> "QLearner":
+        super().seated(game, seat)
         entries = count_histories(len(game.outcomes), self.memory) * game.shape[seat]
         if entries > MAX_ENTRIES:
             raise UnsolvableError(

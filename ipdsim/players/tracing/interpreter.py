@@ -280,7 +280,11 @@ class Interpreter(Library):
             if isinstance(found, property | cached_property):
                 return self.call(found.fget if isinstance(found, property) else found.func, owner)
         varying = [value for value in self.parameters.values() if isinstance(value, Node)]
-        if owner is self.owner and varying and (name in vars(owner) or not hasattr(type(owner), name)):
+        if (
+            owner is self.owner
+            and varying
+            and (name in vars(owner) or not hasattr(type(owner), name))
+        ):
             raise UnknownError(f"reads self.{name}", *varying)  # any of them may have decided it
         return known(getattr, owner, name)
 

@@ -17,7 +17,7 @@ def test_either_side_of_the_size_at_which_the_store_takes_over():
         )
         for states, shape in ((FEW_STATES, (3, 2)), (FEW_STATES + 1, (2, 3)))
     )
-    assert (family(row), family(column)) == (SMALL, AUTOMATON)
+    assert (family(row, None), family(column, None)) == (SMALL, AUTOMATON)
     match = Match(row, column, game=Game(*generator.normal(size=(2, 3, 2))), noise=0.05)
     compiled, mesa = (
         simulate(match, rounds=500, replicates=3, seed=1, trajectory=20, engine=engine).trajectory
