@@ -5,6 +5,7 @@ import pytest
 
 from ipdsim import Automaton, Game, InputError, Match, Strategy, simulate, solve, validate
 from ipdsim.players import parse_player
+from ipdsim.players.rule import RULES
 from ipdsim.players.strategies import RECIPES
 
 approx = pytest.approx
@@ -253,7 +254,8 @@ def test_the_ends_of_a_feasible_range_are_feasible():
 
 def test_players_lists_them_all(cli):
     listed = {entry["name"]: entry for entry in cli("players --json").data["players"]}
-    assert listed.keys() == {"learner", "q-learner", "axelrod", *RECIPES}
+    assert listed.keys() == {"learner", "q-learner", "axelrod", *RECIPES, *RULES}
+    assert listed["ewa"]["required"] == ["phi", "delta", "kappa", "sensitivity"]
     assert listed["memory-one"]["required"] == ["cc", "cd", "dc", "dd"]
     assert all(f"\n{name} " in cli("players").out for name in ("tft", "q-learner"))
 
