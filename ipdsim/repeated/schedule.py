@@ -39,7 +39,7 @@ BATCH_ERROR = 1e-12  # relative, as a batch subtracts nothing: a few thousand ro
 class Schedule:
     players: tuple[Player, ...]
     game: Game
-    noise: float
+    noise: float | tuple[float, float]
     horizon: Horizon
     self_play: bool
 
@@ -48,10 +48,15 @@ class Schedule:
         """[seat][player]."""
         return [[player.seated(self.game, seat) for player in self.players] for seat in (0, 1)]
 
+    @property
+    def symmetric(self) -> bool:
+        """Whether the seats have the same payoffs and the same noise."""
+        return self.game.is_symmetric and not isinstance(self.noise, tuple)
+
     @cached_property
     def mirrored(self) -> bool:
         game = self.game
-        return game.is_symmetric and len({*zip(game.actions, game.cooperative, strict=True)}) == 1
+        return self.symmetric and len({*zip(game.actions, game.cooperative, strict=True)}) == 1
 
     @property
     def meetings(self) -> NDArray[np.bool_]:
@@ -142,8 +147,9 @@ def _kinds(schedule: Schedule, seat: int) -> Iterator[_Kind]:
     for place, player in enumerate(schedule.seated[seat]):
         if isinstance(player, Automaton) and len(player.policy) <= batch.MAX_STATES:
             groups[player.transitions, player.start][place] = Rival(*player.tables, player.start)
+    noise = schedule.match(0, 0).noises[seat]
     for rivals in groups.values():
-        policies = np.array([rival.carried_out(schedule.noise) for rival in rivals.values()])
+        policies = np.array([rival.carried_out(noise) for rival in rivals.values()])
         yield _Kind(np.array(list(rivals)), next(iter(rivals.values())), policies)
 
 

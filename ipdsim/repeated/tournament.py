@@ -13,12 +13,12 @@ from analytic.core.arrays import Floats
 from ipdsim.core import options
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.core.results import Result, Table
-from ipdsim.core.text import write_value
 from ipdsim.games import Game, parse_game
 from ipdsim.players import Player, PlayerLike, parse_player
 from ipdsim.repeated.schedule import Payoffs, Schedule, simulated, solved
 from ipdsim.solution import LockedState
 from ipdsim.solution.payoffs import early_payoffs, lock_in_data
+from ipdsim.specifications.match import parse_noise, write_noise
 from ipdsim.specifications.run import EXECUTION, Run
 
 if TYPE_CHECKING:
@@ -136,7 +136,7 @@ class Tournament(Result):
     @property
     def heading(self) -> str:
         schedule = self.schedule
-        noise = f", noise {write_value(schedule.noise)}" if schedule.noise else ""
+        noise = f", noise {write_noise(schedule.noise)}" if schedule.noise else ""
         method = f"Exact payoffs over {schedule.horizon}"
         if self.seed is not None:
             method = f"{self.replicates:,} replicates of {schedule.horizon}, seed {self.seed}"
@@ -194,7 +194,7 @@ def tournament(
     players: Sequence[PlayerLike] | Mapping[str, PlayerLike],
     *,
     game: Game | str = options.DEFAULT_GAME,
-    noise: float = 0,
+    noise: float | str | Sequence[float] = 0,
     rounds: int | None = None,
     continuation: float | None = None,
     burn_in: int = 0,
@@ -235,7 +235,7 @@ def tournament(
     run = Run.of(locals())
     names, entrants = _entrants(players)
     horizon = run.horizon(options.DEFAULT_ROUNDS if simulate else None)
-    schedule = Schedule(entrants, parse_game(game), options.NOISE(noise), horizon, bool(self_play))
+    schedule = Schedule(entrants, parse_game(game), parse_noise(noise), horizon, bool(self_play))
     if simulate:
         return Tournament(names, schedule, simulated(schedule, run))
     for option in (options.REPLICATES, *EXECUTION):

@@ -1,10 +1,10 @@
 """``tournament``, as a command."""
 
 import ipdsim
-from ipdsim.core.options import NOISE, Flag
+from ipdsim.core.options import Flag
 from ipdsim.specifications.run import ENDING, EXECUTION
 from ipdsim.verbs.simulate import REPLICATES
-from ipdsim.verbs.verb import GAME, Argument, Verb
+from ipdsim.verbs.verb import MATCH, Argument, Verb
 
 SELF_PLAY = Flag("self_play", "Count each player's match against itself.")
 SIMULATE = Flag("simulate", "Play the matches instead of solving them.")
@@ -12,5 +12,5 @@ SIMULATE = Flag("simulate", "Play the matches instead of solving them.")
 VERB = Verb(
     lambda *players, **keywords: ipdsim.tournament(players, **keywords),
     [Argument("A B ...", "Two or more players, such as tft alld pavlov.", many=True)],
-    (GAME, NOISE, *ENDING, SELF_PLAY, SIMULATE, REPLICATES, *EXECUTION),
+    (*MATCH, *ENDING, SELF_PLAY, SIMULATE, REPLICATES, *EXECUTION),
 )

@@ -101,3 +101,18 @@ def test_a_huge_beta_simulates(cli):
 def test_a_plot_is_written_and_changes_no_result(cli, tmp_path, line, name, signature):
     assert cli(f"{line} --json --plot", tmp_path / name).data == cli(f"{line} --json").data
     assert (tmp_path / name).read_bytes().startswith(signature)
+
+
+@pytest.mark.parametrize("line", ["solve allc", "validate allc --rounds 1e3 --seed 1"])
+def test_each_seat_has_its_own_noise(cli, line):
+    data = cli(f"{line} --noise 0.1,0.3 --json").data
+    exact = data.get("long_run", data["frequencies"])
+    assert exact == pytest.approx({"CC": 0.63, "CD": 0.27, "DC": 0.07, "DD": 0.03})
+
+
+def test_a_tournament_with_noise_by_seat_plays_both_seatings(cli):
+    players = ["tft", "pavlov", "grim", "alld", "gtft"]
+    data = cli("tournament --game pd --noise 0.1,0.3 --json", *players).data
+    for i, j in [(0, 1), (1, 0), (3, 2)]:
+        alone = ipdsim.solve(ipdsim.Match(players[i], players[j], game="pd", noise=(0.1, 0.3)))
+        assert (data["payoffs"][i][j], data["column_payoffs"][i][j]) == pytest.approx(alone.payoffs)

@@ -127,6 +127,11 @@ def test_values(path, given, labels):
         ({"methods": []}, "methods is empty"),
         ({"plot": "row_payof"}, "Did you mean 'row_payoff'?"),
         ({"players": [LEARNER] * 3}, "one or two players, got 3"),
+        ({"axes": {"noise": [0], "row.noise": [0]}}, "move the same thing"),
+        ({"axes": {"row.noise": [2]}}, "axis row.noise: noise must be between"),
+        ({"network": "ring:8", "row.noise": 0.1}, "needs two players in their seats"),
+        ({"network": "ring:8", "order": 2}, "order changes nothing on a network"),
+        ({"methods": "shift", "order": 2}, "Add simulate or exact to methods"),
         ({"shares": [1]}, "belongs to a population"),
         (
             {"network": "ring:8", "methods": "exact"},

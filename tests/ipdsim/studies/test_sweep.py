@@ -134,3 +134,38 @@ def test_tasks_cover_the_rows_and_fill_the_lanes(replicates):
     assert len(simulated) == math.ceil(study.cells / max(LANES // replicates, 1))
     mixed = [task for task in simulated if len({row // 2 % 3 for row in task}) > 1]
     assert len(mixed) <= 2  # only where one memory gives way to the next
+
+
+def test_order_adds_sequences_beside_the_outcomes():
+    methods = ["simulate", "exact", "closure"]
+    table = rows(axes={"order": [1, 2]}, methods=methods, rounds=50)
+    assert [row["CC,DD"] is None for row in table] == [True] * 3 + [False, False, True]
+    simulated, exact = table[3:5]
+    run = {"rounds": 50, "order": 2}
+    alone = ipdsim.simulate(Match(LEARNER), replicates=4, seed=simulated["seed"], **run)
+    assert {name: simulated[name] for name in alone.frequencies} == alone.frequencies
+    assert simulated["low_CC"] <= simulated["CC"] <= simulated["high_CC"]
+    assert exact["CC,DD"] == ipdsim.solve(Match(LEARNER), **run).frequencies["CC,DD"]
+    for name in (*OUTCOMES, "cooperation", "row_payoff"):
+        assert exact[name] == pytest.approx(table[1][name], abs=1e-8)
+    assert table[0]["seed"] == rows(rounds=50)[0]["seed"]
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"noise": [0.1, 0.3]},
+        {"row": {"noise": 0.1}, "column.noise": 0.3},
+        {"noise": 0.3, "axes": {"row.noise": [0.1]}},
+        {"axes": {"column.noise": [0.3], "row.noise": [0.1]}},
+        {"axes": {"noise": [[0.1, 0.3]]}},
+    ],
+)
+def test_each_seat_has_its_own_noise(keywords):
+    (row,) = rows("allc", methods="exact", **keywords)
+    assert frequencies(row) == pytest.approx({"CC": 0.63, "CD": 0.27, "DC": 0.07, "DD": 0.03})
+
+
+def test_equal_noises_are_the_cell_with_that_noise():
+    (both,) = rows(rounds=9, axes={"column.noise": [0.1], "row.noise": [0.1]})
+    assert both["seed"] == rows(rounds=9, noise=0.1)[0]["seed"]
