@@ -90,9 +90,11 @@ def _play(plan: Plan[Population], engine: Engine) -> PopulationSimulation:
     def play(number: int, pacer: Pacer) -> None:
         try:
             recorder.follow(number, start, pacer, chunk, lambda done: engine.advance(share * done))
-        except Exception:
-            # A user's agent need not be ready for a prelude, and that must not cost the runs.
-            if engine.name != "mesa" or number < plan.replicates:
+        except Exception as error:
+            # A user's agent or rule need not be ready for a prelude, which must not cost the runs.
+            if number < plan.replicates or not (
+                engine.name == "mesa" or isinstance(error, InputError)
+            ):
                 raise
             recorder.probed = False
 
