@@ -13,12 +13,12 @@ from ipdsim.kernels.lanes import Reals, Words
 TOLERANCE = 1e-11
 SLACK = 100  # tolerances that the pivots may add up to
 
-Table = NDArray[np.float64]
+Matrix = NDArray[np.float64]
 
 
 @exact
 def solve_minimax(
-    table: Table, m: int, n: int, x: Reals, y: Reals, work: Reals, labels: Words
+    table: Matrix, m: int, n: int, x: Reals, y: Reals, work: Reals, labels: Words
 ) -> float:
     """Write optimal strategies to x and y, and return the value.
 
@@ -134,7 +134,7 @@ def _normalise(weights: Reals, count: int) -> None:
 
 
 @exact
-def _bracket(table: Table, m: int, n: int, x: Reals, y: Reals, low: float) -> tuple[float, float]:
+def _bracket(table: Matrix, m: int, n: int, x: Reals, y: Reals, low: float) -> tuple[float, float]:
     """What x guarantees and what y holds the row to, both above ``low`` to keep their digits."""
     floor, ceiling = np.inf, -np.inf
     for j in range(n):

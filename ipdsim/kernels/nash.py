@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ipdsim.kernels.compiler import exact
 from ipdsim.kernels.lanes import Reals, Words
-from ipdsim.kernels.minimax import TOLERANCE, Table
+from ipdsim.kernels.minimax import TOLERANCE, Matrix
 from ipdsim.specifications.stochastic.rules import MAX_NASH_ACTIONS as MAX_ACTIONS
 
 MAX_VERTICES = 4096  # by the upper bound theorem, 10 actions a side make at most 4,004
@@ -38,8 +38,8 @@ class Vertices(NamedTuple):
 
 @exact
 def solve_nash(
-    row: Table,
-    column: Table,
+    row: Matrix,
+    column: Matrix,
     m: int,
     n: int,
     weights: tuple[float, float],
@@ -91,7 +91,7 @@ def solve_nash(
 
 
 @exact
-def _scale(table: Table, own: int, other: int, step: int, other_step: int, scaled: Reals) -> float:
+def _scale(table: Matrix, own: int, other: int, step: int, other_step: int, scaled: Reals) -> float:
     """Map the table onto 1 to 2, and return its range."""
     low = high = table[0]
     for cell in range(own * other):
@@ -104,7 +104,7 @@ def _scale(table: Table, own: int, other: int, step: int, other_step: int, scale
 
 
 @exact
-def _mean(table: Table, m: int, n: int, x: Reals, y: Reals) -> float:
+def _mean(table: Matrix, m: int, n: int, x: Reals, y: Reals) -> float:
     total = 0.0
     for i in range(m):
         for j in range(n):

@@ -13,7 +13,7 @@ from ipdsim.games.readers.cells import Notation, read_payoffs
 from ipdsim.games.readers.grid import Grid
 from ipdsim.games.readers.layout import matrices
 from ipdsim.games.readers.lists import dilemma_table, outcome_table
-from ipdsim.games.readers.names import Table, counts, positions, seat_named, words
+from ipdsim.games.readers.names import PayoffTable, counts, positions, seat_named, words
 
 Values = NDArray[np.float64]  # [row action, column action, player], with one player or two
 
@@ -63,7 +63,7 @@ def game_from_grids(
     return with_cooperation(values[..., 0], values[..., 1], named, cooperative, name)
 
 
-def _tables(grid: Grid) -> list[Table]:
+def _tables(grid: Grid) -> list[PayoffTable]:
     listed = dilemma_table(grid) or outcome_table(grid)
     return [listed] if listed else matrices(grid)
 
@@ -102,7 +102,7 @@ def _check_notes(grids: Sequence[Grid], pairs: bool) -> None:
                 )
 
 
-def _symmetric(table: Table, values: Values) -> tuple[Table, Values]:
+def _symmetric(table: PayoffTable, values: Values) -> tuple[PayoffTable, Values]:
     m, n, _ = values.shape
     if m != n:
         raise InputError(
@@ -129,8 +129,8 @@ def _correspond(rows: list[str], columns: list[str]) -> bool:
 
 
 def _both(
-    tables: list[Table], read: list[Values], pick: str, certain: bool
-) -> tuple[Table, Values]:
+    tables: list[PayoffTable], read: list[Values], pick: str, certain: bool
+) -> tuple[PayoffTable, Values]:
     """The row player's matrix and the column player's, each perhaps in its own order."""
     seats = [_seat(table) for table in tables]
     step = -1 if seats[0] != seats[1] and (seats[0] == 1 or seats[1] == 0) else 1
@@ -163,10 +163,10 @@ def _both(
                 "game, or equal payoffs in every outcome. Keep one matrix, or write pairs."
             )
     names = first.rows or second.rows, first.columns or second.columns
-    return Table(first.body, *names), np.dstack([row, column])
+    return PayoffTable(first.body, *names), np.dstack([row, column])
 
 
-def _seat(table: Table) -> int | None:
+def _seat(table: PayoffTable) -> int | None:
     """Whose matrix this is. A caption that speaks of payoffs outranks a name over the columns."""
     texts = sorted(table.captions, key=lambda text: "payoff" not in text.lower())
     return next((seat for seat in map(seat_named, texts) if seat is not None), None)

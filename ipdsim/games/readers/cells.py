@@ -33,7 +33,7 @@ class Notation(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Cell:
+class Field:
     """``place`` is for messages. A name and a remark are never payoffs, whatever they hold."""
 
     text: str
@@ -95,17 +95,19 @@ class Cell:
         raise InputError(f"{self}, which is {cause}")
 
 
-def paired(first: Cell, second: Cell, unquoted: bool = False) -> Cell:
+def paired(first: Field, second: Field, unquoted: bool = False) -> Field:
     """The two players' payoffs from two cells, as one cell: as typed, if a comma parted them."""
     for cell in (first, second):
         if not cell.is_number:
             cell.refuse()
     if re.search(CURRENCY, first.plain) and re.fullmatch(r"\d{3}(\.\d+)?", second.plain):
         raise InputError(f"{first} and the next {second.text!r}. Put quotes around one sum.")
-    return Cell(f"({first.plain}{',' if unquoted else '; '}{second.plain})", first.place)
+    return Field(f"({first.plain}{',' if unquoted else '; '}{second.plain})", first.place)
 
 
-def read_payoffs(tables: Sequence[list[Cell]], separator: str, told: Notation) -> list[list[float]]:
+def read_payoffs(
+    tables: Sequence[list[Field]], separator: str, told: Notation
+) -> list[list[float]]:
     """Each table's payoffs: one for every cell, or two. All tables have one decimal mark."""
     split = [_split(cells, separator, told) for cells in tables]
     cells, texts = zip(*chain(*split), strict=True)
@@ -117,7 +119,7 @@ def read_payoffs(tables: Sequence[list[Cell]], separator: str, told: Notation) -
     return [list(islice(remaining, len(table))) for table in split]
 
 
-def _split(cells: Sequence[Cell], separator: str, told: Notation) -> list[tuple[Cell, str]]:
+def _split(cells: Sequence[Field], separator: str, told: Notation) -> list[tuple[Field, str]]:
     for cell in cells:
         if not cell.count:
             cell.refuse()
@@ -133,7 +135,7 @@ def _split(cells: Sequence[Cell], separator: str, told: Notation) -> list[tuple[
     return [(cell, text) for cell in cells for text in (cell.parts if pairs else [cell.plain])]
 
 
-def _are_pairs(cells: Sequence[Cell], separator: str, told: Notation) -> bool:
+def _are_pairs(cells: Sequence[Field], separator: str, told: Notation) -> bool:
     pairs = [cell for cell in cells if cell.count == 2]
     both = [cell for cell in cells if cell.is_number and cell.parts]
     mirrored = sorted(c.parts for c in pairs + both) == sorted(c.parts[::-1] for c in pairs + both)

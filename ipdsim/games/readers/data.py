@@ -9,7 +9,7 @@ from ipdsim.core.errors import InputError, unknown
 from ipdsim.core.numbers import read_numbers
 from ipdsim.games.cooperation import with_cooperation
 from ipdsim.games.game import MAX_ACTIONS, SEATS, Cooperative, Game
-from ipdsim.games.readers.cells import Cell
+from ipdsim.games.readers.cells import Field
 from ipdsim.games.readers.names import positions
 
 KEYS = ("payoffs", "row", "column", "R", "S", "T", "P", "actions", "cooperative", "name")
@@ -124,8 +124,8 @@ def _matrices(given: dict[str, Any], actions: list[list[str]] | None) -> tuple[A
 
 def _nested(value: Any, place: str, depth: int) -> Any:
     """Numbers in lists that are at most ``depth`` deep and regular in shape."""
-    if isinstance(value, str) and depth and Cell(value, place).count > 1:
-        value = read_numbers(Cell(value, place).parts, lambda _: place)
+    if isinstance(value, str) and depth and Field(value, place).count > 1:
+        value = read_numbers(Field(value, place).parts, lambda _: place)
     if not _is_list(value):
         return _number(value, place)
     if not depth:
@@ -143,7 +143,7 @@ def _nested(value: Any, place: str, depth: int) -> Any:
 
 
 def _number(value: Any, place: str) -> float:
-    return Cell("" if value is None else str(value), place).number()
+    return Field("" if value is None else str(value), place).number()
 
 
 def _unstacked(values: Any, actions: list[list[str]] | None) -> tuple[Any, Any]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ipdsim.core.errors import InputError
 from ipdsim.core.stored import cell_text
 from ipdsim.core.tables import Row, Sheet, text_sheet
-from ipdsim.games.readers.cells import Cell
+from ipdsim.games.readers.cells import Field
 
 MAX_CELLS, MAX_LINES = 100_000, 25_000  # the largest game, as a list, has 40,000 and 10,000
 FRAME = 2
@@ -23,7 +23,7 @@ SPACED = re.compile(r"^[^,;|\t\n]{0,40}?(?:(?<!\S)[-\d.]++[,;|][-\d.]++ *+){2,}+
 # Private characters stand in for the marks in brackets, so that (3, 0) needs no quotes.
 HIDE, SHOW = (str.maketrans(*[",;| ", "\uf8f0\uf8f1\uf8f2\uf8f3"][::step]) for step in (1, -1))
 
-Cells = NDArray[Any]  # of Cell
+Cells = NDArray[Any]  # of Field
 
 
 class Grid(NamedTuple):
@@ -50,7 +50,7 @@ def sheet_grid(sheet: Sheet) -> Grid:
             remarks.add(line)
             texts[:1] = [texts[0].removeprefix("#")] if texts[0] != "#" else []
         elif texts[0] and len(below) > 1 and {len(other) for other in below} == {len(texts) + 1}:
-            words = spaced and not any(Cell(text, "").count for text in texts)
+            words = spaced and not any(Field(text, "").count for text in texts)
             if words or sorted(texts) == sorted(other[0] for other in below):
                 texts.insert(0, "")  # R and pandas leave out the corner above the rows' names
     return Grid(_framed(rows, sheet.place, remarks), sheet.separator, sheet.name)
@@ -91,14 +91,14 @@ def _limited(rows: Iterable[Row]) -> list[Row]:
 
 
 def _framed(rows: list[Row], place: Callable[[int, int], str], remarks: set[int]) -> Cells:
-    width, last, lines = max((len(texts) for _, texts in rows), default=1), -1, list[list[Cell]]()
+    width, last, lines = max((len(texts) for _, texts in rows), default=1), -1, list[list[Field]]()
     for line, texts in rows:
         if lines and line > last + 1:
-            lines.append([Cell("", place(last + 1, j)) for j in range(width)])
+            lines.append([Field("", place(last + 1, j)) for j in range(width)])
         tidy = [" ".join(unicodedata.normalize("NFC", t.translate(SHOW)).split()) for t in texts]
         tidy += [""] * (width - len(tidy))
-        lines.append([Cell(t, place(line, j), line in remarks) for j, t in enumerate(tidy)])
+        lines.append([Field(t, place(line, j), line in remarks) for j, t in enumerate(tidy)])
         last = line
-    cells = np.full((len(lines) + 2 * FRAME, width + 2 * FRAME), Cell("", "the table's edge"))
+    cells = np.full((len(lines) + 2 * FRAME, width + 2 * FRAME), Field("", "the table's edge"))
     cells[FRAME:-FRAME, FRAME:-FRAME] = np.array(lines, object).reshape(-1, width)
     return cells

@@ -14,9 +14,9 @@ import numpy as np
 
 from ipdsim.core.errors import InputError
 from ipdsim.core.numbers import readings
-from ipdsim.games.readers.cells import Cell, paired
+from ipdsim.games.readers.cells import Field, paired
 from ipdsim.games.readers.grid import Cells, Grid
-from ipdsim.games.readers.names import TOTAL, Table, counts, positions, seat_named, texts
+from ipdsim.games.readers.names import TOTAL, PayoffTable, counts, positions, seat_named, texts
 
 NOTE = re.compile(rf"notes?|comments?|remarks?|.*[:#*].*|{TOTAL.pattern}", re.IGNORECASE)
 SPOILT = re.compile(r".{0,9}[\d,;].{0,9}|[^a-z]*|.{1,3}")  # more like a payoff than like words
@@ -39,8 +39,8 @@ class Block(NamedTuple):
         return self.cells[np.ix_(self.rows, self.columns)]
 
 
-def matrices(grid: Grid) -> list[Table]:
-    cells, found, strays = grid.cells, list[Table](), []
+def matrices(grid: Grid) -> list[PayoffTable]:
+    cells, found, strays = grid.cells, list[PayoffTable](), []
     for band in _runs(cells, least=2):
         earlier = len(found)
         for columns in _runs(cells[band].T, least=1):
@@ -64,11 +64,11 @@ def matrices(grid: Grid) -> list[Table]:
     return found
 
 
-def _held(cells: Iterable[Cell]) -> int:
+def _held(cells: Iterable[Field]) -> int:
     return sum(cell.count for cell in cells)
 
 
-def _has_text(cells: Iterable[Cell]) -> bool:
+def _has_text(cells: Iterable[Field]) -> bool:
     return any(cell and not cell.is_remark for cell in cells)
 
 
@@ -133,7 +133,7 @@ def _without_total(block: Block) -> Block:
     if len(block.rows) < 3 or not (found := TOTAL.fullmatch(name.text)):
         return block
 
-    def adds_up(column: Sequence[Cell], split: bool, mark: str) -> bool:
+    def adds_up(column: Sequence[Field], split: bool, mark: str) -> bool:
         each = [(split and cell.parts) or [cell.plain] for cell in column]
         *rest, last = (sum(readings(p).get(mark, math.nan) for p in parts) for parts in each)
         total = sum(rest) / (len(rest) if found["mean"] else 1)
@@ -146,7 +146,7 @@ def _without_total(block: Block) -> Block:
     return block._replace(rows=block.rows[:-1]) if any(fits) else block
 
 
-def _tables(grid: Grid, block: Block) -> list[Table]:
+def _tables(grid: Grid, block: Block) -> list[PayoffTable]:
     """Under a header such as X, Y, X, Y, one line has the actions and the other the players."""
     cells, rows, columns, top, left = block
     names, lower, half = _names(cells[rows, left]), texts(cells[top, columns]), len(columns) // 2
@@ -167,7 +167,7 @@ def _tables(grid: Grid, block: Block) -> list[Table]:
     return [table]
 
 
-def _table(grid: Grid, block: Block, names: list[str], start: int) -> Table:
+def _table(grid: Grid, block: Block, names: list[str], start: int) -> PayoffTable:
     cells, rows, columns, top, left = block
     body, above, half = block.body(), cells[top, columns], len(columns) // 2
     if half > 1 and len(columns) == 2 * half and all(cell.is_number for cell in body.flat):
@@ -189,12 +189,14 @@ def _table(grid: Grid, block: Block, names: list[str], start: int) -> Table:
     since = max((i for i, line in enumerate(over) if _held(line) > 1), default=0) + 1
     corner = cells[top, start].text if header and start == left else ""
     captions = corner, grid.name, *(" ".join(texts(line)).strip() for line in over[since:])
-    return Table(body, names or (beyond if positions(beyond, header) else []), header, captions)
+    return PayoffTable(
+        body, names or (beyond if positions(beyond, header) else []), header, captions
+    )
 
 
 def _names(cells: Cells) -> list[str]:
     """The names in these cells. One lone word is a title or a player's name."""
-    seen: dict[str, Cell] = {}
+    seen: dict[str, Field] = {}
     for cell in cells if sum(map(bool, cells)) > 1 else ():
         if not cell:
             raise InputError(f"an action has no name: {cell}. Name every action, or none.")

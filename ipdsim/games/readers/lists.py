@@ -5,14 +5,22 @@ from itertools import product
 import numpy as np
 
 from ipdsim.core.errors import InputError
-from ipdsim.games.readers.cells import Cell, paired
+from ipdsim.games.readers.cells import Field, paired
 from ipdsim.games.readers.grid import Cells, Grid
-from ipdsim.games.readers.names import TOTAL, Table, counts, positions, seat_named, texts, words
+from ipdsim.games.readers.names import (
+    TOTAL,
+    PayoffTable,
+    counts,
+    positions,
+    seat_named,
+    texts,
+    words,
+)
 
 LETTERS = {"reward": "r", "sucker": "s", "temptation": "t", "punishment": "p"}
 
 
-def dilemma_table(grid: Grid) -> Table | None:
+def dilemma_table(grid: Grid) -> PayoffTable | None:
     """The table that gives R, S, T and P by name, each with its value beside or below it."""
     lines = [[cell for cell in line if cell] for line in grid.cells if any(line)]
     held = sum(cell.count for line in lines for cell in line)
@@ -25,11 +33,11 @@ def dilemma_table(grid: Grid) -> Table | None:
         values = {LETTERS.get(word, word): value for word, value in named.items()}
         if sorted(values) == sorted("rstp"):
             body = np.array([values[letter] for letter in "rstp"]).reshape(2, 2)
-            return Table(body, ["C", "D"], ["C", "D"])
+            return PayoffTable(body, ["C", "D"], ["C", "D"])
     return None
 
 
-def outcome_table(grid: Grid) -> Table | None:
+def outcome_table(grid: Grid) -> PayoffTable | None:
     """The table whose lines are: row action, column action, and one payoff or both."""
     cells = grid.cells[grid.cells.astype(bool).any(axis=1)]
     full = cells.astype(bool)
@@ -103,8 +111,8 @@ def _owner(payoff: str, players: list[str]) -> int | None:
     return None if seat is None else seat ^ (seat_named(players[0]) == 1)
 
 
-def _matrix(entries: Cells) -> Table:
-    found: dict[tuple[str, ...], Cell] = {}
+def _matrix(entries: Cells) -> PayoffTable:
+    found: dict[tuple[str, ...], Field] = {}
     seats: list[dict[str, str]] = [{}, {}]
     for entry in entries:
         outcome = tuple(
@@ -117,4 +125,4 @@ def _matrix(entries: Cells) -> Table:
     for outcome in product(rows, columns):
         if outcome not in found:
             raise InputError(f"a payoff is missing: no line lists {'/'.join(outcome)}. Add one.")
-    return Table(np.array([[found[a, b] for b in columns] for a in rows]), rows, columns)
+    return PayoffTable(np.array([[found[a, b] for b in columns] for a in rows]), rows, columns)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ipdsim.games.readers.cells import Cell
+from ipdsim.games.readers.cells import Field
 from ipdsim.games.readers.grid import Cells
 
 TOTAL = re.compile(r"((row|column|grand) )?(totals?|sum):?|(?P<mean>mean|average|avg)", re.I)
@@ -15,7 +15,7 @@ SEAT_WORDS = (
 )
 
 
-class Table(NamedTuple):
+class PayoffTable(NamedTuple):
     """Cells [row action, column action], their names (or none), and the text above them."""
 
     body: Cells
@@ -28,7 +28,7 @@ class Table(NamedTuple):
         return str(self.body[0, 0].place)
 
 
-def texts(cells: Iterable[Cell]) -> list[str]:
+def texts(cells: Iterable[Field]) -> list[str]:
     return [cell.text for cell in cells]
 
 

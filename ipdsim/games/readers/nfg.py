@@ -16,7 +16,7 @@ import numpy as np
 from ipdsim.core.errors import InputError
 from ipdsim.games.cooperation import with_cooperation
 from ipdsim.games.game import MAX_ACTIONS, Cooperative, Game
-from ipdsim.games.readers.cells import Cell
+from ipdsim.games.readers.cells import Field
 
 MAX_OUTCOMES = 2 * MAX_ACTIONS**2  # twice what the largest game can use
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}]|[^\s{},"]+|"', re.DOTALL)
@@ -31,16 +31,16 @@ class Tokens:
         self.next = next(self._rest)
 
     @staticmethod
-    def _scan(text: str) -> Iterator[Cell]:
+    def _scan(text: str) -> Iterator[Field]:
         line, position = 1, 0
         for token in TOKEN.finditer(text):
             line += text.count("\n", position, token.start())
             position = token.start()
-            yield Cell(token[0], f"line {line}")
+            yield Field(token[0], f"line {line}")
         while True:
-            yield Cell("", f"line {line}")
+            yield Field("", f"line {line}")
 
-    def take(self, pattern: str, expected: str) -> Cell:
+    def take(self, pattern: str, expected: str) -> Field:
         token = self.next
         if not re.fullmatch(pattern, token.text, re.DOTALL | re.IGNORECASE):
             found = str(token) if token else f"the file ends at {token.place}"
