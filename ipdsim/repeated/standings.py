@@ -22,7 +22,7 @@ def tournament_report(result: "Tournament") -> list[str | Table]:
         parts.append("The matrix of payoffs is in the JSON and the plot.")
     else:
         parts += ["The row player's payoff per round:", _matrix(result, 0)]
-        if not result.schedule.game.is_symmetric:
+        if not result.schedule.symmetric:
             parts += ["The column player's:", _matrix(result, 1)]
     return [*parts, *_lock_in(result), *result.notes]
 
@@ -45,7 +45,7 @@ def _ranking(result: "Tournament") -> Table:
 def _rules(result: "Tournament") -> str:
     schedule = result.schedule
     against = "every player, itself included" if schedule.self_play else "the others"
-    seats = "" if schedule.game.is_symmetric else ", with both seats weighted equally"
+    seats = "" if schedule.symmetric else ", with both seats weighted equally"
     rules = f"A score is the mean payoff per round against {against}{seats}."
     if result.error is None:
         return rules

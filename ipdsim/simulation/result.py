@@ -71,7 +71,9 @@ class Simulation(Result):
 
     @cached_property
     def payoffs(self) -> tuple[float, float]:
-        row, column = self._of_payoffs.mean
+        sample = self.payoff_sample
+        means = sample.totals.sum(axis=0) / sample.lengths.sum()
+        row, column = np.clip(means, *sample.possible).tolist()
         return row, column
 
     @property
@@ -89,10 +91,12 @@ class Simulation(Result):
 
     @property
     def notes(self) -> tuple[str, ...]:
+        return (self._of_frequencies.notes or self._of_payoffs.notes) + self.probe_notes
+
+    @property
+    def probe_notes(self) -> tuple[str, ...]:
         unprobed = self.probes is None and needs_probes(self.replicates, self.support)
-        return (self._of_frequencies.notes or self._of_payoffs.notes) + (
-            (UNPROBED,) if unprobed else ()
-        )
+        return (UNPROBED,) if unprobed else ()
 
     def estimate(self, weights: ArrayLike) -> Estimates:
         """The mean per round of any function of the outcome, with its error and its interval.
@@ -113,8 +117,11 @@ class Simulation(Result):
         """
         return estimate(self.sample(weights))
 
-    def sample(self, weights: ArrayLike) -> Sample:
-        """What ``estimate`` rests on. Those of matches with one seed and horizon can be added."""
+    def sample(self, weights: ArrayLike, *, frequencies: bool = False) -> Sample:
+        """What ``estimate`` rests on. Those of matches with one seed and horizon can be added.
+
+        With ``frequencies`` these follow as further quantities, so that one estimate does for all.
+        """
         table, sequences = np.asarray(weights, float), self.counts.shape[1]
         outcomes = len(self.match.game.outcomes)
         if table.ndim not in (1, 2) or len(table) not in (outcomes, sequences):
@@ -124,7 +131,10 @@ class Simulation(Result):
         table = table.reshape(len(table), -1).repeat(sequences // len(table), axis=0)
         reachable = table[self.support.sequences]
         possible = np.array([reachable.min(axis=0), reachable.max(axis=0)])
-        return self._sample(lambda counts: counts @ table, possible)
+        if not frequencies:
+            return self._sample(lambda counts: counts @ table, possible)
+        possible = np.hstack([possible, np.outer([0.0, 1.0], self.support.sequences)])
+        return self._sample(lambda counts: np.hstack([counts @ table, counts]), possible)
 
     def _sample(self, measure: Callable[[Floats], Floats], possible: Floats) -> Sample:
         """``measure`` is linear, and ``possible`` is its range over single rounds."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from analytic.core.arrays import Floats
 from ipdsim.core import options
+from ipdsim.core.uncertainty import estimate
 from ipdsim.games import Game
 from ipdsim.specifications.canonical import derived_seed
 from ipdsim.specifications.run import ENDING, EXECUTION, SEAT_NOISE, Run
@@ -72,12 +73,11 @@ class Simulate(MatchMethod):
 def _row(simulation: "Simulation") -> Row:
     game, row = simulation.match.game, match_row(simulation)
     names, weights = _weights(game, simulation.horizon.order > 1)
-    found = simulation.estimate(weights)
-    for name, stderr, interval in zip(names, found.stderr, found.interval, strict=True):
+    found = estimate(simulation.sample(weights, frequencies=True))
+    figures = zip((*names, *simulation.frequencies), found.stderr, found.interval, strict=True)
+    for name, stderr, interval in figures:
         row |= uncertainty(name, stderr, interval)
-    for name, interval in simulation.interval.items():
-        row |= uncertainty(name, simulation.stderr[name], interval)
-    notes = " ".join(dict.fromkeys([*simulation.notes, *found.notes])) or None
+    notes = " ".join([*found.notes, *simulation.probe_notes]) or None
     return row | {"replicates": simulation.replicates, "seed": simulation.seed, "notes": notes}
 
 

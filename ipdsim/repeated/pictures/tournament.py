@@ -25,7 +25,7 @@ def plot_tournament(result: "Tournament") -> Figure:
     ranking = result.ranking
     order = [result.players.index(standing.player) for standing in ranking]
     names = [_short(standing.player) for standing in ranking]
-    seats = SEATS[: 1 if result.schedule.game.is_symmetric else 2]
+    seats = SEATS[: 1 if result.schedule.symmetric else 2]
     with panels(_title(result), 1 + len(seats), columns=3) as (figure, (bars, *maps)):
         longest = max(map(len, names)) if len(names) <= MAX_NAMED else 0
         figure.set_size_inches(figure.get_size_inches() * (1.1 + longest / 60))
