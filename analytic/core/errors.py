@@ -1,6 +1,8 @@
 """The refusal that takes the place of a number that cannot be trusted."""
 
-LOOSEST = 1e-3  # an answer less accurate than this is refused
+import math
+
+LOOSEST = 1e-3  # an answer less accurate than this is refused, unless a tolerance allows it
 
 
 class UnsolvableError(Exception):
@@ -9,6 +11,19 @@ class UnsolvableError(Exception):
 
 class UnresolvedError(UnsolvableError):
     """The computation ran, and did not converge. A finer model might."""
+
+
+class ToleranceError(UnsolvableError):
+    """There is an answer, but it is less accurate than was asked for."""
+
+    def __str__(self) -> str:
+        tolerance, reached = self.args
+        step = 10.0 ** (math.floor(math.log10(reached)) - 1)
+        enough = (math.floor(reached / step) + 1) * step
+        return (
+            f"tolerance {tolerance:g} cannot be met: the least error reached is {enough:.1e}. "
+            f"Give tolerance {enough:.1e} or more."
+        )
 
 
 class RoundingError(UnresolvedError):

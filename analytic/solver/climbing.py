@@ -26,13 +26,14 @@ class Climbing:
         self._lock_in = LockIn(ladder)
 
     def estimate(self, question: Question) -> Estimate:
-        return refine(self.models(question.span), question.answer, question.aim)
+        models = self.models(question.span, question.tolerance)
+        return refine(models, question.answer, question.aim, question.tolerance)
 
-    def models(self, span: Span | None) -> Iterator[Direct]:
+    def models(self, span: Span | None, tolerance: float | None = None) -> Iterator[Direct]:
         remembered = 0 if is_positive(self.ladder, span) else self._remembered(span)
         if remembered > DIRECT:
             reduced = None
-            for reduced in self._lock_in.models(span):
+            for reduced in self._lock_in.models(span, tolerance):
                 yield reduced
             # A chain too large to search for wells can still be followed, with fewer digits.
             if reduced is not None or rounding(remembered) > LOOSEST / 10:

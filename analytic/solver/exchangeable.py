@@ -109,7 +109,7 @@ class Exchangeable:
         return sources | {"grids of scores": lambda: map(Direct, self._grids(span.end))}
 
     def _refined(self, question: Question, models: Models) -> Estimate:
-        estimate = refine(models(), question.answer, question.aim)
+        estimate = refine(models(), question.answer, question.aim, question.tolerance)
         if not np.isfinite(estimate.error):
             raise UnresolvedError("no convergence at the sizes that fit.")
         rounds = 1e3 if question.span is None else min(question.span.end, DIRECT)

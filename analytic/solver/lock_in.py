@@ -47,9 +47,9 @@ class LockIn:
         self._wells: dict[float, Wells | None] = {}
         self._crossings: dict[float, Crossings | None] = {}
 
-    def models(self, span: Span | None) -> Iterator[Direct]:
+    def models(self, span: Span | None, tolerance: float | None = None) -> Iterator[Direct]:
         """Ever finer models for questions about this span."""
-        for model in self._reduced(span):
+        for model in self._reduced(span, tolerance):
             try:
                 cycling = span is not None and not model.unsettled() < 1e-3
             except UnresolvedError:
@@ -80,16 +80,16 @@ class LockIn:
         # One rough state among sharp ones is still worth listing, with its own error.
         return states if states is not None and states.errors.min() < 0.1 else None
 
-    def _reduced(self, span: Span | None) -> Iterator[Locked]:
+    def _reduced(self, span: Span | None, tolerance: float | None) -> Iterator[Locked]:
         """Once the crossings are good enough for the span, later rungs keep them."""
         history: list[Locked] = []
         for chain, density, wells in self._rungs():
             if history and len(history[-1].wells) != len(wells):
                 history = []
             doubt = sum(_doubts(history, span))
-            settled = bool(history) and doubt < aim_at(history[-1].cost) / 2
+            settled = bool(history) and doubt < aim_at(history[-1].cost, tolerance) / 2
             if settled or not _is_affordable(chain, density, wells):
-                if not doubt < MODEST_AIM:
+                if not doubt < max(MODEST_AIM, aim_at(0, tolerance)):
                     return
                 yield Locked(chain, wells, history[-1].crossings, doubt)
             elif model := self._measured(chain, density, wells):

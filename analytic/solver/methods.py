@@ -22,6 +22,7 @@ class Question:
     span: Span | None
     aim: float = 0  # an error that is good enough
     order: int | None = None  # if it asks for frequencies, which some methods give with no model
+    tolerance: float | None = None  # the error that was asked for, in place of the default
 
 
 class Solver(Protocol):

@@ -32,14 +32,17 @@ class Pair:
         self.solver = solver(ladder)
         self._solver_of = solver
 
-    def frequencies(self, span: Span | None, order: int = 1) -> Estimate:
+    def frequencies(
+        self, span: Span | None, order: int = 1, tolerance: float | None = None
+    ) -> Estimate:
         """The expected frequency of each sequence of ``order`` outcomes, by its first round."""
 
         def answer(model: Direct) -> Floats:
             _check_order(model, order, model.chain.size / 30)
             return sequence_chances(model.chain, model.occupation(span), order)
 
-        return checked(self._estimate(Question(answer, _lengthened(span, order), order=order)))
+        question = Question(answer, _lengthened(span, order), order=order, tolerance=tolerance)
+        return checked(self._estimate(question), tolerance=tolerance)
 
     def path(self, rounds: Sequence[int], burn_in: int = 0, running: bool = True) -> Estimate:
         """[time, outcome]: the distribution of counted round t, or the mean of the first t."""
@@ -47,12 +50,12 @@ class Pair:
         question = Question(lambda model: model.path(rounds, burn_in, running), last, aim=1e-4)
         return checked(self._estimate(question))
 
-    def shift(self, k: int | None) -> Estimate:
+    def shift(self, k: int | None, tolerance: float | None = None) -> Estimate:
         """The stationary vector of the k-shift matrix, or with k None of its limit."""
         if k is None and self.ladder.forgets:
-            return self.frequencies(None)  # all columns agree
+            return self.frequencies(None, tolerance=tolerance)  # all columns agree
         if k is None and (ladders := self.ladder.restarts()):
-            return self._restarted_shift(ladders)
+            return checked(self._restarted_shift(ladders), tolerance=tolerance)
         span = None if k is None else Span(1, burn_in=k)
         matrices = []
 
@@ -63,7 +66,9 @@ class Pair:
             matrices.append(matrix)
             return shift_vector(matrix, model.chain.chances @ model.chain.start())
 
-        estimate = checked(self._estimate(Question(answer, span)))
+        estimate = checked(
+            self._estimate(Question(answer, span, tolerance=tolerance)), 0, tolerance
+        )
         underflows = self.ladder.learns and matrices[-1].min() < 1e-290
         if is_positive(self.ladder, span) and not underflows:
             return estimate
@@ -71,7 +76,7 @@ class Pair:
         growths = [sensitivity(matrix) for matrix in matrices[-2:]]
         steady = max(growths) < 1.1 * min(growths)
         blur = 1e-14 if estimate.dropped is None else estimate.error
-        return checked(estimate, blur * growths[-1] if steady else math.inf)
+        return checked(estimate, blur * growths[-1] if steady else math.inf, tolerance)
 
     def variance(self, span: Span, order: int = 1) -> tuple[Floats, Floats]:
         """The variance of one run's frequencies, and the error of each."""
@@ -112,7 +117,7 @@ class Pair:
         matrix = np.array([column.value for column in columns]).T
         error = max(column.error for column in columns) * len(matrix) * sensitivity(matrix)
         vector = shift_vector(matrix, self.frequencies(Span(1)).value)
-        return checked(Estimate(vector, error, method=columns[0].method))
+        return Estimate(vector, error, method=columns[0].method)
 
     def _estimate(self, question: Question) -> Estimate:
         """The answer, with an error that covers reading 0.1 as a tenth or as the nearest float."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analytic.core.arrays import Floats
-from analytic.core.errors import LOOSEST, UnresolvedError
+from analytic.core.errors import LOOSEST, ToleranceError, UnresolvedError
 from analytic.markov.models import Direct
 
 BEST_AIM = 9e-11  # with the allowance for rounding, 1e-10
@@ -24,15 +24,23 @@ class Estimate:
     method: str | None = None  # the one that gave it, where several are tried
 
 
-def aim_at(cost: float) -> float:
+def aim_at(cost: float, tolerance: float | None = None) -> float:
     """The error that is good enough at this cost. It depends on no clock, so answers repeat."""
+    if tolerance is not None:
+        return min(tolerance, LOOSEST)  # past that, grids are too coarse to estimate their error
     return min(BEST_AIM * max(1, cost / CHEAP) ** 3, MODEST_AIM)
 
 
 def refine(
-    models: Iterable[Direct], answer: Callable[[Direct], Floats], aim: float = 0
+    models: Iterable[Direct],
+    answer: Callable[[Direct], Floats],
+    aim: float = 0,
+    tolerance: float | None = None,
 ) -> Estimate:
-    """The answer of the first model whose error is within its aim, or else of the last."""
+    """The answer of the first model whose error is within its aim, or else of the last.
+
+    A ``tolerance`` takes the place of the aim that grows with the cost.
+    """
     best = Estimate(np.array(math.nan), math.inf)
     values: list[Floats] = []
     for model in models:
@@ -45,17 +53,27 @@ def refine(
         best = Estimate(values[-1], error, model.chain.size, model.dropped)
         hopeless = len(values) > 4 and error > 300 * max(aim, LOOSEST)
         # Finer grids do nothing for rounding, so that much doubt is not held against the aim.
-        if error - min(model.doubt, 1e-9) <= max(aim, aim_at(model.cost)) or hopeless:
+        rounded = min(model.doubt, 1e-9)
+        if tolerance is None:
+            enough = max(aim, aim_at(model.cost)) + rounded
+        else:
+            enough = aim_at(model.cost, tolerance) if tolerance > rounded else 2 * rounded
+        if error <= enough or hopeless:
             break
     return best
 
 
-def checked(estimate: Estimate, further_error: float = 0) -> Estimate:
+def checked(
+    estimate: Estimate, further_error: float = 0, tolerance: float | None = None
+) -> Estimate:
     """Probabilities whose error is small enough to report, and covers any negative entry."""
     error, clipped = estimate.error + further_error, estimate.value.clip(0, 1)
-    if not (error <= LOOSEST and np.abs(clipped - estimate.value).max() <= error):
-        reached = f" (the finest grid that fits gives {error:.0e})" if LOOSEST < error < 0.5 else ""
-        raise UnresolvedError(f"the frequencies cannot be computed to within {LOOSEST:g}{reached}.")
+    loosest = max(LOOSEST, tolerance or 0)
+    if not (error <= loosest and np.abs(clipped - estimate.value).max() <= error):
+        reached = f" (the finest grid that fits gives {error:.0e})" if loosest < error < 0.5 else ""
+        raise UnresolvedError(f"the frequencies cannot be computed to within {loosest:g}{reached}.")
+    if tolerance is not None and error > tolerance:
+        raise ToleranceError(tolerance, error)
     return replace(estimate, value=clipped, error=error)
 
 

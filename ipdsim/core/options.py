@@ -128,6 +128,16 @@ def shift_length(value: Any) -> float:
     return math.inf if is_unbounded(value) else K(value)
 
 
+def _tolerance(value: Any) -> float:
+    number = Real("tolerance", "", -math.inf, math.inf)(value)
+    if not 0 < number < 1:
+        raise InputError(
+            f"tolerance must be above 0 and below 1, got {number:.15g}. For four decimals, "
+            "write 1e-4."
+        )
+    return number
+
+
 def _number(value: Any) -> float:
     above, slash, below = value.partition("/") if isinstance(value, str) else (value, "", "")
     return float(above) / float(below) if slash else float(above)
@@ -178,6 +188,12 @@ METHOD = Choice(
     "exact, shift (the paper's k-shift) or closure (its infinity-shift approximation).",
     ("exact", "shift", "closure"),
     default="exact",
+)
+TOLERANCE = Parsed(
+    "tolerance",
+    "Error of a frequency that is good enough, such as 1e-4. The default is 1e-10, or 5e-7 if "
+    "that is costly.",
+    _tolerance,
 )
 K = Count("k", "Rounds that the k-shift looks ahead, or inf for its limit.", 1, 10**15)
 LEVEL = Real(

@@ -107,20 +107,21 @@ class Payoffs(NamedTuple):
     sampling: Sampling | None = None
 
 
-def solved(schedule: Schedule, progress: bool) -> Payoffs:
+def solved(schedule: Schedule, progress: bool, tolerance: float | None = None) -> Payoffs:
     """The exact payoffs, with a note for each uncounted match that has none."""
     game, pending = schedule.game, schedule.meetings
     payoffs, errors = np.full((2, 2, *pending.shape), np.nan)
     lock_in, notes = {}, []
     with progress_bar("Solving", pending.sum(), shown=progress) as advance:
-        for rows, columns, frequencies in _batches(schedule):
+        batches = _batches(schedule) if tolerance is None or tolerance >= BATCH_ERROR else ()
+        for rows, columns, frequencies in batches:
             payoffs[:, rows, columns] = game.payoffs.reshape(2, -1) @ frequencies.T
             errors[:, rows, columns] = payoff_errors(game, frequencies, BATCH_ERROR * frequencies)
             pending[rows, columns] = False
             advance(len(rows))
         for row, column in np.argwhere(pending).tolist():
             try:
-                found = solved_payoffs(schedule.match(row, column), schedule.horizon)
+                found = solved_payoffs(schedule.match(row, column), schedule.horizon, tolerance)
             except UnsolvableError as error:
                 reason = f"{schedule.players[row]} against {schedule.players[column]}: {error}"
                 if schedule.self_play or row != column:

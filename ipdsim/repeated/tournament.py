@@ -199,6 +199,7 @@ def tournament(
     continuation: float | None = None,
     burn_in: int = 0,
     self_play: bool = False,
+    tolerance: float | None = None,
     simulate: bool = False,
     replicates: int | None = None,
     seed: int | None = None,
@@ -221,6 +222,8 @@ def tournament(
         The horizon of each match, as in ``solve`` or ``simulate``.
     self_play : bool
         Whether a player's match against itself counts.
+    tolerance : float, optional
+        The error that is good enough for each frequency of each match, as in ``solve``.
     simulate : bool
         Whether to play the matches, with ``replicates``, ``seed``, ``engine`` and ``threads``.
     progress : bool
@@ -236,6 +239,11 @@ def tournament(
     names, entrants = _entrants(players)
     horizon = run.horizon(options.DEFAULT_ROUNDS if simulate else None)
     schedule = Schedule(entrants, parse_game(game), parse_noise(noise), horizon, bool(self_play))
+    tolerance = None if tolerance is None else options.TOLERANCE(tolerance)
+    if simulate and tolerance is not None:
+        raise InputError(
+            f"tolerance {tolerance:g} belongs to an exact tournament: remove it, or simulate."
+        )
     if simulate:
         return Tournament(names, schedule, simulated(schedule, run))
     for option in (options.REPLICATES, *EXECUTION):
@@ -243,7 +251,7 @@ def tournament(
             raise InputError(
                 f"{option.name} {value} belongs to a simulated tournament: add simulate."
             )
-    return Tournament(names, schedule, solved(schedule, progress))
+    return Tournament(names, schedule, solved(schedule, progress, tolerance))
 
 
 def _entrants(

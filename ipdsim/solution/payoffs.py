@@ -31,11 +31,11 @@ class SolvedPayoffs:
         return _from(solution.match, frequencies, solution.error, solution.lock_in)
 
 
-def solved_payoffs(match: Match, horizon: Horizon) -> SolvedPayoffs:
+def solved_payoffs(match: Match, horizon: Horizon, tolerance: float | None = None) -> SolvedPayoffs:
     """The payoffs of ``solve``. Only learners lock in, so automata are spared its diagnostics."""
     if _are_automata(match):
-        return _from(match, *expected_frequencies(match, horizon))
-    return SolvedPayoffs.of(solve(match, **asdict(horizon)))
+        return _from(match, *expected_frequencies(match, horizon, tolerance))
+    return SolvedPayoffs.of(solve(match, **asdict(horizon), tolerance=tolerance))
 
 
 def payoff_errors(game: Game, frequencies: Floats, errors: Floats) -> Floats:

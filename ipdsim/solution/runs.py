@@ -24,11 +24,14 @@ class RunMoments:
     relaxation_time: float | None
 
 
-def expected_frequencies(match: Match, horizon: Horizon) -> tuple[Floats, float]:
+def expected_frequencies(
+    match: Match, horizon: Horizon, tolerance: float | None = None
+) -> tuple[Floats, float]:
     """The frequencies of ``solve`` and their error, without its diagnostics."""
+    tolerance = None if tolerance is None else options.TOLERANCE(tolerance)
     with solving(match, horizon) as pair:
         horizon.labels(match.game)  # refuses too many sequences
-        estimate = pair.frequencies(span_of(horizon), horizon.order)
+        estimate = pair.frequencies(span_of(horizon), horizon.order, tolerance)
     return estimate.value, estimate.error
 
 

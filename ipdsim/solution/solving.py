@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from analytic.core.arrays import Floats
-from analytic.core.errors import RoundingError, UnresolvedError
+from analytic.core.errors import RoundingError, ToleranceError, UnresolvedError
 from analytic.learners.closure import learners_closure
 from analytic.learners.scores import ScoreLearner
 from analytic.solver.lock_in import LONGEST_DWELL
@@ -28,6 +28,7 @@ def solve(
     burn_in: int = 0,
     continuation: float | None = None,
     order: int = 1,
+    tolerance: float | None = None,
 ) -> Solution:
     """The expected frequency of each outcome, with an estimate of its numerical error.
 
@@ -36,9 +37,12 @@ def solve(
     sum. ``order`` m counts sequences of m outcomes. ``shift`` gives the stationary vector of the
     paper's k-shift (k is 12 unless given, and may be inf), ``closure`` its infinity-shift equation.
 
+    With a ``tolerance`` the grids are refined until the error is within it, and no further.
+
     Raises UnsolvableError if the problem is too large or convergence cannot be shown.
     """
     method, horizon = options.METHOD(method), Horizon(rounds, burn_in, continuation, order)
+    tolerance = None if tolerance is None else options.TOLERANCE(tolerance)
     if k is not None and method != "shift":
         raise InputError(f"k {k} belongs to method shift, got method {method}.")
     if method != "exact" and horizon != Horizon():
@@ -48,16 +52,16 @@ def solve(
         )
     with solving(match, horizon) as pair:
         if method == "closure":
-            return _closure(match)
+            return _closure(match, tolerance)
         if method == "shift":
-            return _shift(match, pair, options.DEFAULT_K if k is None else k)
-        return _exact(match, pair, horizon)
+            return _shift(match, pair, options.DEFAULT_K if k is None else k, tolerance)
+        return _exact(match, pair, horizon, tolerance)
 
 
-def _exact(match: Match, pair: Pair, horizon: Horizon) -> Solution:
+def _exact(match: Match, pair: Pair, horizon: Horizon, tolerance: float | None) -> Solution:
     labels = horizon.labels(match.game)
     try:
-        estimate = pair.frequencies(span_of(horizon), horizon.order)
+        estimate = pair.frequencies(span_of(horizon), horizon.order, tolerance)
     except UnresolvedError as refusal:
         raise UnsolvableError(_explained(refusal, horizon, _states(match, pair))) from None
     return Solution(
@@ -105,10 +109,10 @@ def _states(match: Match, pair: Pair) -> tuple[LockedState, ...]:
     return tuple(states)
 
 
-def _shift(match: Match, pair: Pair, k: float | str) -> Solution:
+def _shift(match: Match, pair: Pair, k: float | str, tolerance: float | None) -> Solution:
     length = options.shift_length(k)
     try:
-        estimate = pair.shift(None if length == math.inf else int(length))
+        estimate = pair.shift(None if length == math.inf else int(length), tolerance)
     except UnresolvedError as refusal:
         raise UnsolvableError(f"for the k-shift, {refusal} Use the exact method.") from None
     frequencies = _labelled(match.game.outcomes, estimate.value)
@@ -125,11 +129,13 @@ def _shift(match: Match, pair: Pair, k: float | str) -> Solution:
     )
 
 
-def _closure(match: Match) -> Solution:
+def _closure(match: Match, tolerance: float | None) -> Solution:
     _check_closure(match)
     players = (seated_player(match, seat) for seat in (0, 1))
     row, column = (player for player in players if isinstance(player, ScoreLearner))
     closure, labels = learners_closure(row, column), match.game.outcomes
+    if tolerance is not None and closure.error > tolerance:
+        raise ToleranceError(tolerance, closure.error)
     roots = tuple(Root(_labelled(labels, root.distribution), root.stable) for root in closure.roots)
     frequencies = _labelled(labels, closure.reached)
     return Solution(match, "closure", Horizon(), frequencies, closure.error, roots=roots)

@@ -12,7 +12,7 @@ from ipdsim.verbs.outcomes import MatchMethod, match_row
 from ipdsim.verbs.verb import MATCH, PAIR, Verb, on_match
 
 K = Parsed("k", options.K.help, options.shift_length, whole=True)
-EXACT = *ENDING, options.ORDER
+EXACT = *ENDING, options.ORDER, options.TOLERANCE
 ERRORS: Columns = {"error": float, "payoff_error": float}
 
 
@@ -45,7 +45,7 @@ class Exact(Solved):
 
 class Shift(Solved):
     name = "shift"
-    options = SEAT_NOISE, K
+    options = SEAT_NOISE, K, options.TOLERANCE
     diagnostics: ClassVar[Columns] = ERRORS | {"k": float}
     approximate = True
     look: ClassVar[Mapping[str, Any]] = {"linestyle": ":", "marker": "+"}

@@ -1,7 +1,7 @@
 """``tournament``, as a command."""
 
 import ipdsim
-from ipdsim.core.options import Flag
+from ipdsim.core.options import TOLERANCE, Flag
 from ipdsim.specifications.run import ENDING, EXECUTION
 from ipdsim.verbs.simulate import REPLICATES
 from ipdsim.verbs.verb import MATCH, Argument, Verb
@@ -12,5 +12,5 @@ SIMULATE = Flag("simulate", "Play the matches instead of solving them.")
 VERB = Verb(
     lambda *players, **keywords: ipdsim.tournament(players, **keywords),
     [Argument("A B ...", "Two or more players, such as tft alld pavlov.", many=True)],
-    (*MATCH, *ENDING, SELF_PLAY, SIMULATE, REPLICATES, *EXECUTION),
+    (*MATCH, *ENDING, SELF_PLAY, TOLERANCE, SIMULATE, REPLICATES, *EXECUTION),
 )
