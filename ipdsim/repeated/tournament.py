@@ -149,8 +149,12 @@ class Tournament(Result):
 
     def to_dict(self) -> dict[str, Any]:
         schedule = self.schedule
-        data = {"players": self.players, "game": schedule.game.to_dict(), "noise": schedule.noise}
-        data |= schedule.horizon.to_dict() | {"self_play": schedule.self_play}
+        data: dict[str, Any] = {"players": self.players, "game": schedule.game.to_dict()}
+        data |= (
+            {"noise": schedule.noise}
+            | schedule.horizon.to_dict()
+            | {"self_play": schedule.self_play}
+        )
         data |= {"method": "exact" if self.seed is None else "simulate"}
         if sampling := self.found.sampling:
             data |= {"seed": self.seed, "replicates": self.replicates}
