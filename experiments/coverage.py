@@ -1,9 +1,9 @@
 """How often the intervals of ``simulate`` hold the exact value for the same horizon.
 
-    python -m experiments.coverage [--seed 2027] [--draws 200] [--seeds 200] [--only GROUP]
+    python -m experiments.coverage [--seed 2028] [--draws 200] [--seeds 200] [--only GROUP]
 
 Prints a Markdown table and the worst cases, and exits with 1 if a target is missed. The seed fixes
-the survey's draws, the random automata and the runs. The estimator was tuned on 1 and 2026.
+the survey's draws, the random automata and the runs. The estimator was tuned on 1, 2026 and 2027.
 """
 
 import argparse
@@ -166,7 +166,7 @@ def report(rows: list[Row]) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seed", type=int, default=2028)
     parser.add_argument("--draws", type=int, default=200)
     parser.add_argument("--seeds", type=int, default=200)
     parser.add_argument("--only", choices=["hard cases", "automata", "survey"])

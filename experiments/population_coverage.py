@@ -1,7 +1,7 @@
 """How often the intervals of small populations cover the truth, and how wide they are.
 
 Run with ``python -m experiments.population_coverage [FIRST_SEED [SEEDS [CASE ...]]]``. The probes
-were designed on seeds below 2,000, and those for scarce kinds on seeds below 3,000.
+and scouts were designed on seeds below 4,000.
 
 For pairs the truth comes from ``solve``. For other networks it is the mean over many disjoint
 copies, in one long simulation. Each case is judged by its worst quantity: cooperation, the payoff
@@ -17,6 +17,7 @@ from experiments.benchmarks.timing import print_table
 from ipdsim import Match, Population, simulate_population, solve
 from ipdsim.population import Graph
 from ipdsim.population.estimates import Counts
+from ipdsim.population.scouts import scouted
 from ipdsim.specifications.networks.named import Pairs
 
 DEFAULT, CLASSIC, COORDINATION = "R=1,S=-2,T=2,P=0", "R=3,S=0,T=5,P=1", "R=1,S=0,T=0,P=1"
@@ -112,6 +113,7 @@ def estimates_of(population: Population, rounds: int, seed: int) -> list[list[np
     """[replicates, group, (mean, stderr, low, high), quantity].
 
     Fewer replicates are the first of the many, with the same probes, so one simulation serves all.
+    Each number of them has its own scouts.
     """
     options = {"rounds": rounds, "seed": seed, "threads": 1, "progress": False}
     tallies = simulate_population(population, replicates=max(REPLICATES), **options).tallies
@@ -119,7 +121,9 @@ def estimates_of(population: Population, rounds: int, seed: int) -> list[list[np
     table = []
     for count in REPLICATES:
         first = Counts(*(array[:count] for array in vars(tallies.replicates).values()))
-        fewer = replace(tallies, replicates=first)
+        fewer = tallies
+        if count < max(REPLICATES):
+            fewer = scouted(replace(tallies, replicates=first, scouts=None), seed)
         groups = [fewer.counted(group) for group in (kinds, *([kind] for kind in kinds))]
         table.append(
             [np.array([g.mean, g.stderr, *np.transpose(g.interval)], float) for g in groups]
@@ -147,7 +151,7 @@ def measure(case: Case, rounds: int, seeds: range) -> list[str]:
     ]
 
 
-def main(first: str = "2000", count: str = "200", *names: str) -> None:
+def main(first: str = "4000", count: str = "200", *names: str) -> None:
     seeds, rows = range(int(first), int(first) + int(count)), []
     for name in names or CASES:
         for rounds in HORIZONS:

@@ -25,6 +25,8 @@ UNSEEN = 4
 # A standard error is withheld if one more run could move the mean by this many of them. Being 8
 # errors off then takes missing what 8 / 1.2 runs should show, a chance of 1 in 800 at most.
 MAX_LEVERAGE = 1.2
+# Poisson's upper bound is 3.7 for an event that was never met, and rises by at most 1.9 a meeting.
+MET = 1 / 2
 # Any one of a handful of runs moves their mean that much, so below this many the error is withheld
 # only if a run could lie this many standard deviations away.
 HANDFUL, OUTLYING = 16, 8
@@ -92,6 +94,21 @@ class Sample:
             possible=self.possible + other.possible,
             probes=_ends(self.probes) + _ends(other.probes),
         )
+
+    def scouted(self, scouts: Floats) -> "Sample":
+        """With its probes drawn in, given the means ``scouts[run, quantity]`` of further runs.
+
+        What counts of play beyond the replicates' range is its chance times its distance. A probe
+        stands for one such run among the replicates. With scouts, it stands for one among all the
+        runs, beside those that the scouts met. All runs must have the same length.
+        """
+        signs = np.array([[-1], [1]])
+        seen = _ends(self.totals / self.lengths[:, None])
+        met = np.maximum(signs * (scouts[:, None] - seen), 0)
+        farthest = np.maximum(signs * (_ends(self.probes) - seen), met.max(axis=0))
+        share = len(self.lengths) / (len(self.lengths) + len(scouts))
+        beyond = np.minimum(share * (farthest + MET * met.sum(axis=0)), farthest)
+        return replace(self, probes=seen + signs * beyond)
 
 
 @dataclass(frozen=True)

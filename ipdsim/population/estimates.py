@@ -44,7 +44,10 @@ class Counts:
 
 @dataclass(frozen=True, eq=False)
 class Tallies:
-    """The counts of a simulation. ``points`` are the rounds of their history, from 0 on."""
+    """The counts of a simulation. ``points`` are the rounds of their history, from 0 on.
+
+    ``scouts[run, kind, own, other]`` are the frequencies of further ordinary runs, if any.
+    """
 
     population: Population
     horizon: Horizon
@@ -52,6 +55,7 @@ class Tallies:
     replicates: Counts
     probes: Counts
     plan: Sequence[Probe]
+    scouts: Floats | None = None
 
     def counted(self, kinds: Sequence[int]) -> Estimates:
         """Among these kinds: cooperation, the payoff, then the frequency of each outcome."""
@@ -71,11 +75,15 @@ class Tallies:
         cooperation = self._cooperation_range(kinds, moves[0, :, self._action], moves[0].sum(1))
         possible = np.column_stack([cooperation / lengths[0], shares @ np.array([least, most])])
 
-        probed = np.einsum("k,pkab->pab", shares, self._probed_frequencies[:, kinds])
-        flat = probed.reshape(-1, len(payoffs))
-        probes = np.column_stack([probed[:, self._action].sum(axis=1), flat @ payoffs, flat])
+        def measured(frequencies: Floats) -> Floats:
+            means = np.einsum("k,pkab->pab", shares, frequencies[:, kinds])
+            flat = means.reshape(-1, len(payoffs))
+            return np.column_stack([means[:, self._action].sum(axis=1), flat @ payoffs, flat])
+
         probe_moves = float(self.probes.moves[:1, kinds].sum())
-        return self._estimate(kinds, totals, lengths, possible, self._pooled(probes), probe_moves)
+        probes = measured(self.probed_frequencies)
+        sample = self._sample(kinds, totals, lengths, possible, probes, probe_moves)
+        return estimate(sample if self.scouts is None else sample.scouted(measured(self.scouts)))
 
     def between(self, cuts: Sequence[int], kinds: Sequence[int]) -> Estimates:
         """Cooperation among these kinds, from each of the points ``cuts`` to the next."""
@@ -92,8 +100,8 @@ class Tallies:
         tables = np.diff(probed[:, cuts]), totals.mean(axis=0) + fallen
         probes = np.vstack([self._pooled(table) for table in tables]) / moves
         seen = np.diff(history[0, cuts], axis=0)
-        spans = [
-            self._estimate(
+        samples = [
+            self._sample(
                 kinds,
                 totals[:, [span]].astype(float),
                 np.full(len(totals), float(count)),
@@ -102,6 +110,7 @@ class Tallies:
             )
             for span, count in enumerate(moves)
         ]
+        spans = [estimate(sample) for sample in samples]
         return Estimates(
             tuple(span.mean[0] for span in spans),
             tuple(span.stderr[0] for span in spans),
@@ -109,7 +118,7 @@ class Tallies:
             tuple(dict.fromkeys(note for span in spans for note in span.notes)),
         )
 
-    def _estimate(
+    def _sample(
         self,
         kinds: Sequence[int],
         totals: Floats,
@@ -117,7 +126,7 @@ class Tallies:
         possible: Floats,
         probes: Floats,
         probed: float = 0,
-    ) -> Estimates:
+    ) -> Sample:
         """``probed`` is the number of moves in a probe, if it is not that of a replicate."""
         if self._support.fixed:
             possible = np.array([totals[0] / moves[0]] * 2)
@@ -128,9 +137,7 @@ class Tallies:
             link = network.agents / (network.link_count * self._sizes[kinds].sum())
             reach = link * np.ptp(possible, axis=0) * [[-1], [1]]
             probes = np.vstack([probes, totals.sum(axis=0) / moves.sum() + reach])
-        return estimate(
-            Sample(totals / PAIR, moves / PAIR, possible, probes, probed / PAIR or None)
-        )
+        return Sample(totals / PAIR, moves / PAIR, possible, probes, probed / PAIR or None)
 
     def _pooled(self, probed: Floats) -> Floats:
         """Means over each probe's repeats, as an event moves a mean by its average effect."""
@@ -164,8 +171,10 @@ class Tallies:
         return np.reshape(parts, changed.shape)
 
     @cached_property
-    def _probed_frequencies(self) -> Floats:
-        return self.probes.frequencies - (1 - self._credence[..., None, None]) * self._effects
+    def probed_frequencies(self) -> Floats:
+        """[probe, kind, own, other]: what chance might bring about, with the repeats pooled."""
+        discount = (1 - self._credence[..., None, None]) * self._effects
+        return self._pooled(self.probes.frequencies - discount)
 
     def _cooperation_range(
         self, kinds: Sequence[int], seen: NDArray[np.int64], moves: NDArray[np.int64]

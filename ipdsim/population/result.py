@@ -14,6 +14,7 @@ from ipdsim.core.text import write_count
 from ipdsim.core.uncertainty import MIN_REPLICATES, Estimates
 from ipdsim.players import Player
 from ipdsim.population.estimates import Tallies
+from ipdsim.population.scouts import scouted
 from ipdsim.simulation.result import UNPROBED, run_heading
 from ipdsim.specifications.match import Horizon
 from ipdsim.specifications.population import Population
@@ -82,7 +83,7 @@ class PopulationSimulation(Measures, Result):
     def of(
         cls, tallies: Tallies, seed: int, engine: str, snapshot: Snapshot
     ) -> "PopulationSimulation":
-        population = tallies.population
+        population, tallies = tallies.population, scouted(tallies, seed)
         numbers, outcomes = list(range(len(population.players))), population.game.outcomes
         whole, parts = tallies.counted(numbers), [tallies.counted([kind]) for kind in numbers]
         kinds = tuple(

@@ -23,7 +23,9 @@ from ipdsim.specifications.match import Horizon, Match
 FIRST_STREAM = 2**40  # beyond every replicate's
 # Rounds. The short ones leave play between its resting states, where some outcomes are commonest.
 # The longest saturates a memory that keeps 99% a round.
-PRELUDES = (2, 12, 512)
+# A probe may leave a lasting state early by luck: with three lengths, errors were far off in up to
+# 5 runs in 1,000 of some matches.
+PRELUDES = (2, 5, 12, 40, 128, 512)
 MAX_IMPOSED = 9  # outcomes
 MAX_ROUTED, LONGEST_ROUTE = 45, 64  # probes that are led to states of automata, and rounds
 FIRST_WINDOW = 512  # rounds, after which most probes have met their controls
@@ -78,10 +80,11 @@ class Search:
         # Each length of prelude has a stream, and the first lane of a stream is its control.
         lanes: list[tuple[int, tuple[int, ...], int]] = []
         led = _routes(match, imposed, self.total)
+        repeats = MAX_ROUTED // max(len(led), 1)
         for stream, rounds in enumerate(min(n, (self.total + 1) // 2) for n in PRELUDES):
             lanes.append((stream, (FREE,), 0))
             lanes += [(stream, (outcome,), rounds) for outcome in (SCRAMBLED, *imposed)]
-            shared = led if len(led) * len(PRELUDES) <= MAX_ROUTED else led[stream :: len(PRELUDES)]
+            shared = [one for i, one in enumerate(led) if (stream - i) % len(PRELUDES) < repeats]
             lanes += [(stream, route, len(route)) for route in shared]
         streams, scripts, lengths = zip(*lanes, strict=True)
         turns = max(map(len, scripts))
@@ -147,12 +150,16 @@ class Search:
 
 
 def _imposed(match: Match, possible: NDArray[np.bool_]) -> list[int]:
-    """Every possible outcome or, of many, the best and worst for each seat and for both."""
+    """Every possible outcome or, of many, equilibria and the best and worst for one and both."""
     outcomes = np.flatnonzero(possible)
     if len(outcomes) > MAX_IMPOSED:
-        row, column = match.game.payoffs.reshape(2, -1)[:, outcomes]
+        row, column = match.game.payoffs
+        stable = (row == row.max(axis=0)) & (column == column.max(axis=1, keepdims=True))
+        equilibria = np.flatnonzero(stable.ravel() & possible)
+        row, column = row.ravel()[outcomes], column.ravel()[outcomes]
         merits = np.array([row, column, row + column, np.minimum(row, column)])
-        outcomes = outcomes[np.union1d(merits.argmax(axis=1), merits.argmin(axis=1))]
+        extremes = outcomes[np.union1d(merits.argmax(axis=1), merits.argmin(axis=1))]
+        outcomes = np.union1d(extremes, equilibria[:: 1 + len(equilibria) // MAX_IMPOSED])
     return [int(outcome) for outcome in outcomes]
 
 
