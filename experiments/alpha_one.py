@@ -42,8 +42,9 @@ def trial(match: Match, long_run: bool) -> tuple[list[str], float]:
     burn_in, rounds, runs = (LATE, LATE, RUNS // 20) if long_run else (ROUNDS, 1, RUNS)
     run = simulate(match, burn_in=burn_in, rounds=rounds, replicates=runs, seed=1, progress=False)
     exact, played = (np.array(list(result.frequencies.values())) for result in (solution, run))
-    # An outcome that no run happened to end in has no spread, so one run's worth is added.
-    spread = np.array([error or 0 for error in run.stderr.values()]) + 1 / runs + solution.error
+    # The plain error, which the result withholds for a rare outcome. One that no run happened to
+    # end in has no spread, so one run's worth is added.
+    spread = (run.counts / rounds).std(axis=0, ddof=1) / np.sqrt(runs) + 1 / runs + solution.error
     distance = float((np.abs(exact - played) / spread).max())
     return [f"{solution.error:.0e}", f"{seconds:.1f}", f"{distance:.1f}"], distance
 

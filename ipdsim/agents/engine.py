@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ipdsim.agents.luck import Streak
 from ipdsim.agents.model import MatchModel
 from ipdsim.core.progress import Advance
-from ipdsim.specifications.jobs import Job, Record
+from ipdsim.specifications.jobs import SCRAMBLED, Job, Record
 
 ROUNDS_PER_REPORT = 1000
 
@@ -33,10 +34,10 @@ def play_probes(jobs: Sequence[Job]) -> list[Record | None]:
 def _model(job: Job, replicate: int) -> MatchModel:
     if job.preludes is None:
         return MatchModel(job.match, job.seed, replicate)
-    model = MatchModel(job.match, job.seed, int(job.preludes.streams[replicate]))
-    model.play_prelude(
-        job.preludes.outcomes[replicate].tolist(), int(job.preludes.rounds[replicate])
-    )
+    stream, outcomes = int(job.preludes.streams[replicate]), job.preludes.outcomes[replicate]
+    streak = Streak(stream) if outcomes[0] == SCRAMBLED else None
+    model = MatchModel(job.match, job.seed, stream, _streak=streak)
+    model.play_prelude(outcomes.tolist(), int(job.preludes.rounds[replicate]))
     return model
 
 

@@ -8,6 +8,7 @@ import mesa
 from ipdsim.agents.automaton import AutomatonAgent
 from ipdsim.agents.axelrod import AxelrodAgent
 from ipdsim.agents.learner import LearnerAgent
+from ipdsim.agents.luck import Streak
 from ipdsim.agents.player import PlayerAgent
 from ipdsim.agents.q_learner import QLearnerAgent
 from ipdsim.agents.rule import RuleAgent
@@ -40,7 +41,14 @@ class MatchModel(mesa.Model):  # type: ignore[misc]
     if one is set, collects after every round.
     """
 
-    def __init__(self, match: Match, seed: int | None = None, replicate: int = 0) -> None:
+    def __init__(
+        self,
+        match: Match,
+        seed: int | None = None,
+        replicate: int = 0,
+        *,
+        _streak: Streak | None = None,
+    ) -> None:
         seed = resolve_seed(seed)
         (words,) = stream_words(seed, 1, first=replicate)
         # Mesa gets a stream of its own, as it takes draws from any generator that it is given.
@@ -48,8 +56,9 @@ class MatchModel(mesa.Model):  # type: ignore[misc]
         self.match, self.game, self.noise = match, match.game, match.noise
         self.seed = seed
         self._words, self.draws = words, generator(words)
+        self._streak = _streak
         self.row, self.column = (
-            agent(self, seat, **keywords)
+            self._lucky(seat, agent)(self, seat, **keywords)
             for seat, (agent, keywords) in enumerate(map(agent_for, match.seated))
         )
         self._imposed: tuple[int, int] | None = None
@@ -73,6 +82,8 @@ class MatchModel(mesa.Model):  # type: ignore[misc]
 
         Agents are still asked for their policies, as some change their state when asked.
         """
+        for seat, agent in enumerate((self.row, self.column)):
+            agent.act, agent.meet = self._lucky(seat, agent.act), self._lucky(seat, agent.meet)
         for played in range(rounds):
             outcome = outcomes[min(played, len(outcomes) - 1)]
             if outcome == SCRAMBLED:
@@ -81,4 +92,10 @@ class MatchModel(mesa.Model):  # type: ignore[misc]
                 self._imposed = divmod(outcome, self.game.shape[1])
             self.step()
         self._imposed, self.noise = None, self.match.noise
+        for agent in self.row, self.column:
+            del agent.act, agent.meet
         self.draws.bit_generator.state = generator(self._words).bit_generator.state
+
+    def _lucky(self, seat: int, function: Callable[..., Any]) -> Callable[..., Any]:
+        streak = self._streak
+        return streak.during(self, function) if streak and seat in streak.seats else function

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ipdsim.core.results import Result, Table, show_estimate
 from ipdsim.core.text import write_count
-from ipdsim.core.uncertainty import MIN_REPLICATES, Estimates
+from ipdsim.core.uncertainty import MIN_REPLICATES, TOO_RARE, Estimates
 from ipdsim.players import Player
 from ipdsim.population.estimates import Tallies
 from ipdsim.population.scouts import scouted
@@ -163,14 +163,16 @@ class PopulationSimulation(Measures, Result):
         if len(self.kinds) > MOST_ROWS:
             for rows in cooperation, payoffs:
                 rows.insert(-1, [f"and {len(self.kinds) - MOST_ROWS:,} more kinds"])
-        parts: list[str | Table] = [
-            f"{self.heading}\n{write_count(self.links, 'link')}",
+        tables = [
             Table(["kind", "agents", "cooperation", *UNCERTAINTY], cooperation),
             Table(["kind", "payoff", *UNCERTAINTY], payoffs),
         ]
         if len(self.tallies.points) > 2:
-            parts.append(Table(["rounds", "cooperation", *UNCERTAINTY], self._decades()))
-        return [*parts, *self.notes]
+            tables.append(Table(["rounds", "cooperation", *UNCERTAINTY], self._decades()))
+        # The JSON has more numbers than these tables, and a note may be about those alone.
+        missing = any("n/a" in row for table in tables for row in table.rows)
+        notes = [note for note in self.notes if missing or note != TOO_RARE]
+        return [f"{self.heading}\n{write_count(self.links, 'link')}", *tables, *notes]
 
     def to_dict(self) -> dict[str, Any]:
         measures = [field.name for field in fields(Measures)]

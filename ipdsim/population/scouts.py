@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ipdsim.core.errors import InputError
 from ipdsim.core.uncertainty import Floats
 from ipdsim.population.estimates import Tallies
 from ipdsim.simulation.driver import engine_for
@@ -40,7 +41,11 @@ def scouted(tallies: Tallies, seed: int) -> Tallies:
     runs, probes = tallies.replicates.frequencies, tallies.probed_frequencies
     if (abs(probes - runs.mean(axis=0)) <= FAR * runs.std(axis=0) + np.finfo(float).eps).all():
         return tallies
-    return replace(tallies, scouts=_play(population, horizon.burn_in, horizon.rounds, count, seed))
+    try:
+        scouts = _play(population, horizon.burn_in, horizon.rounds, count, seed)
+    except InputError:  # a user's rule that does not compile, or fails in a rare state
+        return tallies
+    return replace(tallies, scouts=scouts)
 
 
 def _play(population: Population, burn_in: int, rounds: int, count: int, seed: int) -> Floats:

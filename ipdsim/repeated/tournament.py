@@ -139,7 +139,7 @@ class Tournament(Result):
         noise = f", noise {write_noise(schedule.noise)}" if schedule.noise else ""
         method = f"Exact payoffs over {schedule.horizon}"
         if self.seed is not None:
-            method = f"{self.replicates:,} replicates of {schedule.horizon}, seed {self.seed}"
+            method = f"{write_count(self.replicates or 0, 'replicate')} of {schedule.horizon}, seed {self.seed}"
         return f"Round robin of {len(self.players):,} players in {schedule.game}{noise}\n{method}"
 
     def report(self) -> Sequence[str | Table]:

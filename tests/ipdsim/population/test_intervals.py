@@ -192,3 +192,23 @@ def test_a_discarded_model_is_freed(network):
     del model
     gc.collect()
     assert not any(reference() for reference in references)
+
+
+def test_a_state_that_a_few_agents_almost_never_reach_costs_little_width():
+    population = Population(LEARNER, network="ring:5")
+    runs = runs_of(population, rounds=100, replicates=64)
+    truth = simulate_population(population, rounds=100, replicates=2000, seed=100, threads=1)
+    ideal = 2 * 1.96 * truth.stderr * np.sqrt(2000 / 64)
+    assert np.median([np.ptp(run.interval) for run in runs]) < 1.4 * ideal
+    assert all(run.stderr for run in runs)
+    assert_honest(cooperation(runs), truth.cooperation)
+
+
+@pytest.mark.parametrize("network", ["small-world:6", "complete:3", nx.path_graph(4)], ids=str)
+def test_scouts_are_runs_like_the_replicates(network):
+    population = Population(["learner:alpha=0.95,beta=1", LEARNER], network=network, noise=0.02)
+    options = {"rounds": 20, "burn_in": 10, "seed": 1, "threads": 1}
+    scouts = simulate_population(population, replicates=8, **options).tallies.scouts
+    runs = simulate_population(population, replicates=400, **options).tallies.replicates.frequencies
+    error = runs.std(axis=0) * np.sqrt(1 / len(scouts) + 1 / len(runs))
+    assert (abs(scouts.mean(axis=0) - runs.mean(axis=0)) < 4 * error).all()

@@ -158,3 +158,52 @@ def test_a_discarded_model_is_freed():
     del model
     gc.collect()
     assert reference() is None
+
+
+def test_a_large_game_allows_for_its_poorest_convention():
+    """One run in 170 settles on the first action. The value is from 100,000 runs."""
+    payoffs = np.diag([1.0, 2, 3, 4])
+    match = Match(Learner(0.9, 1, foregone=1), game=Game(payoffs, payoffs))
+    for seed in range(30):
+        result = ipdsim.simulate(match, rounds=100, seed=seed)
+        assert next(iter(result.interval.values()))[1] > 0.006
+
+
+@pytest.mark.parametrize("source", ["rng", "random"])
+@pytest.mark.parametrize("is_rare", [lambda u: u < 0.002, lambda u: u > 0.998])
+def test_an_agent_that_draws_a_rare_temper_of_its_own(source, is_rare):
+    class SeldomKind(ipdsim.PlayerAgent):
+        def __init__(self, model, seat):
+            super().__init__(model, seat)
+            self.kind = is_rare(getattr(self, source).random())
+
+        def policy(self):
+            return [0.99, 0.01] if self.kind else [0.01, 0.99]
+
+    result = ipdsim.simulate(Match(SeldomKind), rounds=50, replicates=16, seed=1)
+    assert result.counts[:, 3].min() > 40
+    for outcome in "CC", "CD", "DC":
+        assert result.interval[outcome][1] > 0.99 * stats.binomtest(0, 16).proportion_ci().high
+        assert result.stderr[outcome] is None
+
+
+def test_an_agent_that_draws_in_every_round_keeps_its_error():
+    class Coin(ipdsim.PlayerAgent):
+        def policy(self):
+            return np.eye(2)[self.rng.integers(2)]
+
+    result = ipdsim.simulate(Match(Coin, "allc"), rounds=50, seed=1)
+    assert np.ptp(result.interval["CC"]) < 1.3 * 2 * 1.96 * result.stderr["CC"]
+
+
+def test_scouts_draw_a_probe_in_only_as_far_as_its_play_is_rare():
+    means = 0.1 + 0.001 * stats.norm.ppf((np.arange(64) + 0.5) / 64)
+    sample, scouts = of_means(means, [[0.9]]), np.tile(means, 30)[:, None]
+    never, often = (
+        estimate(sample.scouted(np.where(np.arange(1920)[:, None] < hits, 0.9, scouts)))
+        for hits in (0, 40)
+    )
+    # Clopper and Pearson's bounds on the chance, from all 1,984 runs.
+    bounds = [0.1 + 0.8 * stats.binomtest(hits, 1984).proportion_ci().high for hits in (0, 40)]
+    assert bounds[0] < never.interval[0][1] < 0.103
+    assert bounds[1] < often.interval[0][1] <= estimate(sample).interval[0][1]
