@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ipdsim.core.results import Table, show, show_interval, show_solved
+from ipdsim.core.results import Table, show_estimate, show_solved
 from ipdsim.solution.payoffs import early_payoffs
 
 if TYPE_CHECKING:
@@ -35,8 +35,9 @@ def _ranking(result: "Tournament") -> Table:
         "score": [LOCKED * bool(s.locked) + show_solved(s.score, s.error or 0) for s in ranking],
     }
     if result.seed is not None:
-        columns["95% interval"] = [show_interval(*s.interval) for s in ranking if s.interval]
-        columns["standard error"] = [show(standing.stderr) for standing in ranking]
+        cells = [show_estimate(s.score, s.interval, s.stderr) for s in ranking if s.interval]
+        for place, name in enumerate(("score", "95% interval", "standard error")):
+            columns[name] = [row[place] for row in cells]
     if not result.schedule.horizon.is_long_run:
         columns["total"] = [f"{standing.total:.8g}" for standing in ranking]
     return Table(list(columns), list(zip(*columns.values(), strict=True)), labels=2)

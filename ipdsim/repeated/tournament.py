@@ -13,6 +13,7 @@ from analytic.core.arrays import Floats
 from ipdsim.core import options
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.core.results import Result, Table
+from ipdsim.core.text import write_count
 from ipdsim.games import Game, parse_game
 from ipdsim.players import Player, PlayerLike, parse_player
 from ipdsim.repeated.schedule import Payoffs, Schedule, simulated, solved
@@ -139,7 +140,8 @@ class Tournament(Result):
         noise = f", noise {write_noise(schedule.noise)}" if schedule.noise else ""
         method = f"Exact payoffs over {schedule.horizon}"
         if self.seed is not None:
-            method = f"{write_count(self.replicates or 0, 'replicate')} of {schedule.horizon}, seed {self.seed}"
+            runs = write_count(self.replicates or 0, "replicate")
+            method = f"{runs} of {schedule.horizon}, seed {self.seed}"
         return f"Round robin of {len(self.players):,} players in {schedule.game}{noise}\n{method}"
 
     def report(self) -> Sequence[str | Table]:

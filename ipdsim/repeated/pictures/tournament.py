@@ -68,7 +68,7 @@ def _draw_matrix(
         texts = np.char.mod("%.3g", payoffs).astype(object)
         if sampling and len(names) <= MAX_INTERVALS:
             low, high = (np.char.mod("%.3g", end[seat][cells]) for end in sampling.interval)
-            texts = texts + "\n(" + low + " to\n" + high + ")"
+            texts = np.where(low == high, texts, texts + "\n(" + low + " to\n" + high + ")")
     sns.heatmap(
         payoffs,
         ax=axes,

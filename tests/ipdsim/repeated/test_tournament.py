@@ -179,3 +179,11 @@ def test_the_interval_of_a_score_allows_for_play_that_no_run_met():
         frame = run.to_frame().loc[exact.index]
         covered += exact.between(frame.low, frame.high).all()
     assert covered >= 9
+
+
+def test_a_simulated_score_is_printed_to_the_digits_of_its_error():
+    options = {"game": "pd", "rounds": 200, "simulate": True, "seed": 1}
+    lines = str(tournament(["grim", "random", "alld"], replicates=5, **options)).splitlines()
+    cells = lines[5].split()
+    assert [*cells[1:3], cells[6]] == ["grim", "2.015", "0.025"]
+    assert "1 replicate of" in tournament(["tft", "alld"], replicates=1, **options).heading

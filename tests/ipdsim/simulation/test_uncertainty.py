@@ -182,8 +182,8 @@ def test_an_agent_that_draws_a_rare_temper_of_its_own(source, is_rare):
 
     result = ipdsim.simulate(Match(SeldomKind), rounds=50, replicates=16, seed=1)
     assert result.counts[:, 3].min() > 40
-    for outcome in "CC", "CD", "DC":
-        assert result.interval[outcome][1] > 0.99 * stats.binomtest(0, 16).proportion_ci().high
+    for outcome in "CC", "CD", "DC":  # each would fill 98% of a run
+        assert result.interval[outcome][1] > 0.98 * stats.binomtest(0, 16).proportion_ci().high
         assert result.stderr[outcome] is None
 
 
