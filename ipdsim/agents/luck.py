@@ -50,5 +50,6 @@ def _untempered(words: NDArray[np.uint32]) -> NDArray[np.uint32]:
     for shift, mask in (-18, 0xFFFFFFFF), (15, 0xEFC60000), (7, 0x9D2C5680), (-11, 0xFFFFFFFF):
         tempered = words
         for _ in range(32 // abs(shift)):  # each pass makes that many more bits right
-            words = tempered ^ ((words << shift if shift > 0 else words >> -shift) & mask)
+            moved = words << shift if shift > 0 else words >> -shift
+            words = (tempered ^ (moved & mask)).astype(np.uint32)
     return words
