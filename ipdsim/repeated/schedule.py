@@ -107,13 +107,22 @@ class Payoffs(NamedTuple):
     sampling: Sampling | None = None
 
 
-def solved(schedule: Schedule, progress: bool, tolerance: float | None = None) -> Payoffs:
-    """The exact payoffs, with a note for each uncounted match that has none."""
-    game, pending = schedule.game, schedule.meetings
+def solved(
+    schedule: Schedule,
+    progress: bool,
+    tolerance: float | None = None,
+    only: NDArray[np.bool_] | None = None,
+) -> Payoffs:
+    """The exact payoffs, with a note for each uncounted match that has none.
+
+    ``only`` picks some of the meetings, and leaves NaN for the rest.
+    """
+    game, meetings = schedule.game, schedule.meetings if only is None else only
+    pending = meetings.copy()
     payoffs, errors = np.full((2, 2, *pending.shape), np.nan)
     lock_in, notes = {}, []
     with progress_bar("Solving", pending.sum(), shown=progress) as advance:
-        batches = _batches(schedule) if tolerance is None or tolerance >= BATCH_ERROR else ()
+        batches = _batches(schedule, meetings) if (tolerance or BATCH_ERROR) >= BATCH_ERROR else ()
         for rows, columns, frequencies in batches:
             payoffs[:, rows, columns] = game.payoffs.reshape(2, -1) @ frequencies.T
             errors[:, rows, columns] = payoff_errors(game, frequencies, BATCH_ERROR * frequencies)
@@ -154,9 +163,11 @@ def _kinds(schedule: Schedule, seat: int) -> Iterator[_Kind]:
         yield _Kind(np.array(list(rivals)), next(iter(rivals.values())), policies)
 
 
-def _batches(schedule: Schedule) -> Iterator[tuple[Indices, Indices, Floats]]:
+def _batches(
+    schedule: Schedule, meetings: NDArray[np.bool_]
+) -> Iterator[tuple[Indices, Indices, Floats]]:
     """Row players, column players and frequencies, for the matches that can be solved together."""
-    meetings, horizon = schedule.meetings, schedule.horizon
+    horizon = schedule.horizon
     for first, second in product(_kinds(schedule, 0), _kinds(schedule, 1)):
         if len(first.places) * len(second.places) < SMALLEST_BATCH:
             continue

@@ -17,6 +17,7 @@ from ipdsim.core.text import write_count
 from ipdsim.games import Game, parse_game
 from ipdsim.players import Player, PlayerLike, parse_player
 from ipdsim.repeated.schedule import Payoffs, Schedule, simulated, solved
+from ipdsim.repeated.slow_starts import slow_start_notes
 from ipdsim.solution import LockedState
 from ipdsim.solution.payoffs import early_payoffs, lock_in_data
 from ipdsim.specifications.match import parse_noise, write_noise
@@ -257,7 +258,9 @@ def tournament(
             raise InputError(
                 f"{option.name} {value} belongs to a simulated tournament: add simulate."
             )
-    return Tournament(names, schedule, solved(schedule, progress, tolerance))
+    found = solved(schedule, progress, tolerance)
+    notes = *found.notes, *slow_start_notes(schedule, found.values, names)
+    return Tournament(names, schedule, found._replace(notes=notes))
 
 
 def _entrants(

@@ -187,3 +187,12 @@ def test_a_simulated_score_is_printed_to_the_digits_of_its_error():
     cells = lines[5].split()
     assert [*cells[1:3], cells[6]] == ["grim", "2.015", "0.025"]
     assert "1 replicate of" in tournament(["tft", "alld"], replicates=1, **options).heading
+
+
+def test_automata_that_are_slow_to_reach_their_long_run_are_named():
+    # Two grims keep the peace for 1 / (2 x noise) rounds: over 100,000, for 1 - 1 / e of them.
+    early = 1 + 2 * (1 - np.exp(-1))
+    (note,) = tournament(["grim", "alld"], game="pd", noise=5e-6).notes
+    assert f"gets {early:.3g} a round over the first 100,000, and 1 in the long run" in note
+    assert not tournament(["grim", "tft", "pavlov"], game="pd", noise=0.001).notes
+    assert not tournament(["grim", "tft"], game="pd", noise=5e-6, rounds=100).notes
