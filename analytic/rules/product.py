@@ -1,0 +1,70 @@
+"""The chain of two axes. With a function of the state as a matrix G [row's node, column's node],
+
+    K_x G = (the row's move for x) G (the column's move for x)^T.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from analytic.core.arrays import Floats
+from analytic.markov.chain import Step
+from analytic.rules.axes import Axis, Matrix
+
+
+class Product:
+    def __init__(self, row: Axis, column: Axis) -> None:
+        self.axes = row, column
+        self.shape = len(row.nodes), len(column.nodes)
+        self.size, self.outcomes = self.shape[0] * self.shape[1], row.table.outcomes
+        self.memory = max(row.memory, column.memory)
+        self._moves = list(zip(row.moves, column.moves, strict=True))
+        self._transposed = [(first.T, second.T) for first, second in self._moves]
+
+    @cached_property
+    def chances(self) -> Floats:
+        return np.array([np.outer(a.sum(axis=1), b.sum(axis=1)).ravel() for a, b in self._moves])
+
+    @cached_property
+    def log_chances(self) -> Floats:
+        row, column = (axis.table.log_policies(axis.nodes).T for axis in self.axes)
+        return np.asarray(row[:, None, :, None] + column[None, :, None, :]).reshape(-1, self.size)
+
+    def at(self, row: int, column: int) -> Floats:
+        """The distribution that is certain of this pair of the players' states."""
+        first, second = (a.weights([n]) for a, n in zip(self.axes, (row, column), strict=True))
+        return np.outer(first.sum(axis=0), second.sum(axis=0)).ravel()
+
+    def start(self) -> Floats:
+        return self._start.copy()
+
+    def after(self, outcome: int) -> Floats:
+        return self.at(*(axis.table.openings()[outcome] for axis in self.axes))
+
+    def forward(self, distribution: Floats, weights: Floats | None = None) -> Floats:
+        return self._applied(self._transposed, distribution, weights)
+
+    def backward(self, values: Floats, weights: Floats | None = None) -> Floats:
+        return self._applied(self._moves, values, weights)
+
+    def landing(self, stencil: int) -> Step:
+        pairs = list(zip(*(axis.landings(stencil) for axis in self.axes), strict=True))
+        return lambda values: np.array([self._applied([pair], values) for pair in pairs])
+
+    def probe(self, generator: np.random.Generator) -> Floats:
+        return np.outer(*(1 + axis.probe(generator) / 2 for axis in self.axes)).ravel()
+
+    @cached_property
+    def _start(self) -> Floats:
+        return self.at(0, 0)
+
+    def _applied(
+        self, pairs: list[tuple[Matrix, Matrix]], vector: Floats, weights: Floats | None = None
+    ) -> Floats:
+        matrix, total = vector.reshape(self.shape), np.zeros(self.shape)
+        for outcome, (first, second) in enumerate(pairs):
+            if weights is None:
+                total += first @ matrix @ second.T
+            elif weights[outcome]:
+                total += weights[outcome] * (first @ matrix @ second.T)
+        return total.ravel()
