@@ -89,7 +89,7 @@ class LearnerLadder(Ladder):
 
     @cached_property
     def parts(self) -> tuple[Player, Player]:
-        return _machine_if_finite(self.players[0]), _machine_if_finite(self.players[1])
+        return machine_if_finite(self.players[0]), machine_if_finite(self.players[1])
 
     def _grids(self, density: float, rounds: float) -> Transfer:
         row, column = self.parts
@@ -134,7 +134,7 @@ def _after(player: Player, outcome: int) -> Player:
     return replace(player, start=int(player.successors[player.start, outcome]))
 
 
-def _machine_if_finite(player: Player) -> Player:
+def machine_if_finite(player: Player) -> Player:
     if isinstance(player, Machine) or player.window is None:
         return player
     _check_window(len(player.credits), player.window, MAX_TRANSITIONS)

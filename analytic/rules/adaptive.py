@@ -60,7 +60,8 @@ class Table:
     def __init__(
         self, player: Adaptive, seat: int, shape: tuple[int, int], met: Iterable[int]
     ) -> None:
-        self.player, self.actions, self.outcomes = player, shape[seat], math.prod(shape)
+        self.player, self.seat, self.shape = player, seat, shape
+        self.actions, self.outcomes = shape[seat], math.prod(shape)
         pairs, others = [divmod(x, shape[1]) for x in range(self.outcomes)], set(met)
         self.own = [pair[seat] for pair in pairs]  # [outcome]
         self.usual = [x for x, pair in enumerate(pairs) if pair[1 - seat] in others]

@@ -9,7 +9,8 @@ sample on which interpolation is well conditioned.
 """
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -19,6 +20,7 @@ from analytic.core.arrays import Floats, Indices
 from analytic.core.errors import UnresolvedError
 from analytic.rules.adaptive import Table
 from analytic.rules.chart import Chart
+from analytic.rules.enumeration import machine
 from analytic.rules.reach import Reach
 
 Matrix = Any  # dense, or for a large machine sparse
@@ -27,7 +29,9 @@ LEVERAGE = 0.5  # which takes about three states for each polynomial
 INVISIBLE = 1e-11  # a polynomial of size 1 on the box, and this small on the sample, is left out
 KNOWN = 8  # states to choose from, for each polynomial
 MAX_PASSES = 40
-CERTAIN_WEIGHT = 1e4  # of a state that may absorb play, where a misfit would act as a leak
+CERTAIN_WEIGHT = 10**10  # of a state that may absorb play, where a misfit would act as a leak
+PLAY_WEIGHT = 100  # of the visited states together, as a multiple of the sample's
+VISITS = 20  # of them are used, for each polynomial
 LARGEST_DENSE = 200
 
 
@@ -35,7 +39,13 @@ class Axis(Protocol):
     table: Table
     nodes: list[int]
     memory: float
+    dimension: int  # 0 if it is exact
     checked: list[int]  # states that show how well the moves fit
+    ends: dict[int, int]  # where repeating each outcome leads
+
+    @property
+    def misfit(self) -> float:
+        """The most by which a polynomial misses the chance of one or two of its actions."""
 
     @property
     def moves(self) -> Sequence[Matrix]:
@@ -43,6 +53,9 @@ class Axis(Protocol):
 
     def weights(self, numbers: Sequence[int]) -> Matrix:
         """[state, node]: what takes a function from the nodes to these states."""
+
+    def fitted(self, function: Callable[[list[int]], Floats]) -> Floats:
+        """[node, ...]: the axis's nearest to a function that takes states to [state, ...]."""
 
     def landings(self, stencil: int) -> Sequence[Matrix]:
         """[outcome][node, node]: the same where each node leads, from this many near nodes."""
@@ -60,8 +73,14 @@ def branches(axis: Axis, numbers: Sequence[int]) -> list[Matrix]:
 
 
 class ExactAxis:
-    def __init__(self, table: Table, nodes: list[int], memory: float) -> None:
-        self.table, self.nodes, self.memory = table, nodes, memory
+    dimension, misfit = 0, 0.0
+
+    def __init__(self, table: Table, nodes: list[int]) -> None:
+        self.table, self.nodes = table, nodes
+        self.memory: float = machine(table, nodes).memory
+        self.ends = dict.fromkeys(table.usual, 0)
+        for outcome in list(self.ends) * math.ceil(self.memory):
+            self.ends[outcome] = table.successors(self.ends[outcome])[outcome]
         self.checked = nodes[:: -(-len(nodes) // LARGEST_DENSE)]
         self._places = {number: place for place, number in enumerate(nodes)}
 
@@ -79,6 +98,9 @@ class ExactAxis:
         entries = np.ones(len(places)), (np.arange(len(places)), places)
         return csr_array(entries, shape=(len(places), len(self.nodes)))
 
+    def fitted(self, function: Callable[[list[int]], Floats]) -> Floats:
+        return function(self.nodes)
+
     def landings(self, stencil: int) -> Sequence[Matrix]:
         return list(map(self.weights, zip(*map(self.table.successors, self.nodes), strict=True)))
 
@@ -87,13 +109,23 @@ class ExactAxis:
 
 
 class FittedAxis:
-    """With about ``count`` polynomials. Its sample extends that of the ``coarser`` axis."""
+    """With about ``count`` polynomials. Its sample extends that of the ``coarser`` axis.
+
+    The states that play ``visited`` weigh more in the fit, since an error counts where play is.
+    """
 
     def __init__(
-        self, reach: Reach, chart: Chart, count: int, coarser: "FittedAxis | None" = None
+        self,
+        reach: Reach,
+        chart: Chart,
+        count: int,
+        coarser: "FittedAxis | None" = None,
+        visited: Indices | None = None,
     ) -> None:
         self.table, self.memory = reach.table, reach.memory
+        self.dimension, self.ends = reach.hull.dimension, reach.ends
         self.reach, self.chart, self._count = reach, chart, count
+        self._visited = np.zeros(0, np.intp) if visited is None else visited.ravel()
         self._generator = np.random.default_rng(count)
         reach.fill(KNOWN * count)
         first = coarser.sample if coarser else list(dict.fromkeys([0, *reach.ends.values()]))
@@ -114,13 +146,35 @@ class FittedAxis:
 
     @cached_property
     def moves(self) -> Sequence[Matrix]:
-        ends = set(self.reach.ends.values())
-        certain = [n in ends and max(self.table.log_policy(n)) > -1e-12 for n in self.sample]
-        scales = np.where(certain, CERTAIN_WEIGHT, 1.0)
-        order = np.argsort(-scales, kind="stable")  # QR keeps its digits if heavy rows come first
-        q, r = np.linalg.qr((scales[:, None] * self._basis)[order])
-        fit = self._basis[self._rows] @ np.linalg.solve(r, q.T * scales[order])
-        return [fit @ branch for branch in branches(self, [self.sample[row] for row in order])]
+        numbers, fit = self._fit
+        return [fit @ branch for branch in branches(self, numbers)]
+
+    @cached_property
+    def misfit(self) -> float:
+        table = self.table
+        chances = np.exp(table.log_policies(self.sample))
+        images = zip(*map(table.successors, self.sample), strict=True)
+        pairs = zip(table.own, images, strict=True)
+        twice = [chances[:, [own]] * np.exp(table.log_policies(each)) for own, each in pairs]
+        targets = np.column_stack([chances, *twice])
+        return float(np.abs(targets - self._basis @ (self._basis.T @ targets)).max())
+
+    @cached_property
+    def _fit(self) -> tuple[list[int], Floats]:
+        """Some states, and [node, state]: weighted least squares on them."""
+        weights = Counter(self.sample)
+        visited = self._generator.permutation(self._visited)[: VISITS * self._count].tolist()
+        share = math.ceil(PLAY_WEIGHT * len(self.sample) / max(len(visited), 1))
+        for number in visited:
+            weights[number] += share
+        for end in set(self.ends.values()) & weights.keys():
+            if max(self.table.log_policy(end)) > -1e-12:
+                weights[end] += CERTAIN_WEIGHT
+        # QR keeps its digits if the heavy rows come first.
+        numbers = [number for number, _ in weights.most_common()]
+        scales = np.sqrt([weights[number] for number in numbers])
+        q, r = np.linalg.qr(scales[:, None] * self._orthonormal(numbers))
+        return numbers, self._basis[self._rows] @ np.linalg.inv(r) @ (q.T * scales)
 
     def weights(self, numbers: Sequence[int]) -> Matrix:
         if not self.reach.hull.holds(self.table.array(numbers)):
@@ -129,8 +183,12 @@ class FittedAxis:
             )
         return self._orthonormal(numbers) @ self._from_nodes
 
+    def fitted(self, function: Callable[[list[int]], Floats]) -> Floats:
+        numbers, fit = self._fit
+        return fit @ function(numbers)
+
     def landings(self, stencil: int) -> Sequence[Matrix]:
-        if self.reach.hull.dimension > 1:
+        if self.dimension > 1:
             raise UnresolvedError("rare crossings are followed with one moving coordinate only.")
         images = zip(*map(self.table.successors, self.nodes), strict=True)
         nodes = self._line(self.nodes, stencil)

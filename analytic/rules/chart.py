@@ -60,8 +60,7 @@ class Chart:
         plain = [
             Coordinate(source, column.min(), column.max(), _degree(column))
             for source, column in values.items()
-            if np.isfinite(column).all() and np.ptp(column) > 1e-9 * np.abs(column).max()
-            or 0 <= source
+            if source >= 0 or _varies(column)
         ]
         spread = np.column_stack([each.placed(values[each.source]) for each in plain])
         rows = _farthest(spread, tried)
@@ -111,7 +110,9 @@ class Chart:
         degrees = np.indices([int(min(each.degree + 1, most)) for each in self.coordinates])
         degrees = degrees.reshape(len(degrees), -1)
         totals = degrees[0] + self.aspect * degrees[-1]
-        near = np.flatnonzero(totals <= np.partition(totals, min(count, len(totals)) - 1)[:count].max())
+        near = np.flatnonzero(
+            totals <= np.partition(totals, min(count, len(totals)) - 1)[:count].max()
+        )
         return degrees[:, near[totals[near].argsort(kind="stable")[:count]]]
 
     def _changed(self, place: int, evenest: dict[int, float]) -> Iterator["Chart"]:
@@ -132,6 +133,10 @@ def _source(reach: Reach, source: int, numbers: Sequence[int]) -> Floats:
             return np.asarray(np.exp(logs[:, 0]) if source == CHANCE else logs[:, 0] - logs[:, -1])
     coordinates = reach.hull.coordinates(reach.table.array(numbers))
     return np.asarray(coordinates.sum(axis=1) if source == SUM else coordinates[:, source])
+
+
+def _varies(values: Floats) -> bool:
+    return bool(np.isfinite(values).all() and np.ptp(values) > 1e-9 * np.abs(values).max())
 
 
 def _degree(values: Floats) -> float:

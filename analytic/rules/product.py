@@ -1,8 +1,9 @@
 """The chain of two axes. With a function of the state as a matrix G [row's node, column's node],
 
-    K_x G = (the row's move for x) G (the column's move for x)^T.
+K_x G = (the row's move for x) G (the column's move for x)^T.
 """
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -11,15 +12,29 @@ from analytic.core.arrays import Floats
 from analytic.markov.chain import Step
 from analytic.rules.axes import Axis, Matrix
 
+MOST_POLYNOMIALS = 400  # an axis with more nodes is a machine, and sparse
+
 
 class Product:
-    def __init__(self, row: Axis, column: Axis) -> None:
-        self.axes = row, column
+    def __init__(self, row: Axis, column: Axis, rounds: float = math.inf) -> None:
+        self.axes, self.rounds = (row, column), rounds  # after which the axes may not hold
         self.shape = len(row.nodes), len(column.nodes)
         self.size, self.outcomes = self.shape[0] * self.shape[1], row.table.outcomes
         self.memory = max(row.memory, column.memory)
+        self.work = self.work_of(*self.shape, self.outcomes, self.memory)
         self._moves = list(zip(row.moves, column.moves, strict=True))
         self._transposed = [(first.T, second.T) for first, second in self._moves]
+
+    @staticmethod
+    def work_of(first: int, second: int, outcomes: int, memory: float) -> float:
+        """Products in a memory of rounds, and in fitting. A question takes about 1 ns for each."""
+        dense = sum(count if count <= MOST_POLYNOMIALS else 30 for count in (first, second))
+        fitting = sum(count**3 for count in (first, second) if count <= MOST_POLYNOMIALS)
+        return outcomes * (2 * first * second * dense * memory + 3 * fitting)
+
+    @property
+    def misfit(self) -> float:
+        return max(axis.misfit for axis in self.axes)
 
     @cached_property
     def chances(self) -> Floats:

@@ -10,6 +10,7 @@ from itertools import product
 
 import numpy as np
 
+from analytic.core.arrays import Floats, Indices
 from analytic.core.errors import UnresolvedError
 from analytic.rules.adaptive import Table
 from analytic.rules.hull import Hull
@@ -35,6 +36,7 @@ class Reach:
         runs = [self._repeated(0, outcome, PATIENCE) for outcome in table.usual]
         self.ends = {x: run[-1] for x, run in zip(table.usual, runs, strict=True)}
         self.memory = min(len(runs) / (sum(map(self._pace, runs)) or len(runs)), depth)
+        self.is_abrupt = all(map(self._ends_abruptly, runs))  # as a machine's do
         for end, outcome in product(dict.fromkeys(self.ends.values()), table.usual):
             self._repeated(end, outcome, 0)
         self._repeated(0, None, 64)
@@ -47,6 +49,12 @@ class Reach:
         for image in found:
             self.ages[image] = min(self.ages.get(image, age), age)
         return found
+
+    def add(self, states: Indices) -> None:
+        """From [round, run] of play."""
+        for age, numbers in enumerate(states.tolist()):
+            for number in numbers:
+                self.ages[number] = min(self.ages.get(number, age), age)
 
     def fill(self, size: int) -> None:
         """Walk from known states, for as many rounds as it should take to have this many."""
@@ -88,9 +96,10 @@ class Reach:
             even = len(run) > STEADY and growth[widening].max() > 0.9 * before
             if self.depth == math.inf and (even or len(run) > LONGEST):
                 coordinate = int(widening.argmax())
+                value = self.table.states[run[-1]][coordinate]
                 raise UnboundedError(
                     f"state[{coordinate}] of {self.table.player.name} is still growing or falling "
-                    f"after {len(run) - 1:,} rounds, at {self.table.states[run[-1]][coordinate]:.6g}."
+                    f"after {len(run) - 1:,} rounds, at {value:.6g}."
                 )
             before = growth[widening].max(initial=0)
 
@@ -100,11 +109,16 @@ class Reach:
         triples = zip(states[0], states[number], states[image], strict=True)
         return all(abs(new - old) <= 1e-17 * abs(new - first) for first, old, new in triples)
 
-    def _widen(self, numbers: list[int]) -> np.ndarray:
+    def _widen(self, numbers: list[int]) -> Floats:
         states, widths = self.table.array(numbers), self._high - self._low
         self._low = np.minimum(self._low, states.min(axis=0))
         self._high = np.maximum(self._high, states.max(axis=0))
         return np.asarray(self._high - self._low - widths)
+
+    def _ends_abruptly(self, run: list[int]) -> bool:
+        steps = np.abs(np.diff(self.table.array(run), axis=0)) / (self._high - self._low + 1e-300)
+        sizes = steps.max(axis=1, initial=0)
+        return bool((sizes[sizes > 0][-1:] > 1e-6).all())
 
     def _pace(self, run: list[int]) -> float:
         """About the share of the way to its end that a run covers in a round."""

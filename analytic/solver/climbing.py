@@ -12,7 +12,7 @@ from analytic.markov.chain import Span
 from analytic.markov.ladder import Ladder
 from analytic.markov.models import Direct, rounding
 from analytic.markov.orbit import is_dense
-from analytic.solver.lock_in import LockIn, States
+from analytic.solver.lock_in import LockIn, Reduction, States
 from analytic.solver.methods import Question
 from analytic.solver.refinement import Estimate, refine
 
@@ -21,9 +21,9 @@ DIRECT = 2e5  # rounds of play or of relaxation up to which the chain is followe
 
 
 class Climbing:
-    def __init__(self, ladder: Ladder) -> None:
+    def __init__(self, ladder: Ladder, lock_in: Reduction | None = None) -> None:
         self.ladder = ladder
-        self._lock_in = LockIn(ladder)
+        self._lock_in = lock_in or LockIn(ladder)
 
     def estimate(self, question: Question) -> Estimate:
         models = self.models(question.span, question.tolerance)
@@ -45,7 +45,7 @@ class Climbing:
             yield Direct(chain, rounding(remembered))
 
     def relaxation_time(self) -> float | None:
-        time = self._direct_relaxation
+        time = self.direct_relaxation
         if time is not None and time <= DIRECT:
             return time
         if self._states is not None:
@@ -57,7 +57,7 @@ class Climbing:
 
     @cached_property
     def _states(self) -> States | None:
-        time = self._direct_relaxation
+        time = self.direct_relaxation
         if not self.ladder.learns or (time is not None and time < LOCKED):
             return None
         try:
@@ -66,7 +66,7 @@ class Climbing:
             return None
 
     @cached_property
-    def _direct_relaxation(self) -> float | None:
+    def direct_relaxation(self) -> float | None:
         """On grids, any time far past what is followed directly is given as infinite."""
         cap = 10 * DIRECT
         try:
@@ -83,9 +83,9 @@ class Climbing:
     def _remembered(self, span: Span | None) -> float:
         """For how many rounds an error of one round can pile up."""
         rounds = math.inf if span is None else span.burn_in + span.weight
-        if rounds <= 1e4 or self._direct_relaxation is None:
+        if rounds <= 1e4 or self.direct_relaxation is None:
             return rounds
-        return min(rounds, self._direct_relaxation)
+        return min(rounds, self.direct_relaxation)
 
 
 def is_positive(ladder: Ladder, span: Span | None) -> bool:

@@ -7,8 +7,9 @@ possible is added to the error of the answer.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -38,7 +39,15 @@ class States:
     errors: Floats  # of those two, for each state
     log_dwell_times: Floats
     log_dwell_errors: Floats
-    relaxation_time: float
+    relaxation_time: float | None
+
+
+class Reduction(Protocol):
+    """Reduces a ladder's chains to their wells."""
+
+    def models(self, span: Span | None, tolerance: float | None = None) -> Iterator[Direct]: ...
+
+    def states(self) -> States | None: ...
 
 
 class LockIn:
@@ -49,22 +58,13 @@ class LockIn:
 
     def models(self, span: Span | None, tolerance: float | None = None) -> Iterator[Direct]:
         """Ever finer models for questions about this span."""
-        for model in self._reduced(span, tolerance):
-            try:
-                cycling = span is not None and not model.unsettled() < 1e-3
-            except UnresolvedError:
-                continue
-            if not cycling:
-                yield model
-            elif span is not None and len(model.wells) == 1:
-                # The wells know nothing of a cycle's phase. With one well, nothing else is slow.
-                yield Direct(model.chain, rounding(model.wells.settling + span.end / span.weight))
+        return followed(self._reduced(span, tolerance), span)
 
     def states(self) -> States | None:
         """None if there is only one well, or if they cannot be resolved."""
         history: list[Locked] = []
         states = None
-        for chain, density, wells in self._rungs():
+        for chain, density, wells in self.rungs():
             if not _is_affordable(chain, density, wells):
                 break
             if (model := self._measured(chain, density, wells)) is None:
@@ -83,7 +83,7 @@ class LockIn:
     def _reduced(self, span: Span | None, tolerance: float | None) -> Iterator[Locked]:
         """Once the crossings are good enough for the span, later rungs keep them."""
         history: list[Locked] = []
-        for chain, density, wells in self._rungs():
+        for chain, density, wells in self.rungs():
             if history and len(history[-1].wells) != len(wells):
                 history = []
             doubt = sum(_doubts(history, span))
@@ -96,7 +96,7 @@ class LockIn:
                 history.append(model)
                 yield Locked(chain, wells, model.crossings, _doubts(history, span)[0])
 
-    def _rungs(self) -> Iterator[tuple[Chain, float, Wells]]:
+    def rungs(self) -> Iterator[tuple[Chain, float, Wells]]:
         previous: tuple[Chain, Wells] | None = None
         failures = 0
         for rung, (density, chain) in enumerate(self.ladder.rungs(most=MAX_COST)):
@@ -127,6 +127,20 @@ class LockIn:
                 self._crossings[density] = None
         found = self._crossings[density]
         return None if found is None else Locked(chain, wells, found)
+
+
+def followed(reduced: Iterable[Locked], span: Span | None) -> Iterator[Direct]:
+    """Those of these models that can follow play through the span."""
+    for model in reduced:
+        try:
+            cycling = span is not None and not model.unsettled() < 1e-3
+        except UnresolvedError:
+            continue
+        if not cycling:
+            yield model
+        elif span is not None and len(model.wells) == 1:
+            # The wells know nothing of a cycle's phase. With one well, nothing else is slow.
+            yield Direct(model.chain, rounding(model.wells.settling + span.end / span.weight))
 
 
 def _is_affordable(chain: Chain, density: float, wells: Wells) -> bool:

@@ -63,6 +63,8 @@ class Pair:
             matrix = shift_matrix(model, k)
             if not np.isfinite(matrix).all():
                 raise UnresolvedError
+            if model.exact:  # whatever was tried before it
+                matrices.clear()
             matrices.append(matrix)
             return shift_vector(matrix, model.chain.chances @ model.chain.start())
 
@@ -86,6 +88,8 @@ class Pair:
         def answer(model: Direct) -> Floats:
             overhead = 3e3 if is_dense(model.chain) else 1e5
             _check_order(model, order, order * (cost(model.chain) + overhead))
+            if model.exact:
+                values.clear()
             values.append(np.maximum(model.variance(span, order), 0))
             lost = 0 if model.dropped is None else 2 * model.doubt
             doubts.append((model.variance_doubt(span) + 1e-6) * values[-1] + lost)

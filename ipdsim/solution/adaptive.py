@@ -67,7 +67,9 @@ def _q_learner(learner: QLearner, rounds: list[Round], noise: float) -> Adaptive
         updates[own] += bool(schedule.rate_power)
         rate = fading[2] / updates[own] ** schedule.rate_power
         values[own] += rate * (earnings[own] + learner.discount * max(values) - values[own])
-        faded = (v * decay if v > NEGLIGIBLE else v for v, decay in zip(fading, decays, strict=True))
+        faded = (
+            v * decay if v > NEGLIGIBLE else v for v, decay in zip(fading, decays, strict=True)
+        )
         return [*values, *faded, *updates]
 
     fading = schedule.epsilon, schedule.temperature, schedule.rate

@@ -15,7 +15,7 @@ from ipdsim.core import options
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.players import Learner
 from ipdsim.solution.result import LockedState, Root, Solution
-from ipdsim.solution.translation import seated_player, solving, span_of
+from ipdsim.solution.translation import listed_rounds, seated_player, solving, span_of
 from ipdsim.specifications.match import Horizon, Match
 
 
@@ -63,7 +63,7 @@ def _exact(match: Match, pair: Pair, horizon: Horizon, tolerance: float | None) 
     try:
         estimate = pair.frequencies(span_of(horizon), horizon.order, tolerance)
     except UnresolvedError as refusal:
-        raise UnsolvableError(_explained(refusal, horizon, _states(match, pair))) from None
+        raise _explained(refusal, match, pair, horizon) from None
     return Solution(
         match,
         "exact",
@@ -78,14 +78,19 @@ def _exact(match: Match, pair: Pair, horizon: Horizon, tolerance: float | None) 
     )
 
 
-def _explained(refusal: UnresolvedError, horizon: Horizon, states: Sequence[LockedState]) -> str:
+def _explained(
+    refusal: UnresolvedError, match: Match, pair: Pair, horizon: Horizon
+) -> UnsolvableError:
     """The refusal, with what is known in spite of it and the option that would work."""
+    states = _states(match, pair)
     known = "; ".join(map(str, states))
     locks = f" Play locks into one of {len(states)} states: {known}." if states else ""
     if isinstance(refusal, RoundingError):
-        return f"{refusal}{locks}"
+        return UnsolvableError(f"{refusal}{locks}")
+    if listed_rounds(pair) is not None:
+        return UnresolvedError(f"{refusal}{locks}")  # to which ``solving`` adds the remedy
     remedy = "Give rounds" if horizon.is_long_run else "Ask for fewer rounds"
-    return f"{refusal}{locks} {remedy}, or use simulate."
+    return UnsolvableError(f"{refusal}{locks} {remedy}, or use simulate.")
 
 
 def _states(match: Match, pair: Pair) -> tuple[LockedState, ...]:
@@ -114,7 +119,11 @@ def _shift(match: Match, pair: Pair, k: float | str, tolerance: float | None) ->
     try:
         estimate = pair.shift(None if length == math.inf else int(length), tolerance)
     except UnresolvedError as refusal:
-        raise UnsolvableError(f"for the k-shift, {refusal} Use the exact method.") from None
+        rounds = listed_rounds(pair)
+        remedy = (
+            f"A k up to {rounds - 1} is solved for any rule" if rounds else "Use the exact method"
+        )
+        raise UnsolvableError(f"for the k-shift, {refusal} {remedy}.") from None
     frequencies = _labelled(match.game.outcomes, estimate.value)
     return Solution(
         match,

@@ -8,15 +8,20 @@ from threading import get_ident
 
 from threadpoolctl import ThreadpoolController
 
+from analytic.core.errors import UnresolvedError
 from analytic.learners.ladder import MAX_PUSH
 from analytic.learners.scores import ScoreLearner
 from analytic.markov.chain import Span
 from analytic.markov.finite import Machine
+from analytic.rules.enumeration import sure_rounds
+from analytic.rules.ladder import RuleLadder
 from analytic.solver.exchangeable import pair_of
 from analytic.solver.pair import Pair
+from analytic.solver.rules import rule_pair
 from ipdsim.core.errors import UnsolvableError
-from ipdsim.players import Learner
+from ipdsim.players import Learner, Player, QLearner, Rule
 from ipdsim.players.automaton import Automaton
+from ipdsim.solution.adaptive import adaptive
 from ipdsim.specifications.match import Horizon, Match, check_match
 
 LONG_WINDOW = 9  # from here a grid is cheaper than the histories
@@ -32,20 +37,32 @@ def solving(match: Match, horizon: Horizon | None = None) -> Iterator[Pair]:
     """
     check_match(match)
     for player in match.seated:
-        if not isinstance(player, Learner | Automaton):
+        if not isinstance(player, Learner | Automaton | Rule | QLearner):
             raise UnsolvableError(
-                f"{player} has no exact answer: only learners and automata can be solved. "
+                f"{player} has no exact answer: only learners, rules and automata can be solved. "
                 "Use simulate."
             )
-    if not any(isinstance(player, Learner) for player in match.seated):
+    if not match.learns:
         yield _pair(match)  # a tournament has thousands, each quicker than what follows
         return
-    pair = _unfilled_pair(match, horizon or Horizon()) or _latest_pair(match, get_ident())
-    try:
-        with _thread_pools().limit(limits=1, user_api="blas"):
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        pair = _unfilled_pair(match, horizon or Horizon()) or _latest_pair(match, get_ident())
+        try:
             yield pair
-    finally:
-        pair.ladder.release()
+        except UnresolvedError as refusal:
+            if (rounds := listed_rounds(pair)) is None:
+                raise
+            raise UnsolvableError(
+                f"{refusal} Give fewer rounds: up to {rounds}, with any burn-in, are solved for "
+                "every rule. Or use simulate."
+            ) from None
+        finally:
+            pair.ladder.release()
+
+
+def listed_rounds(pair: Pair) -> int | None:
+    """If a player is a rule, how many rounds are solved whatever it is like."""
+    return sure_rounds(pair.ladder.tables) if isinstance(pair.ladder, RuleLadder) else None
 
 
 def span_of(horizon: Horizon) -> Span | None:
@@ -55,12 +72,22 @@ def span_of(horizon: Horizon) -> Span | None:
 
 
 def _pair(match: Match) -> Pair:
+    if any(map(_is_rule, match.seated)):
+        row, column = (
+            (adaptive if _is_rule(player) else seated_player)(match, seat)
+            for seat, player in enumerate(match.seated)
+        )
+        return rule_pair(row, column, match.game.shape)
     return pair_of(seated_player(match, 0), seated_player(match, 1))
+
+
+def _is_rule(player: Player) -> bool:
+    return isinstance(player, Rule | QLearner)
 
 
 def _unfilled_pair(match: Match, horizon: Horizon) -> Pair | None:
     """If play ends before a long window fills, the pair in which that memory is unbounded."""
-    if horizon.rounds is None:
+    if horizon.rounds is None or any(map(_is_rule, match.seated)):
         return None
     least = max(horizon.burn_in + horizon.rounds + horizon.order - 1, LONG_WINDOW)
     given = [seated_player(match, seat) for seat in (0, 1)]
