@@ -1,8 +1,8 @@
 """A check of an answer against the rule itself, between the nodes.
 
 Let f be an outcome's chance, L one true round, and g the chain's count of that outcome in the
-rounds to come. The chain takes f + Lg to be a polynomial, and the *residual* is what that misses. It
-can be computed exactly in any state. The answer's error is the mean residual of true play, so:
+rounds to come. The chain takes f + Lg to be a polynomial, and the *residual* is what that misses.
+It can be computed exactly in any state. The answer's error is the mean residual of true play, so:
 
 1. the largest residual over reachable pairs of states bounds the error, whatever the rule, and
 2. where that is too wide, as at a kink, the mean over a few runs of true play estimates it. The
