@@ -25,7 +25,7 @@ from ipdsim.games import Game
 from ipdsim.players import Automaton, Player
 from ipdsim.simulation.simulating import plan_match, simulate_all
 from ipdsim.solution import LockedState
-from ipdsim.solution.payoffs import payoff_errors, solved_payoffs
+from ipdsim.solution.payoffs import cooperation_of, payoff_errors, solved_payoffs
 from ipdsim.specifications.match import Horizon, Match
 from ipdsim.specifications.run import Run
 
@@ -105,6 +105,7 @@ class Payoffs(NamedTuple):
     lock_in: dict[tuple[int, int], tuple[LockedState, ...]]
     notes: tuple[str, ...]
     sampling: Sampling | None = None
+    cooperation: Floats | None = None  # if solved, each seat's share of its cooperative action
 
 
 def solved(
@@ -119,13 +120,14 @@ def solved(
     """
     game, meetings = schedule.game, schedule.meetings if only is None else only
     pending = meetings.copy()
-    payoffs, errors = np.full((2, 2, *pending.shape), np.nan)
+    payoffs, errors, cooperation = tables = np.full((3, 2, *pending.shape), np.nan)
     lock_in, notes = {}, []
     with progress_bar("Solving", pending.sum(), shown=progress) as advance:
         batches = _batches(schedule, meetings) if (tolerance or BATCH_ERROR) >= BATCH_ERROR else ()
         for rows, columns, frequencies in batches:
             payoffs[:, rows, columns] = game.payoffs.reshape(2, -1) @ frequencies.T
             errors[:, rows, columns] = payoff_errors(game, frequencies, BATCH_ERROR * frequencies)
+            cooperation[:, rows, columns] = cooperation_of(game, frequencies)
             pending[rows, columns] = False
             advance(len(rows))
         for row, column in np.argwhere(pending).tolist():
@@ -137,11 +139,12 @@ def solved(
                     raise UnsolvableError(reason) from None
                 notes.append(f"No payoff for {reason}")
             else:
-                payoffs[:, row, column], errors[:, row, column] = found.payoffs, found.errors
+                tables[:, :, row, column] = found.payoffs, found.errors, found.cooperation
                 if found.lock_in:
                     lock_in[row, column] = found.lock_in
             advance(1)
-    return Payoffs(schedule.completed(payoffs), schedule.completed(errors), lock_in, tuple(notes))
+    payoffs, errors, cooperation = schedule.completed(tables)
+    return Payoffs(payoffs, errors, lock_in, tuple(notes), cooperation=cooperation)
 
 
 class _Kind(NamedTuple):

@@ -23,6 +23,7 @@ class SolvedPayoffs:
 
     payoffs: tuple[float, float]
     errors: tuple[float, float]
+    cooperation: tuple[float, float]  # each seat's share of its cooperative action
     lock_in: tuple[LockedState, ...] = ()
 
     @classmethod
@@ -48,6 +49,15 @@ def payoff_errors(game: Game, frequencies: Floats, errors: Floats) -> Floats:
     rounding = abs(frequencies.sum(axis=-1) - 1) + stage.shape[-1] * EPSILON
     sizes = (abs(stage) * frequencies).sum(axis=-1)
     return np.asarray((abs(stage - mean) * errors).sum(axis=-1) + rounding * sizes)
+
+
+def cooperation_of(game: Game, frequencies: Floats) -> Floats:
+    """[seat, ...] from ``frequencies[..., outcome]``."""
+    table, (row, column) = (
+        frequencies.reshape(*frequencies.shape[:-1], *game.shape),
+        game.cooperative,
+    )
+    return np.array([table[..., row, :].sum(axis=-1), table[..., column].sum(axis=-1)])
 
 
 def early_payoffs(game: Game, states: Sequence[LockedState]) -> tuple[float, float]:
@@ -96,4 +106,5 @@ def _from(
     # Between automata a frequency of 0 is an outcome that cannot happen.
     errors = error * ((first > 0) | (not _are_automata(match))).sum(axis=1)
     row, column = payoff_errors(match.game, first.sum(axis=1), errors).tolist()
-    return SolvedPayoffs(match.game.mean_payoffs(frequencies), (row, column), lock_in)
+    shares = tuple(cooperation_of(match.game, first.sum(axis=1)).tolist())
+    return SolvedPayoffs(match.game.mean_payoffs(frequencies), (row, column), shares, lock_in)
