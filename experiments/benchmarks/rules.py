@@ -15,8 +15,8 @@ import numpy as np
 import ipdsim
 from experiments.benchmarks.timing import print_table
 
-RUN = {"rounds": 200_000, "replicates": 64, "seed": 1, "threads": 1, "progress": False}
-REPEATS = 7
+RUN = {"rounds": 1_000_000, "replicates": 64, "seed": 1, "threads": 1, "progress": False}
+REPEATS = 3
 
 
 class Paper(ipdsim.Rule):
@@ -70,7 +70,7 @@ class Logarithmic(Paper):
     """The learner, with a diminishing value of payoffs."""
 
     def learn(self, state, own, other, earnings):
-        state[own] += math.log(3 + earnings[own])
+        state[own] += math.log(1 + earnings[own] / 3)
         for action in range(len(state)):
             state[action] *= self.alpha
 
@@ -103,7 +103,12 @@ def speeds() -> None:
             seconds[name] = min(seconds[name], time.process_time() - begun)
     base, work = "built-in learner", RUN["rounds"] * RUN["replicates"]
     rows = [
-        [name, f"{work / spent:.2g}", f"{seconds[base] / spent:.2f}", np.array_equal(counts[name], counts[base])]
+        [
+            name,
+            f"{work / spent:.2g}",
+            f"{seconds[base] / spent:.2f}",
+            np.array_equal(counts[name], counts[base]),
+        ]
         for name, spent in seconds.items()
     ]
     print_table(["both players", "rounds a second", "share", "the learner's counts"], rows)
@@ -111,7 +116,10 @@ def speeds() -> None:
 
 def first_use() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        command, settings = [sys.executable, "-c", FIRST_USE], os.environ | {"NUMBA_CACHE_DIR": folder}
+        command, settings = (
+            [sys.executable, "-c", FIRST_USE],
+            os.environ | {"NUMBA_CACHE_DIR": folder},
+        )
         rows = [
             [name, f"{float(subprocess.check_output(command, env=settings)):.1f}"]
             for name in ("first use", "a later process")

@@ -37,6 +37,12 @@ def exact(function: Function, inline: bool = False) -> Function:
     return cast(Function, register_jitable(**options)(function))
 
 
+def inlined_for_any_number(function: Function) -> Function:
+    """As ``inlined``, for a helper that may be given infinities and NaN."""
+    options = _OPTIONS | {"fastmath": {"contract", "nsz"}, "forceinline": True}
+    return cast(Function, register_jitable(**options)(function))
+
+
 def kernel(function: Function, key: object = None) -> Function:
     """Compile a loop that releases the GIL. ``key`` tells apart the closures of one factory."""
     digest = hashlib.sha256(_SOURCES + repr(key).encode()).hexdigest()[:16]

@@ -37,25 +37,34 @@ def play(jobs: Sequence[Job], advance: Advance, threads: int) -> list[Any]:
 
     A rule need not be ready for a prelude, whose moves it may never make.
     """
+    records = _play(jobs, advance, threads, careful=False)
+    flagged = [job for job, record in zip(jobs, records, strict=True) if record is None]
+    again = iter(_play(flagged, advance, threads, careful=True))
+    return [record or next(again) for record in records]
+
+
+def _play(
+    jobs: Sequence[Job], advance: Advance, threads: int, careful: bool
+) -> list[Record | None]:
     groups, memo = defaultdict(list), dict[Any, Any]()
     for index, job in enumerate(jobs):
-        start = _Start(job, WIDTH if len(jobs) > 1 or len(job.marks) > 1 else 1, memo)
+        start = _Start(job, WIDTH if len(jobs) > 1 or len(job.marks) > 1 else 1, careful, memo)
         groups[start.layout].append((index, start))
     records: dict[int, Record | None] = {}
     for members in groups.values():
         indices, starts = zip(*members, strict=True)
-        records.update(zip(indices, _Batch(starts, advance).play(threads), strict=True))
+        records.update(zip(indices, _Batch(starts, advance, careful).play(threads), strict=True))
     return [records[index] for index in range(len(jobs))]
 
 
 class _Start:
     """The column that each lane of a job starts from."""
 
-    def __init__(self, job: Job, width: int, memo: dict[Any, Any]) -> None:
+    def __init__(self, job: Job, width: int, careful: bool, memo: dict[Any, Any]) -> None:
         self.job, match = job, job.match
         families, seats, self.stores, self.reals = [], [], [], np.zeros(0)
         for number, player in enumerate(match.seated):
-            sitting = Sitting(match.game, number, width, memo=memo)
+            sitting = Sitting(match.game, number, width, careful=careful, memo=memo)
             families.append(family_of(player, sitting))
             rows, store = families[-1].start(player, sitting)
             (actions, others), weights = sitting.payoffs.shape, len(self.reals) + FIRST_SEAT
@@ -78,8 +87,8 @@ class _Start:
 class _Batch:
     """Jobs of one layout, whose replicates can share a block."""
 
-    def __init__(self, starts: Sequence[_Start], advance: Advance) -> None:
-        self.advance = advance
+    def __init__(self, starts: Sequence[_Start], advance: Advance, careful: bool) -> None:
+        self.advance, self.careful = advance, careful
         self.sizes = [len(start.job.marks) for start in starts]
         self.job_of = np.repeat(np.arange(len(starts)), self.sizes)
         self.marks = np.concatenate([start.job.marks for start in starts])
@@ -134,6 +143,8 @@ class _Batch:
             for first, last in pacer.chunks(played, mark, max(FIRST_CHUNK // outcomes, 1)):
                 self.kernel(*block, lanes, first, last, imposing)
                 self._check(reals, running, jobs)
+                if self.failed and self.failed.issuperset(jobs[running].tolist()):
+                    return
                 self.advance(len(running) * (last - first))
             played = mark
             if mark in turns:
@@ -153,7 +164,7 @@ class _Batch:
         for seat, explain in self.fallible:
             for lane in running[reals[seat.rows + FAULT, running] != 0]:
                 job = self.jobs[jobs[lane]]
-                if job.preludes is None:
+                if self.careful and job.preludes is None:
                     raise explain(job.match.seated[seat.number], seat, reals[seat.rows :, lane])
                 self.failed.add(int(jobs[lane]))
 
@@ -161,7 +172,8 @@ class _Batch:
         shares = []
         for seat, action in zip(self.seats, self.game.cooperative, strict=True):
             weights = reals[seat.weights : seat.rows]
-            shares.append(weights[action] / weights.sum(axis=0))
+            with np.errstate(all="ignore"):  # in a lane with a fault, which goes unread
+                shares.append(weights[action] / weights.sum(axis=0))
         return np.transpose(shares)
 
 

@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 
 from ipdsim.kernels.arithmetic import uniform
-from ipdsim.kernels.compiler import inlined, kernel
+from ipdsim.kernels.compiler import inlined, inlined_for_any_number, kernel
 from ipdsim.kernels.lanes import (
     ACTION,
     COUNTS,
@@ -30,7 +30,7 @@ def family_of(player: Player, sitting: Sitting) -> Family:
     return found
 
 
-@inlined
+@inlined_for_any_number  # a lane with a fault plays on until it is noticed
 def carry_out(reals: Reals, seat: Seat, lane: int, draw: float) -> int:
     """The first action whose cumulative probability, with noise, exceeds the draw."""
     weights = seat.weights * seat.width + lane

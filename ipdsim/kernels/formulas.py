@@ -16,7 +16,7 @@ from numba.extending import intrinsic
 from ipdsim.core.fingerprint import fingerprint
 from ipdsim.kernels.arithmetic import ROUNDER
 from ipdsim.kernels.compiler import exact
-from ipdsim.kernels.elementary import EXPANSIONS
+from ipdsim.kernels.elementary import EVERYWHERE, Expansions
 from ipdsim.kernels.lanes import Reals
 from ipdsim.players.tracing.graph import Node, Term, in_order, node
 
@@ -47,9 +47,14 @@ class Listing:
     inputs
         For each input of the formulas, by its (role, key), a ``row``, ``OWN``, ``OTHER`` or a
         formula of those.
+    expansions
+        The functions that are written out, so that they vectorise.
     """
 
-    def __init__(self, stores: Mapping[int, Term], inputs: Inputs) -> None:
+    def __init__(
+        self, stores: Mapping[int, Term], inputs: Inputs, expansions: Expansions = EVERYWHERE
+    ) -> None:
+        self._expansions = expansions
         self._inputs, self._places = inputs, dict[Node, int | float]()
         self.operations: list[tuple[Any, ...]] = []
         self.stores = [(number, self._place(term)) for number, term in stores.items()]
@@ -65,8 +70,8 @@ class Listing:
                 continue
             if item.operation == "input":
                 self._places[item] = self._place(self._inputs[item.terms[0]])
-            elif item.operation in EXPANSIONS:
-                self._places[item] = self._place(EXPANSIONS[item.operation](*item.terms))
+            elif item.operation in self._expansions:
+                self._places[item] = self._place(self._expansions[item.operation](*item.terms))
             else:
                 terms = tuple(map(self._place, item.terms))
                 self._places[item] = len(self.operations)
@@ -97,6 +102,10 @@ class Listing:
         return context.get_dummy_value()
 
 
+def _is_small(place: int | float) -> bool:
+    return isinstance(place, float) and place.is_integer() and abs(place) < 2**53
+
+
 class _Writer:
     """Writes operations in LLVM's language."""
 
@@ -106,11 +115,17 @@ class _Writer:
 
     def real(self, place: int | float) -> Any:
         value = _REAL(place) if isinstance(place, float) else self.values[place]
+        if value.type == _WORD:
+            return self.builder.sitofp(value, _REAL)
         return self.builder.uitofp(value, _REAL) if value.type == _BIT else value
 
     def bit(self, place: int | float) -> Any:
         value = _BIT(bool(place)) if isinstance(place, float) else self.values[place]
-        return value if value.type == _BIT else self.builder.fcmp_ordered("!=", value, _REAL(0))
+        return (
+            value
+            if value.type == _BIT
+            else self.builder.fcmp_ordered("!=", self.real(place), _REAL(0))
+        )
 
     def address(self, place: int | float) -> Any:
         builder = self.builder
@@ -127,7 +142,9 @@ class _Writer:
             case "row":
                 return builder.load(self.address(*places))
             case "argument":
-                return builder.sitofp(self.actions[int(places[0])], _REAL)
+                return self.actions[int(places[0])]
+            case "==" if self._is_action(places[0]) and _is_small(places[1]):
+                return builder.icmp_signed("==", self.values[places[0]], _WORD(int(places[1])))
             case "not":
                 return builder.not_(self.bit(*places))
             case "and":
@@ -136,6 +153,9 @@ class _Writer:
                 sides = map(self.bit if is_truth else self.real, places[1:])
                 return builder.select(self.bit(places[0]), *sides)
         return self._arithmetic(operation, *map(self.real, places))
+
+    def _is_action(self, place: int | float) -> bool:
+        return isinstance(place, int) and self.values[place].type == _WORD
 
     def _arithmetic(self, operation: str, *reals: Any) -> Any:
         builder = self.builder
@@ -154,9 +174,6 @@ class _Writer:
                 biased = builder.lshr(word(reals[0]), _WORD(_FRACTION_BITS))
                 shifted = real(builder.or_(biased, word(_REAL(ROUNDER))))
                 return builder.fsub(shifted, _REAL(ROUNDER + _BIAS))
-            case "mantissa":
-                fraction = builder.and_(word(reals[0]), _WORD(2**_FRACTION_BITS - 1))
-                return real(builder.or_(fraction, word(_REAL(1.0))))
         if operation in _INSTRUCTIONS:
             return getattr(builder, _INSTRUCTIONS[operation])(*reals)
         name = f"llvm.{operation}.f64" if operation in _INTRINSICS else operation

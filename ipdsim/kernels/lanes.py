@@ -53,13 +53,15 @@ class Sitting:
     """Where a player is to sit. ``memo`` is for a family's own use, and lasts for one run.
 
     If ``among_neighbours``, the neighbourhood is one opponent with one action, whose payoffs each
-    round replaces by the means.
+    round replaces by the means. A family that can fail may also flag lanes that are merely in
+    doubt, unless it is to be ``careful``, which is how they are then played again.
     """
 
     game: Game
     seat: int
     width: int
     among_neighbours: bool = False
+    careful: bool = False
     memo: dict[Any, Any] = field(default_factory=dict)
 
     @property
@@ -86,7 +88,7 @@ class Family(NamedTuple):
     - ``update_store(words, reals, store, seat, lanes, played)`` ends round ``played``, counted
       from 0, for all lanes. What needs the store goes here, so that the rest still vectorises.
     - ``payoffs`` is the first of its rows of payoffs, if it can play among neighbours.
-    - ``explain(player, seat, rows)`` gives the error of a lane with a fault, if it can fail.
+    - ``explain(player, seat, rows)`` gives the error of a careful lane with a fault, if any can.
     """
 
     start: Callable[[Any, Sitting], tuple[Reals, Reals]]

@@ -1,6 +1,7 @@
 """The compiled engine of a population: it lays out the memory of each replicate."""
 
 from collections import defaultdict
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ from ipdsim.specifications.networks.named import Complete, Links, Network, Rando
 from ipdsim.specifications.population import Population
 from ipdsim.specifications.replicate import Replicate
 
+REPLAYED_MOVES = 2**22  # at a time, so that Ctrl-C is soon noticed
 MAX_BYTES = 4 * 10**9  # for one replicate
 
 Adjacency = tuple[Numbers, Numbers, Reals]
@@ -43,8 +45,8 @@ Places = NDArray[np.intp]
 class Template:
     """What all replicates of a population share: the kernel, first columns and fixed links."""
 
-    def __init__(self, population: Population) -> None:
-        self.population = population
+    def __init__(self, population: Population, careful: bool = False) -> None:
+        self.population, self.is_careful = population, careful
         layouts, self.columns, memo = defaultdict(list), [], dict[Any, Any]()
         for kind in range(len(population.seated)):
             crew, reals, store = self._start(kind, memo)
@@ -70,10 +72,14 @@ class Template:
         elif not (network.is_random or isinstance(network, RandomPairing)):
             self.adjacency = _adjacency(network, network.links(np.random.default_rng(0)))
 
+    @cached_property
+    def careful(self) -> "Template":
+        return Template(self.population, careful=True)
+
     def _start(self, kind: int, memo: dict[Any, Any]) -> tuple[Crew, Reals, Reals]:
         player, game = self.population.seated[kind], self.population.game
         # Between two agents the means are the payoffs themselves, so this serves pairs too.
-        sitting = Sitting(game, 0, WIDTH, player.learns_from_earnings(game), memo)
+        sitting = Sitting(game, 0, WIDTH, player.learns_from_earnings(game), self.is_careful, memo)
         family, (actions, others) = family_of(player, sitting), sitting.payoffs.shape
         rows, store = family.start(player, sitting)
         seat = Seat(0, actions, others, WIDTH, FIRST_SEAT, FIRST_SEAT + actions)
@@ -118,7 +124,13 @@ class CompiledRun:
     """One replicate in the compiled engine."""
 
     def __init__(self, template: Template, setting: Replicate) -> None:
-        self._template, self.kinds = template, setting.kinds
+        self._setting, self.kinds = setting, setting.kinds
+        self._played = self._forgot = 0
+        self._rehearsals: list[tuple[Places, Places, Places, int, int]] = []
+        self._begin(template)
+
+    def _begin(self, template: Template) -> None:
+        self._template, setting = template, self._setting
         network = template.population.network
         adjacency = template.adjacency or _adjacency(network, setting.links)
         world = _world(template, setting.kinds, adjacency)._replace(
@@ -133,10 +145,11 @@ class CompiledRun:
 
     def play(self, first: int, last: int) -> None:
         self._template.kernel(self._world, first, last)
+        self._played = last
         self._check()
 
     def _check(self) -> None:
-        """Raise the error of the first agent that has a fault."""
+        """Begin again carefully if an agent has a fault, and raise its error if it has one then."""
         world, template = self._world, self._template
         for number, (family, seat) in enumerate(template.crews):
             if family.explain is None:
@@ -145,11 +158,28 @@ class CompiledRun:
             faults = world.reals[
                 blocks[:-1, REALS, None] + (seat.rows + FAULT) * WIDTH + np.arange(WIDTH)
             ]
+            if faults.any() and not template.is_careful:
+                self._play_again()
+                return
             for block, lane in np.argwhere(faults)[:1]:
                 here, after = blocks[block], blocks[block + 1]
                 rows = world.reals[here[REALS] + lane : after[REALS] : WIDTH][seat.rows :]
                 kind = world.kinds[world.agents[here[SLOT] + lane]]
                 raise family.explain(template.population.seated[kind], seat, rows)
+
+    def _play_again(self) -> None:
+        rehearsals, last, forgot = self._rehearsals, self._played, self._forgot
+        self._rehearsals, self._played = [], 0
+        self._begin(self._template.careful)
+        for mark in sorted({forgot, last, *(rehearsal[3] for rehearsal in rehearsals)}):
+            step = max(REPLAYED_MOVES // len(self.kinds), 1)
+            for first in range(self._played, mark, step):
+                self.play(first, min(first + step, mark))
+            if mark == forgot:
+                self.forget_meetings()
+            for rehearsal in rehearsals:
+                if rehearsal[3] == mark:
+                    self.rehearse(*rehearsal)
 
     def rehearse(
         self, agents: Places, own: Places, other: Places, played: int, rounds: int
@@ -164,10 +194,11 @@ class CompiledRun:
         _copy_lanes(self._world, agents, stage, np.arange(count))
         self._template.kernel(stage, played, played + rounds)
         _copy_lanes(stage, np.arange(count), self._world, agents)
+        self._rehearsals.append((agents, own, other, played, rounds))
         self._check()
 
     def forget_meetings(self) -> None:
-        self.meetings[:] = 0
+        self.meetings[:], self._forgot = 0, self._played
 
 
 def _world(template: Template, kinds: NDArray[np.int32], adjacency: Adjacency) -> World:

@@ -3,11 +3,15 @@
 Its rows are its fault, its parameters, its state, and the payoffs [own, other's]. Against a
 neighbourhood those are the earnings of one round, and a copy of them follows.
 
-The fault is 0 until Python would raise an error. It then says in which step, and the state and the
-copy stay as they were, so that Python can take that one step and name the line.
+The fault is 0 until Python would raise an error. The quick steps only flag that, along with a few
+rare cases that would take time to handle, and play is then repeated with the careful steps. Their
+fault says which step failed, and the state and the copy stay as they were, so that Python can take
+that one step and name the line.
 """
 
 import math
+import operator
+from collections.abc import Iterable, Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -15,15 +19,15 @@ import numpy as np
 
 from ipdsim.core.errors import InputError
 from ipdsim.kernels.compiler import inlined
-from ipdsim.kernels.elementary import odds
+from ipdsim.kernels.elementary import EVERYWHERE, QUICK, beyond_quick, odds
 from ipdsim.kernels.formulas import OTHER, OWN, Inputs, Listing, row
-from ipdsim.kernels.lanes import FAULT, FEW, Family, Reals, Seat, Sitting
+from ipdsim.kernels.lanes import FAULT, FEW, Family, Reals, Seat, Sitting, Words, actions_of
 from ipdsim.players import Rule, steps
 from ipdsim.players.tracing.graph import (
     Term,
     both,
     equal,
-    is_nan,
+    is_finite,
     less,
     negation,
     node,
@@ -31,6 +35,8 @@ from ipdsim.players.tracing.graph import (
     some,
 )
 from ipdsim.players.tracing.program import Program, trace
+
+Stores = dict[int, Term]  # by row
 
 PARAMETERS = FAULT + 1
 CHOOSING = -1.0  # a fault in learning is 1 + the outcome
@@ -52,7 +58,7 @@ def family(rule: Rule, sitting: Sitting) -> Family:
     except InputError:
         _try_in_python(rule, sitting)
         raise
-    traced.append((program, _family(program, list(rule.parameters), *shape, sitting.width)))
+    traced.append((program, _family(program, list(rule.parameters), sitting)))
     return family(rule, sitting)
 
 
@@ -69,8 +75,8 @@ def start(rule: Rule, sitting: Sitting) -> tuple[Reals, Reals]:
     return np.concatenate([[0.0], parameters, state, payoffs]), np.zeros(0)
 
 
-def _family(program: Program, names: list[str], actions: int, others: int, width: int) -> Family:
-    state = PARAMETERS + len(names)
+def _family(program: Program, names: list[str], sitting: Sitting) -> Family:
+    (actions, others), state = sitting.payoffs.shape, PARAMETERS + len(names)
     payoffs = state + len(program.state)
     inputs: Inputs = {
         ("action", "own"): OWN,
@@ -79,42 +85,40 @@ def _family(program: Program, names: list[str], actions: int, others: int, width
         **{("state", place): row(state + place) for place in range(len(program.state))},
         **{("earnings", own): _payoff(payoffs + own * others, others) for own in range(actions)},
     }
-    weights, fails = (_softmax if program.by_logit else _proportions)(program)
-    stores = {FAULT: select(fails, CHOOSING, row(FAULT)), **dict(enumerate(weights, -actions))}
-    choosing = Listing(stores, inputs)
-
-    sound = equal(row(FAULT), 0.0)
-    moves = both(sound, negation(program.learning_fails))
-    outcome = node("fmuladd", OWN, others, OTHER) + 1.0
-    stores = {FAULT: select(both(sound, program.learning_fails), outcome, row(FAULT))}
-    for place, (old, new) in enumerate(zip(program.state, program.learned, strict=True)):
-        if new is not old:
-            stores[state + place] = select(moves, new, old)
-    for place in range(payoffs, payoffs + actions) if others == 1 else ():
-        stores[place + actions] = select(sound, row(place), row(place + actions))
-    learning = Listing(stores, inputs)
-
-    key = choosing.digest, learning.digest, payoffs, width
+    pairs = enumerate(zip(program.state, program.learned, strict=True), state)
+    moves = {place: new for place, (old, new) in pairs if new is not old}
+    if sitting.careful:
+        copied = range(payoffs, payoffs + actions * sitting.among_neighbours)
+        stores = _choose_carefully(program), _learn_carefully(program, moves, others, copied)
+    else:
+        stores = _choose_quickly(program), _flagged(moves, program.learning_fails, moves.values())
+    expansions = EVERYWHERE if sitting.careful else QUICK
+    choosing, learning = (Listing(step, inputs, expansions) for step in stores)
+    key = choosing.digest, learning.digest, payoffs, sitting.width
     if key not in _FAMILIES:
-        explain = partial(_explain, payoffs)
+        choose, learn = _steps(choosing, learning, sitting.width)
         _FAMILIES[key] = Family(
-            start, *_steps(choosing, learning, width), payoffs=payoffs, explain=explain
+            start, choose, update_store=learn, payoffs=payoffs, explain=partial(_explain, payoffs)
         )
     return _FAMILIES[key]
 
 
 def _steps(choosing: Listing, learning: Listing, width: int) -> tuple[Any, Any]:
-    weigh, learn = choosing.compile(width), learning.compile(width)
+    weigh, move = choosing.compile(width), learning.compile(width)
 
     def choose(reals: Reals, seat: Seat, lane: int) -> None:
         weigh(reals, seat.rows * width + lane, 0, 0)
 
-    def update(reals: Reals, seat: Seat, lane: int, own: int, other: int) -> None:
-        learn(reals, seat.rows * width + lane, own, other)
+    def learn(
+        words: Words, reals: Reals, store: Reals, seat: Seat, lanes: int, played: int
+    ) -> None:
+        for lane in range(lanes):  # a loop of its own is short, so its lanes overlap
+            own, other = actions_of(words, seat, lane)
+            move(reals, seat.rows * width + lane, own, other)
 
-    for step, listing in ((choose, choosing), (update, learning)):
+    for step, listing in ((choose, choosing), (learn, learning)):
         step.__name__ = step.__qualname__ = f"{step.__name__}_{listing.digest}"
-    return inlined(choose), inlined(update)
+    return inlined(choose), inlined(learn)
 
 
 def _payoff(first: int, others: int) -> Term:
@@ -126,26 +130,69 @@ def _payoff(first: int, others: int) -> Term:
     return payoff
 
 
-def _proportions(program: Program) -> tuple[list[Term], Term]:
-    """The weights, which are harmless even where they fail, and when they do."""
-    total = reduce(lambda first, second: first + second, program.values)
-    needed = [less(0.0, total), less(total, math.inf)]
-    needed += [less(0.0, value, or_equal=True) for value in program.values]
+def _flagged(stores: Stores, fails: Term, finite: Iterable[Term]) -> Stores:
+    """These stores, and a fault unless all those numbers are finite."""
+    fault = row(FAULT)
+    for number in finite:
+        fault = node("fmuladd", number, 0.0, fault)  # NaN from then on, in one instruction
+    doubt = some([fails, beyond_quick([fails, *stores.values()])])
+    return stores | {FAULT: select(doubt, 1.0, fault)}
+
+
+def _choose_quickly(program: Program) -> Stores:
+    values = program.values
+    if program.by_logit:
+        finite = [values[1] - values[0]] if len(values) == 2 else values
+        return _flagged(_as_weights(_softmax(values)), program.values_fail, finite)
+    total = reduce(operator.add, values)
+    fails = some([program.values_fail, *(less(value, 0.0) for value in values), less(total, TINY)])
+    return _flagged(_as_weights(values), fails, [total])
+
+
+def _choose_carefully(program: Program) -> Stores:
+    values = program.values
+    if program.by_logit:  # one may be minus infinity, unless all are
+        needed = [*(less(value, math.inf) for value in values), less(-math.inf, _top(values))]
+        weights = _softmax(values)
+    else:
+        total = reduce(operator.add, values)
+        needed = [less(0.0, total), less(total, math.inf)]
+        needed += [less(0.0, value, or_equal=True) for value in values]
+        weights = [value * select(less(total, TINY), 1 / TINY, 1.0) for value in values]
     fails = some([program.values_fail, *map(negation, needed)])
-    scale = select(less(total, TINY), 1 / TINY, 1.0)
-    return [select(fails, 1.0, value * scale) for value in program.values], fails
+    return _as_weights(weights) | {FAULT: select(fails, CHOOSING, row(FAULT))}
 
 
-def _softmax(program: Program) -> tuple[list[Term], Term]:
-    """A logit may be minus infinity, unless all are."""
-    logits = program.values
-    fails = some([program.values_fail, *(negation(less(logit, math.inf)) for logit in logits)])
+def _learn_carefully(program: Program, moves: Stores, others: int, copied: range) -> Stores:
+    fails = some([program.learning_fails, *(negation(is_finite(new)) for new in moves.values())])
+    sound, outcome = equal(row(FAULT), 0.0), OWN * others + OTHER
+    return {
+        FAULT: select(both(sound, fails), outcome + 1.0, row(FAULT)),
+        **{
+            place: select(both(sound, negation(fails)), new, row(place))
+            for place, new in moves.items()
+        },
+        **{
+            copy: select(sound, row(place), row(copy))
+            for copy, place in enumerate(copied, copied.stop)
+        },
+    }
+
+
+def _as_weights(weights: Sequence[Term]) -> Stores:
+    """A seat's weights lie just before its family's rows."""
+    return dict(enumerate(weights, -len(weights)))
+
+
+def _top(values: Sequence[Term]) -> Term:
+    return reduce(lambda best, value: select(less(best, value), value, best), values)
+
+
+def _softmax(logits: Sequence[Term]) -> Sequence[Term]:
     if len(logits) == 2:  # one exponential gives the odds
-        gap = logits[1] - logits[0]
-        return [*odds(gap)[::-1]], some([fails, is_nan(gap)])
-    top = reduce(lambda best, logit: select(less(best, logit), logit, best), logits)
-    fractions = (odds(logit - top) for logit in logits)
-    return [above / below for above, below in fractions], some([fails, equal(top, -math.inf)])
+        return odds(logits[1] - logits[0])[::-1]
+    top = _top(logits)
+    return [above / below for above, below in (odds(logit - top) for logit in logits)]
 
 
 def _explain(payoffs: int, rule: Rule, seat: Seat, rows: Reals) -> InputError:

@@ -2,6 +2,7 @@
 
 import dis
 import inspect
+import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields
@@ -105,6 +106,11 @@ class Rule(Player, _Parametrised):
     def __init_subclass__(cls) -> None:
         for name in inspect.get_annotations(cls).keys() & {*vars(Rule), *dir(Player), *SIGNATURES}:
             raise InputError(f"{cls.__name__} cannot have a parameter called {name}. Rename it.")
+        for name in (vars(cls).keys() & cls.options.keys()) - inspect.get_annotations(cls).keys():
+            raise InputError(
+                f"{cls.__name__} sets the parameter {name} without an annotation, which would have "
+                f"no effect. Write {name}: float = ..."
+            )
         dataclass(frozen=True, kw_only=True)(cls)
         words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", cls.__name__)
         cls.keyword = words.strip("_").replace("_", "-").lower()
@@ -115,9 +121,10 @@ class Rule(Player, _Parametrised):
     def __post_init__(self) -> None:
         _check_methods(type(self))
         for item in fields(self):
-            value = getattr(self, item.name)
-            if value is not None or item.default is not None:
-                settle(self, **{item.name: self.options[item.name](_as_number(value, item))})
+            settle(
+                self,
+                **{item.name: _checked(getattr(self, item.name), item, self.options[item.name])},
+            )
 
     def seated(self, game: Game, seat: int) -> "Rule":
         first_state(self, game, seat)
@@ -139,25 +146,28 @@ class Rule(Player, _Parametrised):
             return False
 
 
-def _kind(item: Field[Any]) -> str:
-    """The annotation's name, whether or not its module defers annotations."""
-    return str(getattr(item.type, "__name__", item.type)).removesuffix(" | None")
+def _annotated(item: Field[Any]) -> list[str]:
+    """The names in the annotation, whether or not its module defers annotations."""
+    return re.findall(r"\w+", str(item.type))
 
 
 def _option(item: Field[Any]) -> Real | Count:
     low, high = item.metadata.get("low", PAYOFF.low), item.metadata.get("high", PAYOFF.high)
     low, high, help = max(low, PAYOFF.low), min(high, PAYOFF.high), item.metadata.get("help", "")
-    if _kind(item) == "bool":
+    if "bool" in _annotated(item):
         return Count(item.name, help, 0, 1)
-    if _kind(item) == "int":
-        return Count(item.name, help, int(low), int(high))
+    if "int" in _annotated(item) and "float" not in _annotated(item):
+        return Count(item.name, help, math.ceil(low), math.floor(high))
     return Real(item.name, help, low, high)
 
 
-def _as_number(value: Any, item: Field[Any]) -> Any:
-    if _kind(item) == "bool":
-        return {"true": 1, "false": 0}.get(str(value).strip().lower(), value)
-    return value
+def _checked(value: Any, item: Field[Any], option: Real | Count) -> float | None:
+    word = str(value).strip().lower()
+    if word == "none" and (item.default is None or {"None", "Optional"} & {*_annotated(item)}):
+        return None
+    if "bool" in _annotated(item):
+        return bool(option({"true": 1, "false": 0}.get(word, value)))
+    return option(value)
 
 
 def _missing(kind: type) -> list[str]:

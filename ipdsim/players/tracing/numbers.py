@@ -2,7 +2,6 @@
 
 import math
 import operator
-import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
@@ -112,11 +111,6 @@ def _logarithm(value: Term, base: Term | None = None) -> Checked:
     return result / below, some([fails, less(base, 0.0, or_equal=True), equal(base, 1)])
 
 
-def _exponential(value: Term) -> Checked:
-    overflows = both(less(math.log(sys.float_info.max), value), less(value, math.inf))
-    return node("exp", value), overflows
-
-
 def _whole(name: str, value: Term) -> Checked:
     if is_whole(value):
         return node("same", value, kind=int, bounds=bounds_of(value)), False
@@ -184,7 +178,7 @@ OPERATIONS: dict[Any, Callable[..., Checked]] = {
     math.trunc: partial(_whole, "trunc"),
     math.floor: partial(_whole, "floor"),
     math.ceil: partial(_whole, "ceil"),
-    math.exp: _exponential,
+    math.exp: lambda a: (node("exp", a), node("overflows", a, kind=bool)),
     math.log: _logarithm,
     math.tanh: lambda a: (node("tanh", a), False),
     math.sqrt: lambda a: (node("sqrt", a), less(a, 0.0)),

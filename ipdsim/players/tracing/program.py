@@ -10,10 +10,8 @@ from ipdsim.players.tracing.graph import (
     Term,
     equal,
     in_order,
-    is_finite,
     negation,
     node,
-    some,
 )
 from ipdsim.players.tracing.interpreter import Interpreter
 from ipdsim.players.tracing.numbers import as_float, is_number
@@ -34,7 +32,8 @@ class Program:
 
     The roles are ``parameter`` (by name), ``state`` and ``earnings`` (by place), and ``action``
     (``own`` or ``other``). ``values`` has each action's weight or logit, and ``learned`` the state
-    after a round. Each counts only where the condition after it is false. The formulas hold for
+    after a round. Each counts only where the condition after it is false, which is where the
+    method returns: whether its numbers are finite is for the reader to check. The formulas hold for
     every rule of the class whose parameters are the ``fixed`` ones, and otherwise not None.
     """
 
@@ -107,8 +106,7 @@ def _learned(
         returned = tracer.call(method, seen, own, other, earnings)
         tracer.fail(tracer.each(lambda value: value is not None, returned))
         after = _kept(tracer, seen, state)
-    moved = (new for new, old in zip(after, state, strict=True) if new is not old)
-    return after, some([tracer.fails, *(negation(is_finite(number)) for number in moved)])
+    return after, tracer.fails
 
 
 def _kept(tracer: Interpreter, seen: Items, state: Sequence[Node]) -> list[Term]:
