@@ -5,7 +5,7 @@ from dataclasses import MISSING, fields
 from functools import partial
 from typing import Any, NamedTuple
 
-from ipdsim.core.errors import unknown
+from ipdsim.core.errors import InputError, unknown
 from ipdsim.core.text import split_name
 from ipdsim.players import rules  # noqa: F401  (the built-in rules join RULES)
 from ipdsim.players.axelrod import Axelrod, is_axelrod
@@ -26,8 +26,11 @@ CLASSES: dict[type[Player], str] = {
     Axelrod: "A strategy of the Axelrod library, by its name there.",
 }
 
+# A class of the user's may take over a name in RULES, but never a built-in player's text.
+BUILT_IN_RULES = dict(RULES)
+
 READERS: dict[str, Callable[[str], Player]] = {
-    **{kind.keyword: kind.from_text for kind in CLASSES},
+    **{kind.keyword: kind.from_text for kind in (*CLASSES, *BUILT_IN_RULES.values())},
     **{name: partial(Strategy.read, name) for name in RECIPES},
 }
 
@@ -48,7 +51,8 @@ def parse_player(player: PlayerLike) -> Player:
     if name in READERS:
         return READERS[name](settings)
     if name not in RULES:
-        raise unknown("player", name, [*READERS, *RULES])
+        error = unknown("player", name, READERS | RULES)
+        raise InputError(f"{error} For a rule of your own, add --rules FILE.")
     return RULES[name].from_text(settings)
 
 
@@ -74,8 +78,8 @@ def catalogue() -> list[Entry]:
     ]
     listed += [
         (name, _summary(kind), {item.name: item.default for item in fields(kind)})
-        for name, kind in RULES.items()
-        if name not in READERS
+        for name, kind in (RULES | BUILT_IN_RULES).items()
+        if name in BUILT_IN_RULES or name not in READERS
     ]
     listed += [
         (name, recipe.summary, {key: setting.default for key, setting in recipe.settings.items()})

@@ -104,7 +104,7 @@ class Interpreter(Library):
         blocks, ends = _blocks(frame.code)
         entry, self._depth = self.guard, self._depth + 1
         waiting: dict[tuple[int, int, int], list[Path]] = {(0, 0, min(blocks)): [(True, {})]}
-        turns = 0  # of loops that some paths have left
+        turns: set[tuple[int, Term]] = set()  # of loops, on ever narrower conditions
         try:
             while waiting:
                 *_, label = first = min(waiting)
@@ -114,8 +114,9 @@ class Interpreter(Library):
                 if label == END:
                     return frame.variables[END]
                 self.guard = both(entry, frame.condition)
-                turns += bool(first[1] and waiting)
-                if turns > MAX_TURNS:
+                if first[1]:
+                    turns.add((label, frame.condition))
+                if len(turns) > MAX_TURNS:
                     error = UnknownError("has a loop whose length has no small bound", self.guard)
                     error.place = frame.code.co_filename, blocks[label].loc.line
                     raise error
@@ -132,6 +133,8 @@ class Interpreter(Library):
     def _block(self, frame: Frame, block: Any) -> list[tuple[int, Term]]:
         """Carry out a block, and say where it leads on which conditions."""
         try:
+            if not isinstance(block.terminator, ir.Jump | ir.Branch | ir.Return):
+                raise RaisedError  # whatever the message that it prepares
             for statement in block.body[:-1]:
                 self._steps += 1
                 self._statement(frame, statement)
@@ -143,8 +146,6 @@ class Interpreter(Library):
             if isinstance(statement, ir.Return):
                 frame.variables[END] = self._value(frame, statement.value)
                 return [(END, True)]
-            if not isinstance(statement, ir.Branch):
-                raise RaisedError
             holds = self.truth(self._value(frame, statement.cond))
             return [(statement.truebr, holds), (statement.falsebr, negation(holds))]
         except RaisedError:
@@ -227,6 +228,12 @@ class Interpreter(Library):
                 return read(source.value)
             case "build_tuple":
                 return tuple(map(read, source.items))
+            case "build_set" if is_known(items := tuple(map(read, source.items))):
+                return frozenset(items)
+            case "build_map" if is_known(
+                items := tuple(tuple(map(read, pair)) for pair in source.items)
+            ):
+                return dict(items)
             case "build_list":
                 return Items(list(map(read, source.items)), self.guard)
             case "exhaust_iter":
@@ -312,8 +319,9 @@ def _blocks(code: CodeType) -> tuple[dict[int, Any], dict[int, int]]:
     try:
         for step in dis.get_instructions(code):
             line = (step.positions and step.positions.lineno) or line
-            outer = step.opname == "STORE_DEREF" and step.argval in code.co_freevars
-            if outer or step.opname in _REFUSED:
+            if step.opname in _REFUSED and not (
+                step.opname == "STORE_DEREF" and step.argval in code.co_cellvars
+            ):
                 raise UntraceableError(_REFUSED[step.opname])
         line = code.co_firstlineno
         blocks = run_frontend(_function(code, {"__name__": "rule"}), emit_dels=True).blocks

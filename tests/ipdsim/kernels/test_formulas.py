@@ -1,4 +1,7 @@
-"""Traced and compiled code against Python itself: the same number, or a fault where it raises."""
+"""Traced and compiled code against Python itself: the same number, or a fault where it raises.
+
+PYTEST_DONT_REWRITE, as one of the cases asserts.
+"""
 
 import functools
 import math
@@ -47,6 +50,7 @@ def only_sometimes_returns(s, i, j):
     def inner():
         if i:
             return s[0]
+        return None
 
     return inner() + 1 if j else inner() is None
 
@@ -144,7 +148,7 @@ CASES = [
     lambda s, i, j: round(s[0]) if i else math.floor(s[0]) * 0.5 - math.ceil(s[1]) * 2.0,
     lambda s, i, j: exp(s[0] * 400),
     lambda s, i, j: math.log(s[0]) if i else math.log(s[0], s[1]),
-    lambda s, i, j: math.tanh(s[0]) + math.sqrt(s[1]),
+    lambda s, i, j: math.tanh(s[0]) * math.sqrt(s[1]),
     lambda s, i, j: math.log1p(s[0]) if i else math.acos(s[0]) + math.cos(s[1]),
     lambda s, i, j: math.erf(s[0]) + math.atan2(s[0], s[1]) + math.hypot(s[0], i),
     lambda s, i, j: math.isclose(s[0], s[1], abs_tol=0.5) + 2 * math.isnan(s[0]),
@@ -283,7 +287,7 @@ def recurs(s, i, j):
         recurs,
         lambda s, i, j: random.random(),
         lambda s, i, j: random.uniform(0, s[0]),
-        lambda s, i, j: np.random.rand(),
+        lambda s, i, j: np.random.default_rng().random(),
         lambda s, i, j: TABLE.append(1),
         lambda s, i, j: print(s),
         lambda s, i, j: np.array(s).sum(),

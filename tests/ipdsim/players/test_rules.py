@@ -10,6 +10,7 @@ import pytest
 import ipdsim
 from ipdsim import Game, InputError, Match, Rule
 from ipdsim.players import parse_player, steps
+from ipdsim.players.rule import RULES
 
 DILEMMA = Game([[3, 0], [5, 1]], [[3, 5], [0, 1]])
 WIDE = Game([[3, -1], [0.5, 2], [4, 0]], [[1, 2], [0, 5], [-2, 3]])
@@ -151,3 +152,9 @@ def test_a_default_that_would_be_ignored_is_refused():
 def test_a_subclass_of_a_built_in_player_is_refused(base, arguments, seat):
     with pytest.raises(InputError, match=rf"Mine is a subclass of {base.__name__}.*ipdsim\.Rule"):
         seat(type("Mine", (base,), {})(*arguments))
+
+
+def test_a_class_of_the_same_name_leaves_a_built_in_rules_text_alone(monkeypatch):
+    monkeypatch.setitem(RULES, "roth-erev", built_in := RULES["roth-erev"])
+    type("RothErev", (Typed,), {})
+    assert type(parse_player("roth-erev:forgetting=0,experimentation=0")) is built_in
