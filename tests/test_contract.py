@@ -16,11 +16,33 @@ SETTINGS = {
     "learner": "alpha=0.6,beta=0.3",
     "memory-one": "cc=0.9,cd=0.2,dc=0.7,dd=0.1",
     "memory-n": "table=" + ";".join(f"{7 * entry % 16}/15" for entry in range(16)),
+    "bush-mosteller": "rate=0.5,aspiration=2",
+    "roth-erev": "forgetting=0.3,experimentation=0.2",
+    "ewa": "phi=0.7,delta=0.5,kappa=0.25,sensitivity=0.8",
 }
+
+
+class Satisficer(ipdsim.Rule):
+    rate: float = 0.3
+    aspiration: float = 2.0
+
+    def start(self, seat):
+        return [0.5]
+
+    def weight(self, state, action):
+        return state[0] if action == 0 else 1 - state[0]
+
+    def learn(self, state, own, other, earnings):
+        pleased = earnings[own] > self.aspiration
+        state[0] += self.rate * ((pleased == (own == 0)) - state[0])
+
+
 VARIANTS = [
     "learner:alpha=0.9,beta=0.3,memory=2",
     "learner:alpha=0.5,beta=0.5,foregone=0.5,initial=2;0",
     "tft:opening=0.3",
+    "q-learner:memory=0,discount=0,rate=0.3,temperature=1",
+    Satisficer(),
     Automaton([[0.9, 0.1], [0.2, 0.8]], [[[1, 1], [0, 1]], [[0, 0], [1, 0]]], 1, name="fickle"),
     {
         "name": "sulker",
@@ -35,10 +57,8 @@ NAMED = [f"{name}:{SETTINGS.get(name, '')}" for name in READERS if name != "axel
 BUILT_IN = [parse_player(given) for given in NAMED + VARIANTS]
 CUSTOM = ipdsim.Custom(ipdsim.LearnerAgent, alpha=0.6, beta=0.3)
 PLAYERS = [*BUILT_IN, CUSTOM]
-
-
-def has_exact_answer(player):
-    return isinstance(player.seated(GAME, 0), Learner | Automaton)
+UNSOLVABLE = [parse_player("q-learner"), CUSTOM]
+UNSOLVABLE += [player for player in BUILT_IN if isinstance(player, ipdsim.Rule | ipdsim.QLearner)]
 
 
 def each(players):
@@ -50,7 +70,7 @@ def seated(player, seat, noise=0.05):
 
 
 both_seats = pytest.mark.parametrize("seat", [0, 1], ids=["row", "column"])
-solvable = each(list(filter(has_exact_answer, PLAYERS)))
+solvable = each([player for player in PLAYERS if player not in UNSOLVABLE])
 
 
 @each(BUILT_IN)
@@ -83,7 +103,7 @@ def test_validate_agrees(player, seat, noise, run):
     assert validation.agrees, validation
 
 
-@each([player for player in PLAYERS if not has_exact_answer(player)])
+@each(UNSOLVABLE)
 def test_validate_refuses_a_player_without_an_exact_answer(player):
     with pytest.raises(UnsolvableError, match=r"no exact answer.*simulate"):
         ipdsim.validate(seated(player, 0), rounds=10**12)

@@ -129,7 +129,8 @@ def odds(gap: Term) -> tuple[Node, Node]:
 Expansions = dict[str, Callable[..., Term]]
 
 EVERYWHERE: Expansions = {"exp": _exp, "log": _log, "tanh": _tanh, "overflows": _overflows}
-QUICK = EVERYWHERE | {
+QUICK: Expansions = {
+    **EVERYWHERE,
     "exp": lambda x: node("ldexp", *_split_exp(x)),
     "log": _normal_log,
     "overflows": lambda x: False,

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Container, Iterable
-from functools import reduce
 from typing import Any, TypeAlias, Union
 from weakref import WeakValueDictionary
 
@@ -91,10 +90,13 @@ def both(first: Term, second: Term) -> Term:
 
 def some(conditions: Iterable[Term]) -> Term:
     """Whether any of them holds."""
-    return reduce(_either, conditions, False)
+    found: Term = False
+    for condition in conditions:
+        found = _either(found, condition)
+    return found
 
 
-def _either(first: Any, second: Any) -> Any:
+def _either(first: Any, second: Any) -> Term:
     if _is(first, "and") and _is(second, "and") and first.terms[0] is second.terms[0]:
         return both(first.terms[0], _either(first.terms[1], second.terms[1]))
     return negation(both(negation(first), negation(second)))
@@ -153,8 +155,12 @@ def equal(first: Term, second: Term) -> Term:
     return node("==", first, second, kind=bool)
 
 
+def size(term: Term) -> Term:
+    return abs(term) if isinstance(term, Node) else math.fabs(term)
+
+
 def is_finite(term: Term) -> Term:
-    return is_whole(term) or less(abs(term), math.inf)
+    return is_whole(term) or less(size(term), math.inf)
 
 
 def is_nan(term: Term) -> Term:

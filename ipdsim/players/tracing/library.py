@@ -40,7 +40,7 @@ from ipdsim.players.tracing.values import (
 )
 
 MAX_VARYING = 256  # turns of a loop whose length is not known beforehand
-SEQUENCES = Items, tuple, list, range, np.ndarray
+SEQUENCES = tuple, list, range, np.ndarray
 
 
 def plain(value: Any) -> Any:
@@ -177,7 +177,7 @@ class Library:
             return known(operator.eq, first, second)
         if isinstance(first, tuple) and isinstance(second, tuple):
             pairs = map(self._equal, first, second)
-            return len(first) == len(second) and reduce(both, pairs, True)
+            return len(first) == len(second) and negation(some(map(negation, pairs)))
         if any(value is None or isinstance(value, str) for value in (first, second)):
             return False
         raise UntraceableError("compares lists")
@@ -254,7 +254,9 @@ class Library:
             places, new = range(len(items))[index], self._list(value).whole()
             if len(places) != len(new):
                 raise UntraceableError("changes the length of a list through a slice")
-            changes = [(place, True, item) for place, item in zip(places, new, strict=True)]
+            changes: list[tuple[int, Term, Any]] = [
+                (place, True, item) for place, item in zip(places, new, strict=True)
+            ]
         else:
             changes = [(p, on, value) for p, on in self._places(index, len(items)).items()]
         guard = True if self.guard is values.made else self.guard

@@ -25,6 +25,7 @@ from ipdsim.players.tracing.graph import (
     negation,
     node,
     select,
+    size,
     some,
 )
 from ipdsim.players.tracing.values import UntraceableError
@@ -76,10 +77,10 @@ def _floor_divide(part: int, above: Term, below: Term) -> Checked:
         quotient = node("rint", (above - rest) / below - select(wraps, 1.0, 0.0))
         rest = node("copysign", select(wraps, rest + below, rest), below)
     (least, greatest), (low, high) = bounds_of(above), bounds_of(below)
-    size = max(-least, greatest)
-    bounds = [(0 if least >= 0 < low else -size, size), (min(low + 1, 0), max(high - 1, 0))]
+    most = max(-least, greatest)
+    bounds = [(0 if least >= 0 < low else -most, most), (min(low + 1, 0), max(high - 1, 0))]
     result, long = _typed((quotient + 0.0, rest)[part], (above, below), bounds[part])
-    inexact = is_whole(above) and size >= EXACT and less(EXACT, abs(above), or_equal=True)
+    inexact = is_whole(above) and most >= EXACT and less(EXACT, size(above), or_equal=True)
     return result, some([long, inexact, equal(below, 0)])
 
 
@@ -131,7 +132,7 @@ def _bitwise(operation: Callable[[Term, Term], Term], first: Term, second: Term)
 
 def _is_close(a: Term, b: Term, *, rel_tol: Term = 1e-9, abs_tol: Term = 0.0) -> Checked:
     gap = abs(node("subtract", a, b))
-    near = some(less(gap, most, True) for most in (abs(rel_tol * a), abs(rel_tol * b), abs_tol))
+    near = some(less(gap, most, True) for most in (size(rel_tol * a), size(rel_tol * b), abs_tol))
     close = some([equal(a, b), both(near, both(is_finite(a), is_finite(b)))])
     return close, some([less(rel_tol, 0), less(abs_tol, 0)])
 
@@ -142,7 +143,7 @@ def compensated_sum(terms: Sequence[Term]) -> Term:
     lost: Term = 0.0
     for term in terms:
         after = total + term
-        smaller = less(abs(total), abs(term))
+        smaller = less(size(total), size(term))
         lost += select(smaller, (term - after) + total, (total - after) + term)
         total = after
     return select(is_finite(lost), total + lost, total)
@@ -186,7 +187,7 @@ OPERATIONS: dict[Any, Callable[..., Checked]] = {
     math.copysign: lambda a, b: (node("copysign", a, b), False),
     math.gamma: partial(_function, "tgamma"),
     math.isfinite: lambda a: (is_finite(a), False),
-    math.isinf: lambda a: (equal(abs(a), math.inf), False),
+    math.isinf: lambda a: (equal(size(a), math.inf), False),
     math.isnan: lambda a: (is_nan(a), False),
     math.isclose: _is_close,
     **{getattr(math, name): partial(_function, name) for name in _FROM_C.split()},
