@@ -58,7 +58,6 @@ BUILT_IN = [parse_player(given) for given in NAMED + VARIANTS]
 CUSTOM = ipdsim.Custom(ipdsim.LearnerAgent, alpha=0.6, beta=0.3)
 PLAYERS = [*BUILT_IN, CUSTOM]
 UNSOLVABLE = [parse_player("q-learner"), CUSTOM]
-UNSOLVABLE += [player for player in BUILT_IN if isinstance(player, ipdsim.Rule | ipdsim.QLearner)]
 
 
 def each(players):

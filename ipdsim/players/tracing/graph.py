@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Container, Iterable
-from typing import Any, TypeAlias, Union
+from typing import Any, TypeAlias, Union, cast
 from weakref import WeakValueDictionary
 
 Term: TypeAlias = Union["Node", float]  # or an int or a bool
@@ -107,7 +107,7 @@ def select(condition: Term, yes: Term, no: Term) -> Term:
         return yes if condition else no
     if _is(condition, "not"):
         return select(condition.terms[0], no, yes)
-    yes, no = given(condition, yes), given(negation(condition), no)
+    yes, no = cast(Term, given(condition, yes)), cast(Term, given(negation(condition), no))
     if yes is no or (not isinstance(yes, Node) and repr(yes) == repr(no)):
         return yes
     kinds = {kind_of(yes), kind_of(no)}
