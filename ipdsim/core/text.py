@@ -1,8 +1,12 @@
 """The short text form of a specification: ``name`` or ``name:key=value,key=value``."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from ipdsim.core.errors import InputError, unknown
+
+# What a spreadsheet would run, also after blanks, or after a separator that is not the comma.
+FORMULA = re.compile(r"(^|[;\t\r\n])(?=\s*[=+\-@])")
 
 
 def split_name(text: str) -> tuple[str, str]:
@@ -45,6 +49,11 @@ def write_value(value: object) -> str:
     if isinstance(value, tuple):
         return ";".join(map(write_value, value))
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def inert(text: str) -> str:
+    """Text for a CSV file, with an apostrophe where a spreadsheet would see a formula."""
+    return FORMULA.sub(r"\1'", text)
 
 
 def write_count(count: int, noun: str) -> str:

@@ -2,13 +2,13 @@
 
 import csv
 import io
-import re
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ipdsim.core.text import inert
 from ipdsim.studies.columns import FAILED
 
 if TYPE_CHECKING:
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 ARROW_TYPES = {float: pa.float64(), int: pa.int64(), str: pa.string(), list: pa.list_(pa.float64())}
 CSV_ROWS = 2000  # turned into text at a time
-# What a spreadsheet would run, also after blanks, or after a separator that is not the comma.
-FORMULA = re.compile(r"(^|[;\t\r\n])(?=\s*[=+\-@])")
 
 
 class Filling:
@@ -64,17 +62,13 @@ def write_csv(table: pa.Table, file: BinaryIO) -> None:
     """Numbers with all their digits, and text that a spreadsheet will not take for a formula."""
     text = io.TextIOWrapper(file, encoding="utf-8", newline="")
     writer = csv.writer(text)
-    writer.writerow(map(_inert, table.column_names))
+    writer.writerow(map(inert, table.column_names))
     for batch in table.to_batches(CSV_ROWS):
         columns = (
-            [item and _inert(item) for item in column.to_pylist()]
+            [item and inert(item) for item in column.to_pylist()]
             if column.type == pa.string()
             else column.to_pylist()
             for column in batch.columns
         )
         writer.writerows(zip(*columns, strict=True))
     text.detach()
-
-
-def _inert(text: str) -> str:
-    return FORMULA.sub(r"\1'", text)
