@@ -6,14 +6,16 @@ import numpy as np
 
 from ipdsim.agents.luck import Streak
 from ipdsim.agents.model import MatchModel
+from ipdsim.agents.recording import Recorder
 from ipdsim.core.progress import Advance
 from ipdsim.specifications.jobs import SCRAMBLED, Job, Record
+from ipdsim.specifications.tape import Tape
 
 ROUNDS_PER_REPORT = 1000
 
 
 def play(jobs: Sequence[Job], advance: Advance) -> list[Record]:
-    return [_play_job(job, advance) for job in jobs]
+    return [play_job(job, advance) for job in jobs]
 
 
 def play_probes(jobs: Sequence[Job]) -> list[Record | None]:
@@ -25,7 +27,7 @@ def play_probes(jobs: Sequence[Job]) -> list[Record | None]:
     records: list[Record | None] = []
     for job in jobs:
         try:
-            records.append(_play_job(job, lambda rounds: None))
+            records.append(play_job(job, lambda rounds: None))
         except Exception:
             records.append(None)
     return records
@@ -41,7 +43,8 @@ def _model(job: Job, replicate: int) -> MatchModel:
     return model
 
 
-def _play_job(job: Job, advance: Advance) -> Record:
+def play_job(job: Job, advance: Advance, tape: Tape | None = None) -> Record:
+    recorder = tape and Recorder(tape)
     numbers = {label: number for number, label in enumerate(job.match.game.outcomes)}
     sequences = len(numbers) ** job.order
     counts = np.zeros((*job.marks.shape, sequences), np.int64)
@@ -51,12 +54,17 @@ def _play_job(job: Job, advance: Advance) -> Record:
         played, sequence, tally = 0, 0, [0] * sequences
         for index in np.argsort(marks):
             while rounds := min(ROUNDS_PER_REPORT, int(marks[index]) - played):
-                for _ in range(rounds):
-                    model.step()
+                for before in range(played, played + rounds):
+                    if recorder:
+                        recorder.step(model, replicate, before)
+                    else:
+                        model.step()
                     sequence = (sequence * len(numbers) + numbers[str(model.outcome)]) % sequences
                     tally[sequence] += 1
                 played += rounds
                 advance(rounds)
             counts[replicate, index] = tally
             cooperation[replicate, index] = model.row.cooperation, model.column.cooperation
+    if recorder:
+        recorder.flush()
     return Record(counts, cooperation)

@@ -24,6 +24,8 @@ class PlayerAgent(mesa.Agent, Seatable):  # type: ignore[misc]
 
     # False if ``learn`` uses the other's action only to look up payoffs, so a mean can stand in.
     needs_single_opponent: ClassVar[bool] = True
+    # Attributes that hold numbers, which a record shows as the agent's state.
+    recorded: ClassVar[Sequence[str]] = ()
 
     def __init__(self, model: Any, seat: int) -> None:
         hold_weakly(model)
@@ -34,6 +36,7 @@ class PlayerAgent(mesa.Agent, Seatable):  # type: ignore[misc]
         self.action = -1  # carried out in the latest round
         self.payoff = 0.0  # received in the latest round
         self.cooperation = math.nan  # probability of choosing to cooperate in the latest round
+        self.latest_policy = [math.nan] * len(self.payoffs)
 
     def policy(self) -> Sequence[float]:
         """The probability of choosing each action in the coming round."""
@@ -44,7 +47,7 @@ class PlayerAgent(mesa.Agent, Seatable):  # type: ignore[misc]
 
     def act(self) -> None:
         """Carry out an action, drawn from the policy with the noise folded in."""
-        policy = self._checked_policy()
+        self.latest_policy = policy = self._checked_policy()
         self.cooperation = policy[self.cooperative]
         noise, others = self._noise(), len(policy) - 1
         carried_out = (p * (1 - noise) + (1 - p) * noise / others for p in policy[:-1])

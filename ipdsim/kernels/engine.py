@@ -48,7 +48,7 @@ def _play(
 ) -> list[Record | None]:
     groups, memo = defaultdict(list), dict[Any, Any]()
     for index, job in enumerate(jobs):
-        start = _Start(job, WIDTH if len(jobs) > 1 or len(job.marks) > 1 else 1, careful, memo)
+        start = Start(job, WIDTH if len(jobs) > 1 or len(job.marks) > 1 else 1, careful, memo)
         groups[start.layout].append((index, start))
     records: dict[int, Record | None] = {}
     for members in groups.values():
@@ -57,7 +57,7 @@ def _play(
     return [records[index] for index in range(len(jobs))]
 
 
-class _Start:
+class Start:
     """The column that each lane of a job starts from."""
 
     def __init__(self, job: Job, width: int, careful: bool, memo: dict[Any, Any]) -> None:
@@ -87,7 +87,7 @@ class _Start:
 class _Batch:
     """Jobs of one layout, whose replicates can share a block."""
 
-    def __init__(self, starts: Sequence[_Start], advance: Advance, careful: bool) -> None:
+    def __init__(self, starts: Sequence[Start], advance: Advance, careful: bool) -> None:
         self.advance, self.careful = advance, careful
         self.sizes = [len(start.job.marks) for start in starts]
         self.job_of = np.repeat(np.arange(len(starts)), self.sizes)
@@ -123,10 +123,10 @@ class _Batch:
     def _play_block(self, replicates: NDArray[np.intp], pacer: Pacer) -> None:
         filled = np.resize(replicates, self.width)  # spare lanes repeat real ones, and go unread
         jobs, outcomes = self.job_of[filled], self.counts.shape[-1]
-        words = _aligned(np.zeros((COUNTS + outcomes, self.width), np.int64))
+        words = aligned(np.zeros((COUNTS + outcomes, self.width), np.int64))
         words[:ACTION] = self.generators[filled].view(np.int64).T
-        reals = _aligned(self.reals[jobs].T)
-        stores = [_aligned(store[jobs].T) for store in self.stores]
+        reals = aligned(self.reals[jobs].T)
+        stores = [aligned(store[jobs].T) for store in self.stores]
         block = words.ravel(), reals.ravel(), stores[0].ravel(), stores[1].ravel()
         imposed, preludes = self.imposed[filled], self.preludes[filled]
         actions = np.where(imposed < 0, FREE, divmod(imposed, self.game.shape[1]))
@@ -195,7 +195,7 @@ def _whole_vectors(lanes: int) -> int:
     return -(-lanes // VECTOR) * VECTOR
 
 
-def _aligned(table: NDArray[np.generic]) -> NDArray[Any]:
+def aligned(table: NDArray[np.generic]) -> NDArray[Any]:
     """A contiguous copy that starts on a cache line."""
     buffer = np.empty(table.size + ALIGNMENT // table.itemsize, table.dtype)
     skip = -buffer.ctypes.data % ALIGNMENT // table.itemsize

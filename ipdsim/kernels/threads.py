@@ -17,11 +17,15 @@ class Pacer:
     def __init__(self, stopped: threading.Event) -> None:
         self._stopped = stopped
 
+    def check(self) -> None:
+        """End this thread's work if it has been stopped."""
+        if self._stopped.is_set():
+            raise CancelledError
+
     def chunks(self, first: int, last: int, size: int) -> Iterator[tuple[int, int]]:
         """Ranges that cover ``first`` to ``last``. ``size`` is a length that is surely quick."""
         while first < last:
-            if self._stopped.is_set():
-                raise CancelledError
+            self.check()
             begun, end = time.perf_counter(), min(first + size, last)
             yield first, end
             first = end

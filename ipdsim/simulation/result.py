@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from ipdsim.simulation.recording import Recording
+
+OUTSIDE = "outside"  # in place of an engine
 UNPROBED = (
     "The intervals allow for any play, as no probes could be played. An agent of your own must "
     "accept moves that it did not choose, and more rounds than the run has."
@@ -46,16 +49,27 @@ class Simulation(Result):
     Each frequency, and each seat's payoff per round, has a 95% interval and a standard error. The
     error is None where the runs cannot support one, and ``notes`` says why. All are worked out from
     the counts and the ``probes`` when first asked for.
+
+    Runs that another program played have a ``source`` in place of a seed, and ``remarks`` on how it
+    was read.
     """
 
     match: Match
     horizon: Horizon
-    seed: int
+    seed: int | None
     engine: str
     counts: NDArray[np.int64]
     trajectory: Trajectory | None
     support: Support
     probes: Probes | None
+    source: str | None = None
+    remarks: tuple[str, ...] = ()
+    recording: "Recording | None" = None
+
+    @property
+    def record(self) -> "pd.DataFrame | None":
+        """A row for each recorded replicate, round and seat, or None if no record was asked for."""
+        return self.recording.frame() if self.recording else None
 
     @cached_property
     def frequencies(self) -> dict[str, float]:
@@ -96,7 +110,7 @@ class Simulation(Result):
     @property
     def probe_notes(self) -> tuple[str, ...]:
         unprobed = self.probes is None and needs_probes(self.replicates, self.support)
-        return (UNPROBED,) if unprobed else ()
+        return (UNPROBED,) if unprobed and not self.source else ()
 
     def estimate(self, weights: ArrayLike) -> Estimates:
         """The mean per round of any function of the outcome, with its error and its interval.
@@ -173,6 +187,11 @@ class Simulation(Result):
 
     @property
     def heading(self) -> str:
+        if self.source:
+            runs = write_count(self.replicates, "run")
+            return "\n".join(
+                [f"{self.match}\n{runs} of {self.horizon}, from {self.source}", *self.remarks]
+            )
         return run_heading(self.match, self.replicates, self.horizon, self.seed, self.engine)
 
     def report(self) -> Sequence[str | Table]:
@@ -185,7 +204,14 @@ class Simulation(Result):
             _table("outcome", "frequency", dict(zip(self.frequencies, outcomes, strict=True))),
             _table("seat", "payoff per round", dict(zip(("row", "column"), seats, strict=True))),
             *self.notes,
+            *self._record_lines(),
         ]
+
+    def _record_lines(self) -> list[str]:
+        if not self.recording:
+            return []
+        where = self.recording.path or "result.record"
+        return [f"The record, of {self.recording.rows:,} rows, is in {where}."]
 
     def to_dict(self) -> dict[str, Any]:
         names = (
@@ -193,6 +219,11 @@ class Simulation(Result):
             *("payoffs", "payoff_stderr", "payoff_interval", "notes"),
         )
         own = {name: getattr(self, name) for name in names}
+        own["counts"] = np.asarray(self.counts).tolist()
+        if self.source:
+            own |= {"source": self.source, "notes": self.remarks + self.notes}
+        if self.recording and self.recording.path:
+            own["record"] = str(self.recording.path)
         return self.match.to_dict() | self.horizon.to_dict() | own
 
     def to_frame(self) -> "pd.DataFrame":
@@ -214,7 +245,9 @@ def needs_probes(replicates: int, support: Support) -> bool:
     return replicates >= MIN_REPLICATES and not support.fixed
 
 
-def run_heading(subject: object, replicates: int, horizon: Horizon, seed: int, engine: str) -> str:
+def run_heading(
+    subject: object, replicates: int, horizon: Horizon, seed: int | None, engine: str
+) -> str:
     """Two lines that say what was run, and how."""
     runs = write_count(replicates, "replicate")
     return f"{subject}\n{runs} of {horizon}, seed {seed}, {engine} engine"

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from ipdsim.core import options
 from ipdsim.core.cores import available_cores
+from ipdsim.core.errors import InputError
+from ipdsim.core.files import PathLike
 from ipdsim.core.streams import random_lengths
 from ipdsim.simulation.driver import Engine, drive
 from ipdsim.simulation.plan import Plan, check_recorded
@@ -17,11 +20,13 @@ from ipdsim.simulation.support import Support, support_of
 from ipdsim.specifications.jobs import Job, Record
 from ipdsim.specifications.match import Match, check_match
 from ipdsim.specifications.run import DEFAULT_RUN, Run
+from ipdsim.specifications.tape import Tape
 
 # With 64 runs of a million rounds these weigh as much as 9,000 evenly spaced samples, which fills
 # a histogram of the two cooperation probabilities.
 PICTURE_POINTS = 1000
 PICTURE_NUMBERS = 2_000_000  # 16 MB
+TAPE_COST = 100  # of a recorded round against a counted one, for the progress bar
 
 Play = Callable[[Sequence[Job]], Sequence[Record]]
 PlayProbes = Callable[[Sequence[Job]], Sequence[Record | None]]
@@ -39,6 +44,8 @@ def simulate(
     engine: str = "auto",
     threads: int | None = None,
     trajectory: int | Literal["auto"] = 0,
+    record: bool | PathLike = False,
+    record_rounds: tuple[int | None, int | None] | range | str | None = None,
     progress: bool = True,
 ) -> Simulation:
     """Play ``replicates`` independent runs of ``rounds`` counted rounds (a million by default).
@@ -47,9 +54,28 @@ def simulate(
     ``order=m`` counts sequences of m outcomes. ``trajectory=n`` also records the runs at up to n
     rounds, evenly spaced on a log scale, and ``"auto"`` at as many as the picture needs. The
     counts never depend on the engine or the threads.
+
+    ``record=True`` keeps every counted round in ``result.record``, and a path that ends in .parquet
+    or .csv writes them there. ``record_rounds=(first, last)`` keeps those rounds only.
+
+    Examples
+    --------
+    >>> result = simulate(Match("tft", "alld"), rounds=3, replicates=1, record=True, engine="mesa")
+    >>> result.record.query("seat == 'row'")["action"].tolist()
+    ['C', 'D', 'D']
     """
     run = Run.of(locals())
-    return simulate_all([plan_match(match, run, trajectory)], run)[0]
+    plan = plan_match(match, run, trajectory)
+    if record is False or record is None:
+        if record_rounds is not None:
+            raise InputError("record_rounds needs a record. Add record, with a file or True.")
+        return simulate_all([plan], run)[0]
+    from ipdsim.simulation.recording import Recording  # Arrow is slow to import
+
+    recording = Recording(_job(plan), plan.horizon, record, record_rounds)
+    with recording.taping() as tape:
+        (simulation,) = drive([plan], run, partial(_play, tape=tape))
+    return replace(simulation, recording=recording)
 
 
 def plan_match(match: Match, run: Run, trajectory: int | Literal["auto"] = 0) -> Plan[Match]:
@@ -70,10 +96,13 @@ def simulate_all(plans: Sequence[Plan[Match]], run: Run = DEFAULT_RUN) -> list[S
     return drive(plans, run, _play)
 
 
-def _play(plans: Sequence[Plan[Match]], engine: Engine) -> list[Simulation]:
+def _play(
+    plans: Sequence[Plan[Match]], engine: Engine, tape: Tape | None = None
+) -> list[Simulation]:
+    """A ``tape`` is for a lone plan."""
     play, play_probes = _players(engine)
     jobs = [_job(plan) for plan in plans]
-    records = play(jobs)
+    records = play(jobs) if tape is None else [_play_taped(jobs[0], engine, tape)]
     supports = [support_of(plan.subject, plan.horizon) for plan in plans]
     searches = {
         index: Search(plan.subject, plan.horizon, plan.seed, supports[index])
@@ -100,6 +129,22 @@ def _players(engine: Engine) -> tuple[Play, PlayProbes]:
         lambda jobs: play(jobs, engine.advance, threads),
         lambda jobs: play(jobs, lambda rounds: None, threads),
     )
+
+
+def _play_taped(job: Job, engine: Engine, tape: Tape) -> Record:
+    if engine.name == "mesa":
+        from ipdsim.agents.engine import play_job
+
+        return play_job(job, engine.advance, tape)
+    from ipdsim.kernels.recording import record
+
+    # Writing takes nearly all the time, unless the window is short. So the bar follows both.
+    taped = float(np.maximum(tape.ends - tape.skipped, 0).sum(dtype=float))
+    share = job.work / (job.work + TAPE_COST * taped)
+    play, _ = _players(engine._replace(advance=lambda rounds: engine.advance(share * rounds)))
+    (counted,) = play([job])
+    record(job, tape, lambda rounds: engine.advance(share * TAPE_COST * rounds))
+    return counted
 
 
 def _job(plan: Plan[Match]) -> Job:

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-
-import numpy as np
+from typing import Any
 
 from ipdsim.core import options
 from ipdsim.core.errors import InputError, UnsolvableError
@@ -12,9 +11,10 @@ from ipdsim.simulation.result import Simulation
 from ipdsim.simulation.simulating import plan_match, simulate_all
 from ipdsim.solution import RunMoments, Solution, run_moments, solve
 from ipdsim.specifications.match import Horizon, Match, check_match
-from ipdsim.specifications.run import Run
+from ipdsim.specifications.run import DEFAULT_RUN, Run
 from ipdsim.validation.comparison import compare
 from ipdsim.validation.mixing import assess_mixing
+from ipdsim.validation.outside import checked_counts, from_counts, from_play
 from ipdsim.validation.result import Validation
 
 
@@ -31,14 +31,33 @@ def validate(
     threads: int | None = None,
     k: float | None = options.DEFAULT_K,
     level: float = options.DEFAULT_LEVEL,
+    counts: Any = None,
+    play: Any = None,
+    columns: Any = None,
+    actions: Any = None,
     progress: bool = True,
 ) -> Validation:
     """Simulate a match, and test the result against the exact expectation of that same run.
 
     A correct simulator is said to disagree with probability at most ``level``. The long run, the
     ``k``-shift and the closure are shown beside the test, and take no part in it.
+
+    With ``counts``, as ``judge`` takes them, or ``play``, a file or DataFrame of recorded play,
+    those runs are tested and nothing is simulated. ``columns`` and ``actions`` say how to read the
+    play, as they do for ``fit``.
     """
     run = Run.of(locals())
+    if play is None and (columns is not None or actions is not None):
+        raise InputError("columns and actions say how to read play. Give play, or leave them out.")
+    if counts is not None or play is not None:
+        check_match(match)
+        if counts is not None and play is not None:
+            raise InputError("counts and play each give the runs to test. Give one of them.")
+        for name in _given(run, "replicates", "seed", "engine", "threads"):
+            raise InputError(f"{name} is for a simulation, and these runs are given. Leave it out.")
+        if play is None:
+            return judge(from_counts(counts, match, run), k=k, level=level)
+        return judge(from_play(play, match, run, columns, actions), k=k, level=level)
     plan = plan_match(match, run, "auto")
     # Whatever can be refused is refused before the first round is played.
     options.LEVEL(level)
@@ -48,18 +67,49 @@ def validate(
 
 
 def judge(
-    simulation: Simulation,
+    simulation: Any,
     match: Match | None = None,
     *,
+    rounds: int | None = None,
+    burn_in: int = 0,
+    continuation: float | None = None,
+    order: int = 1,
     k: float | None = options.DEFAULT_K,
     level: float = options.DEFAULT_LEVEL,
 ) -> Validation:
     """Test whether a simulation could have come from ``match``, by default its own.
 
-    This holds an agent of your own against the built-in player that it should equal.
+    This holds an agent of your own, or a whole simulator, against the players that it should equal.
+
+    Parameters
+    ----------
+    simulation : Simulation, DataFrame, array or path
+        A result of ``simulate``, or counts with a row for each run and a column for each outcome.
+        A table's columns are found by name, and an array's follow ``match.game.outcomes``.
+    match : Match, optional
+        The players and the game. Counts need it.
+    rounds, burn_in, continuation, order
+        What was counted, as in ``simulate``. Counts need ``rounds`` or ``continuation``.
+    k, level
+        As in ``validate``.
+
+    Examples
+    --------
+    >>> judge([[0, 1, 0, 9]] * 5, Match("tft", "alld"), rounds=10).verdict
+    'agree'
     """
+    run = Run.of(locals())
     if not isinstance(simulation, Simulation):
-        raise InputError(f"simulation must be a result of simulate, got {simulation!r}.")
+        if match is None:
+            raise InputError(
+                f"simulation must be a result of simulate, got {simulation!r:.80}. For counts, "
+                "write judge(counts, match, rounds=...)."
+            )
+        check_match(match)
+        simulation = from_counts(simulation, match, run)
+    for name in _given(run, "rounds", "burn_in", "continuation", "order"):
+        if getattr(run, name) != getattr(simulation.horizon, name):
+            raise InputError(f"the simulation is of {simulation.horizon}. Leave {name} out.")
     match = simulation.match if match is None else match
     check_match(match)
     if match.game.outcomes != simulation.match.game.outcomes:
@@ -67,7 +117,7 @@ def judge(
             f"the simulation's outcomes are not those of {match.game}. "
             "Judge it against a game with the same actions."
         )
-    _check_counts(simulation)
+    checked_counts(simulation.counts, len(simulation.horizon.labels(match.game)))
     level, horizon, runs = options.LEVEL(level), simulation.horizon, simulation.replicates
     answers = _answers_for(match, horizon, k)
     delay = sum(len(player.policy) for player in match.seated if isinstance(player, Automaton))
@@ -84,19 +134,8 @@ def judge(
     )
 
 
-def _check_counts(simulation: Simulation) -> None:
-    """Every figure derives from the counts, which may have come from another program."""
-    counts, horizon = np.asarray(simulation.counts), simulation.horizon
-    width = len(horizon.labels(simulation.match.game))
-    if counts.ndim != 2 or counts.shape[1] != width or not counts.size:
-        raise InputError(
-            f"counts must have a row for each replicate and {width:,} columns, got the shape "
-            f"{counts.shape}."
-        )
-    if (wrong := ~np.isfinite(counts) | (counts < 0) | (counts != np.floor(counts))).any():
-        raise InputError(f"counts must be whole numbers from 0 up, got {counts[wrong][0]}.")
-    if not counts.any(axis=1).all():
-        raise InputError("counts must have a round in every replicate, got a row of zeros.")
+def _given(run: Run, *names: str) -> list[str]:
+    return [name for name in names if getattr(run, name) != getattr(DEFAULT_RUN, name)]
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,10 @@ REPLICATES = noting(
 )
 ROUNDS = noting(options.ROUNDS, f"The default is {options.DEFAULT_ROUNDS:,}.")
 SAMPLING = ROUNDS, *ENDING[1:], options.ORDER, REPLICATES
+RECORD = options.Option("record", "Write every round to this .parquet or .csv file.", default=False)
+RECORD_ROUNDS = options.Option(
+    "record_rounds", "Record these rounds only, as in 901:1000. The burn-in's are numbered too."
+)
 DOTS: dict[str, Any] = {"linestyle": "none", "marker": "o", "markersize": 3.5}
 
 
@@ -94,7 +98,7 @@ def _weights(game: Game, outcomes: bool) -> tuple[tuple[str, ...], Floats]:
 VERB = Verb(
     on_match("simulate"),
     PAIR,
-    (*MATCH, *SAMPLING, *EXECUTION),
+    (*MATCH, *SAMPLING, *EXECUTION, RECORD, RECORD_ROUNDS),
     methods=[Simulate()],
     for_plot={"trajectory": "auto"},
 )

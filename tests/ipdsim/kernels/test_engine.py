@@ -117,7 +117,7 @@ def test_exponential_has_double_precision():
 
 def test_counts_pass_two_to_the_31(monkeypatch):
     """The counters start just short of the limit, as playing up to it takes a minute."""
-    aligned, near = engine._aligned, 2**31 - 10
+    aligned, near = engine.aligned, 2**31 - 10
 
     def head_start(table):
         if table.dtype == np.int64:
@@ -125,7 +125,7 @@ def test_counts_pass_two_to_the_31(monkeypatch):
         return aligned(table)
 
     plain = ipdsim.simulate(HEADLINE, rounds=1000, seed=1)
-    monkeypatch.setattr(engine, "_aligned", head_start)
+    monkeypatch.setattr(engine, "aligned", head_start)
     assert (ipdsim.simulate(HEADLINE, rounds=1000, seed=1).counts == plain.counts).all()
 
 
