@@ -7,6 +7,7 @@ import numpy as np
 
 from ipdsim.core.errors import InputError
 from ipdsim.core.numbers import readings
+from ipdsim.core.text import inert
 from ipdsim.games import Game
 from ipdsim.games.game import COOPERATE
 from ipdsim.specifications.play.columns import BLANKS, Cells
@@ -82,6 +83,8 @@ class Labels:
 
     def _named(self, name: str, seat: int) -> int:
         names, cooperative = self.game.actions[seat], self.game.cooperative[seat]
+        if name not in names:  # as a record's CSV file spells it
+            name = next((known for known in names if inert(known) == name), name)
         alike = [place for place, known in enumerate(names) if _key(known) == _key(name)]
         if name in names or len(alike) == 1:
             return names.index(name) if name in names else alike[0]

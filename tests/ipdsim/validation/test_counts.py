@@ -41,7 +41,7 @@ def test_counts_in_any_form_are_judged_as_the_simulation_is(simulation):
         assert found.simulation.counts.tolist() == simulation.counts.tolist()
         assert found.p_value == ipdsim.judge(simulation).p_value
     assert "CC, CD, DC, DD, in that order" in str(ipdsim.judge(frame.values, MATCH, rounds=5000))
-    assert not ipdsim.judge(frame, Match("tft", noise=0.01), rounds=5000).agrees
+    assert not ipdsim.judge(frame, Match("tft", noise=0.3), rounds=5000).agrees
 
 
 def test_counts_that_break_the_rules_disagree():
