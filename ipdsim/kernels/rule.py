@@ -49,7 +49,8 @@ _FAMILIES: dict[tuple[str, str, int, int], Family] = {}
 def family(rule: Rule, sitting: Sitting) -> Family:
     size = len(steps.first_state(rule, sitting.game, sitting.seat))
     shape = sitting.game.shape[sitting.seat], sitting.other_actions
-    traced = sitting.memo.setdefault((type(rule), size, shape, sitting.width), [])
+    kinds = tuple(map(type, (rule, *rule.parameters.values())))
+    traced = sitting.memo.setdefault((kinds, size, shape, sitting.width), [])
     for program, found in traced:
         if program.fits(rule):
             return found  # type: ignore[no-any-return]
@@ -64,8 +65,17 @@ def family(rule: Rule, sitting: Sitting) -> Family:
 
 def _try_in_python(rule: Rule, sitting: Sitting) -> None:
     """An error that the other engine would meet at once is the more useful one."""
-    game, seat = sitting.game, sitting.seat
-    steps.policy(rule, steps.first_state(rule, game, seat), game.shape[seat])
+    state, payoffs = steps.first_state(rule, sitting.game, sitting.seat), sitting.payoffs
+    steps.policy(rule, state, len(payoffs))
+    errors = []
+    for own, other in np.ndindex(payoffs.shape):
+        try:
+            steps.learned(rule, state, own, other, payoffs[:, other].tolist())
+        except InputError as error:
+            errors.append(error)
+        else:
+            return
+    raise errors[0]
 
 
 def start(rule: Rule, sitting: Sitting) -> tuple[Reals, Reals]:

@@ -18,6 +18,7 @@ from ipdsim.players.tracing.graph import (
     bounds_of,
     equal,
     given,
+    is_nan,
     is_whole,
     kind_of,
     less,
@@ -91,6 +92,7 @@ class Library:
             enumerate: self._enumerate,
             zip: self._zip,
             reversed: self._reversed,
+            sorted: self._sorted,
             sum: self._sum,
             math.prod: lambda values, start=1: self._fold(operator.mul, values, start),
             min: partial(self._extreme, operator.lt),
@@ -392,6 +394,16 @@ class Library:
     def _reversed(self, values: Any) -> Stream:
         size, stream = len(self._items(values)), self.stream(values)
         return Stream(lambda i: stream.at(size - 1 - i) if i < size else (False, NEVER))
+
+    def _sorted(self, values: Any) -> Items:
+        items = self._list(values).whole()
+        self.fail(some(map(is_nan, items)))  # where it lands depends on the order of comparisons
+        for end in range(1, len(items)):
+            for place in range(end, 0, -1):
+                low, high = items[place - 1 : place + 1]
+                swap = self.call(operator.lt, high, low)
+                items[place - 1 : place + 1] = merge(swap, (high, low), (low, high))
+        return Items(items, self.guard)
 
     def _fold(self, function: Any, values: Any, total: Any) -> Any:
         for there, item in self.entries(values):

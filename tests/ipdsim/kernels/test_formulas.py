@@ -154,6 +154,7 @@ CASES = [
     lambda s, i, j: math.isclose(s[0], s[1], abs_tol=0.5) + 2 * math.isnan(s[0]),
     lambda s, i, j: max(s) if i else min(s[0], s[1], j),
     lambda s, i, j: max(range(3), key=lambda a: s[a]),
+    lambda s, i, j: sorted([s[2], j, 1.5, -s[2]])[i],
     lambda s, i, j: max(x for x in s if x < 1),
     lambda s, i, j: min((s[a] for a in range(i)), default=7),
     lambda s, i, j: sum(s[a] * a for a in range(len(s)) if a != i),

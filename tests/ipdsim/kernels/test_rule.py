@@ -256,3 +256,11 @@ def test_code_that_cannot_be_compiled_runs_in_mesa():
     assert "np.median" in line_of(text)
     assert "--engine mesa" in text
     assert np.sum(counts(Match(Sorter()), "mesa")) == 400
+
+
+def test_mesa_is_not_advised_where_it_would_fail_too():
+    class Hoarder(Paper):
+        def learn(self, state, own, other, earnings):
+            self.last = own
+
+    assert "cannot assign to field 'last'" in message(counts, Match(Hoarder()))
