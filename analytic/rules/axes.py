@@ -238,6 +238,8 @@ class FittedAxis:
             rows = scaled[tried] * np.minimum(1, 1e3 / np.sqrt(leverages[tried]))[:, None]
             added = [waiting[row] for row in tried[_pivots(rows, len(factor), LEVERAGE / 4)]]
             waiting = [waiting[row] for row in high]
+        if reach.depth < math.inf:  # the last rounds' extremes are only ever crept up on
+            return sample
         raise UnresolvedError(f"{self.table.player.name} keeps reaching new kinds of state.")
 
 

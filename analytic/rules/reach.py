@@ -35,7 +35,9 @@ class Reach:
         self._low = self._high = table.array([0])[0]
         runs = [self._repeated(0, outcome, PATIENCE) for outcome in table.usual]
         self.ends = {x: run[-1] for x, run in zip(table.usual, runs, strict=True)}
-        self.memory = min(len(runs) / (sum(map(self._pace, runs)) or len(runs)), depth)
+        pace = sum(map(self._pace, runs)) / len(runs)
+        # Past the depth a chain means nothing and has no orbit. This memory has it followed by steps.
+        self.memory = 1 / (pace or 1) if depth == math.inf else depth / 10 + 1
         self.is_abrupt = all(map(self._ends_abruptly, runs))  # as a machine's do
         for end, outcome in product(dict.fromkeys(self.ends.values()), table.usual):
             self._repeated(end, outcome, 0)
