@@ -115,9 +115,10 @@ class Table:
         found = self.successors(0)
         for outcome in set(range(self.outcomes)).difference(self.options(0)):
             try:
-                found[outcome] = self.step(0, outcome)
+                self.log_policy(image := self.step(0, outcome))
             except ValueError:  # the rule is not defined there, so it learns nothing
                 continue
+            found[outcome] = image
         return found
 
     def log_policies(self, numbers: Sequence[int]) -> Floats:

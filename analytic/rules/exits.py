@@ -6,6 +6,8 @@ moving the state by a rounding error would double it. A softmax of e^-100 does n
 
 import math
 import random
+from functools import cache
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +16,12 @@ from analytic.markov.chain import Chain
 from analytic.markov.finite import FiniteChain
 from analytic.markov.wells import Wells
 from analytic.rules.adaptive import Table
-from analytic.rules.play import played
+from analytic.rules.play import Joint, played
 from analytic.rules.product import Product
 
 NUDGE = 1e-11  # of the way back to the start
 WALKS = 12  # from each well, besides those that repeat one outcome
+STRETCH = 50  # rounds of settling, after which play may be seen to have absorbed
 LONGEST = 4000  # rounds in which play settles into a well, or walks out
 
 
@@ -66,23 +69,26 @@ def _descendants(chain: FiniteChain, state: int) -> list[int]:
 
 def _walked(chain: Product, wells: Wells, anchor: int) -> NDArray[np.bool_]:
     """The wells that possible outcomes lead to, once play has settled in this one."""
-    tables = chain.axes[0].table, chain.axes[1].table
-    places = divmod(anchor, chain.shape[1])
-    first, second = (axis.nodes[place] for axis, place in zip(chain.axes, places, strict=True))
-    settled = played(tables, [(first, second)], min(4 * wells.settling, LONGEST), seed=0)[:, -1, 0]
-    generator, outcomes = random.Random(0), range(chain.outcomes)
+    row, column = tables = chain.axes[0].table, chain.axes[1].table
+
+    @cache
+    def options(pair: Joint) -> list[int]:
+        both = product(possible(row, pair[0]), possible(column, pair[1]))
+        return [outcome for outcome, each in enumerate(both) if all(each)]
+
+    first, second = divmod(anchor, chain.shape[1])
+    settled = chain.axes[0].nodes[first], chain.axes[1].nodes[second]
+    for seed in range(min(4 * wells.settling, LONGEST) // STRETCH + 1):
+        if len(options(settled)) > 1:
+            settled = tuple(played(tables, [settled], STRETCH, seed)[:, -1, 0].tolist())
+    generator, outcomes, passed = random.Random(0), range(chain.outcomes), set()
     likings = [[1.0 if x == liked else 1e-9 for x in outcomes] for liked in outcomes]
     likings += [[generator.random() ** 3 + 1e-9 for _ in outcomes] for _ in range(WALKS)]
-    reached = np.zeros(len(wells), bool)
     for liking in likings:
-        pair = settled.tolist()
+        pair = settled
         for time in range(1, min(int(12 * chain.memory) + 20, LONGEST)):
-            mine, theirs = map(possible, tables, pair)
-            chances = [
-                liking[x] * can for x, can in enumerate(a and b for a in mine for b in theirs)
-            ]
-            (outcome,) = generator.choices(outcomes, chances)
-            pair = [table.step(number, outcome) for table, number in zip(tables, pair, strict=True)]
+            (outcome,) = generator.choices(options(pair), [liking[x] for x in options(pair)])
+            pair = row.step(pair[0], outcome), column.step(pair[1], outcome)
             if time % int(2 * chain.memory + 4) == 0:
-                reached |= wells.memberships @ chain.at(*pair) > 0.25
-    return reached
+                passed.add(pair)
+    return np.asarray(np.any([wells.memberships @ chain.at(*pair) > 0.25 for pair in passed], 0))

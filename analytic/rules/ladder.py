@@ -30,7 +30,7 @@ ROUGH = (
     1e-2  # a misfit of a player's chances above which a rung is skipped, if a later one is under
 )
 LATEST_FIRST = 115  # polynomials
-PLAIN = 20  # up to this many polynomials, finding where play goes costs more than it gains
+PLAIN = 30  # up to this many polynomials, finding where play goes costs more than it gains
 PLAYED = 3000  # rounds that show where play goes
 MAX_WORK = 1.5e10  # as ``Product.work`` measures it: some ten seconds for one question
 
@@ -78,6 +78,8 @@ class Seat:
             if rounds > LONGEST:
                 raise reach
             reach = Reach(self.table, rounds)
+        if not reach.hull.dimension:
+            raise UnresolvedError(f"{self.table.player.name} moves by no more than rounding does.")
         if (count := reach.hull.dimension) > MAX_COORDINATES:
             names = ", ".join(f"state[{index}]" for index in reach.hull.moving[:5])
             raise UnresolvedError(

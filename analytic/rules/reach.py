@@ -36,7 +36,7 @@ class Reach:
         runs = [self._repeated(0, outcome, PATIENCE) for outcome in table.usual]
         self.ends = {x: run[-1] for x, run in zip(table.usual, runs, strict=True)}
         pace = sum(map(self._pace, runs)) / len(runs)
-        # Past the depth a chain means nothing and has no orbit. This memory has it followed by steps.
+        # Past the depth a chain has no meaning and no orbit. This memory has it followed by steps.
         self.memory = 1 / (pace or 1) if depth == math.inf else depth / 10 + 1
         self.is_abrupt = all(map(self._ends_abruptly, runs))  # as a machine's do
         for end, outcome in product(dict.fromkeys(self.ends.values()), table.usual):

@@ -32,7 +32,10 @@ SAFETY = 2  # on the largest residual, which is that of one g on finitely many s
 DEVIATIONS = 4  # standard errors
 SAMPLES = 2500, 10_000, 40_000  # rounds of true play
 MAX_SAMPLE_WORK = 2e9  # rounds times the size of the chain
-RUNS = 32
+RUNS, FEWEST_RUNS = 32, 16
+FORGOTTEN = 20  # relaxation times, after which further rounds add only a constant to g
+ATTEMPTS = 10
+STAY = 20  # rounds: a longer memory moves the residual slowly, and the runs' spread shows that
 SHORT = 64  # rounds up to which each has its own g
 WINDOWS = 20, 150  # rounds: a run has left a trap once one of four such has a usual residual
 BLOCK = 2000  # rounds whose weights are held at once
@@ -41,19 +44,23 @@ Terms = tuple[Floats, Floats, float]  # g, the chain's f + Lg, and the weight of
 
 
 class Residual:
-    """For the frequencies over a span. The chain forgets all it will in ``settling`` rounds."""
+    """For the frequencies over a span, on a chain whose slowest mode lasts ``slowest`` rounds."""
 
-    def __init__(self, chain: Product, span: Span | None, settling: float) -> None:
-        self.chain, self.span, self.settling = chain, span, settling
+    def __init__(self, chain: Product, span: Span | None, slowest: float) -> None:
+        self.chain, self.span = chain, span
         self._tables = chain.axes[0].table, chain.axes[1].table
         self._end = math.inf if span is None else span.burn_in + span.weight
+        self._counted = min(self._end, FORGOTTEN * slowest)  # the rounds in g
+        self._telling = min(self._end, 2 * slowest)  # a run this long stands for all of play
         self._is_stepped = span is not None and (span.end <= SHORT or chain.rounds < math.inf)
 
     def bound(self, enough: float) -> float:
         """Of the error of any frequency. No work is spent on getting it below ``enough``."""
         best = SAFETY * self._largest[0] if self.chain.rounds == math.inf else math.inf
-        for rounds in SAMPLES:
-            if best <= enough or rounds * self.chain.size > MAX_SAMPLE_WORK:
+        samples = [rounds for rounds in SAMPLES if rounds * self.chain.size <= MAX_SAMPLE_WORK]
+        telling = [r for r in samples if self._is_stepped or r >= FEWEST_RUNS * self._telling]
+        for rounds in telling or samples[:1]:
+            if best <= enough:
                 break
             found, margin = self._sampled(rounds)
             best = min(best, found + margin)
@@ -65,7 +72,7 @@ class Residual:
     @cached_property
     def _steady(self) -> Terms:
         """With one g for all rounds, as [outcome, row's node, column's node]."""
-        rounds = math.ceil(min(self._end, self.settling))
+        rounds = math.ceil(self._counted)
         counts = np.array([_counted(self.chain, f, rounds) for f in self.chain.chances[:-1]])
         counts -= counts.mean(axis=1, keepdims=True)  # a constant has no residual but rounding
         return self._terms(counts, 1)
@@ -105,23 +112,41 @@ class Residual:
         """The size of the mean residual, and the margin for what the runs may have missed."""
         if self._is_stepped:
             assert self.span is not None
-            length, runs = self.span.end, max(rounds // self.span.end, RUNS // 2)
-            residuals = self._along([(0, 0)] * runs, length, self._stepped())
-            errors, scale = residuals.sum(axis=0), min(self.span.weight, length)
+            length = self.span.end
+            starts = [(0, 0)] * max(rounds // length, FEWEST_RUNS)
+            residuals = self._along(starts, length, self._stepped())
+            found, margin = self._mean(residuals.sum(axis=0), self.span.weight * residuals)
         else:
-            length, runs, scale = int(min(rounds // RUNS, self._end + 1)), RUNS, 1
-            runs = rounds // length
-            residuals = self._along([(0, 0)] * runs, length, repeat(self._steady))
-            seen = min(length / min(self._end, self.settling), 1)
-            errors = seen * residuals.mean(axis=0) + (1 - seen) * _late(residuals)
-        found = np.abs(errors.mean(axis=0)).max()
+            found, margin = self._sampled_steadily(rounds)
+        return (found, margin) if math.isfinite(found + margin) else (math.inf, math.inf)
+
+    def _sampled_steadily(self, rounds: int) -> tuple[float, float]:
+        length = math.ceil(min(max(rounds / RUNS, self._telling), rounds / FEWEST_RUNS, self._end))
+        residuals = self._along([(0, 0)] * (rounds // length), length, repeat(self._steady))
+        late, seen = residuals[length // 3 :].mean(axis=0), min(length / self._counted, 1)
+        errors = seen * residuals.mean(axis=0) + (1 - seen) * late
+        if self.span is not None and self.span.burn_in:
+            errors = np.hstack([errors, late])
+        found, margin = self._mean(errors, residuals)
+        if length < self._telling:
+            # Play may share its time in any way among the states in which the runs stay, and
+            # nobody saw the crossings between them, of which a few are tried for each that is made.
+            crossing = min(ATTEMPTS * self.chain.memory / self._telling, 1)
+            found = float(np.abs([*late, *errors[:, : late.shape[1]]]).max())
+            margin += crossing * self._largest[0]
+        if self._end > length:
+            found += self._lasting(np.sqrt((residuals**2).mean(axis=(0, 1))).max())
+        return found, margin
+
+    def _mean(self, errors: Floats, residuals: Floats) -> tuple[float, float]:
+        """From each run's ``errors[run, outcome]``, and the residuals that they add up."""
+        length, runs, _ = residuals.shape
         margin = DEVIATIONS * errors.std(axis=0, ddof=1).max() / math.sqrt(runs)
         # A stay that no run made may still come 3 times in as many runs.
-        largest = scale * np.abs(residuals).max()
-        margin += 3 * largest * min(self.chain.memory, length) / (runs * length)
-        if not self._is_stepped and self._end > length:
-            found += self._lasting(np.sqrt((residuals**2).mean(axis=(0, 1))).max())
-        return float(np.nan_to_num(found, nan=math.inf)), float(np.nan_to_num(margin, nan=math.inf))
+        counted = length if self.span is None else min(self.span.weight, length)
+        stay = min(self.chain.memory, STAY, counted) / counted
+        margin += 3 / runs * stay * np.abs(residuals).max()
+        return float(np.abs(errors.mean(axis=0)).max()), float(margin)
 
     def _lasting(self, usual: float) -> float:
         """By how much the residual stays above its usual size, where play is put to start."""
@@ -131,9 +156,8 @@ class Residual:
             residuals = self._along(starts, 4 * window, repeat(self._steady))
             means = np.abs(residuals.reshape(4, window, len(starts), -1).mean(axis=1)).max(axis=2)
             excess = means.min(axis=0) - usual
-            if not (
-                starts := [start for start, over in zip(starts, excess, strict=True) if over > 0]
-            ):
+            starts = [start for start, over in zip(starts, excess, strict=True) if over > 0]
+            if not starts:
                 return 0
         return float(excess.max())
 
@@ -162,10 +186,6 @@ class Residual:
         matrices = [*branches(axis, numbers.tolist()), axis.weights(numbers.tolist())]
         dense = np.array([m if isinstance(m, np.ndarray) else m.toarray() for m in matrices])
         return dense[:, places.reshape(states.shape)].swapaxes(0, 1)
-
-
-def _late(residuals: Floats) -> Floats:
-    return np.asarray(residuals[len(residuals) // 3 :].mean(axis=0))
 
 
 def _counted(chain: Product, chances: Floats, rounds: int) -> Floats:

@@ -7,6 +7,7 @@ a well can be left at all is asked of the rule. What the rates' errors leave ope
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +16,11 @@ from analytic.core.arrays import Floats, log
 from analytic.core.errors import UnresolvedError
 from analytic.markov.chain import Chain, Span
 from analytic.markov.crossings import Crossings
-from analytic.markov.ladder import Ladder
+from analytic.markov.ladder import MAX_COST, Ladder
 from analytic.markov.models import Direct, Locked
 from analytic.markov.wells import Wells
-from analytic.rules.exits import ways_out
+from analytic.rules.exits import absorbs, ways_out
+from analytic.rules.ladder import RuleLadder
 from analytic.rules.product import Product
 from analytic.solver.lock_in import STATES_AIM, LockIn, States, followed
 from analytic.solver.refinement import error_of
@@ -87,6 +89,39 @@ class Absorbing:
             ways = self._ways[len(wells)] | (rates > 10 * errors + 1e-9)
             ways &= ~np.eye(len(wells), dtype=bool)
             yield _Rung(chain, wells, ways, rates * ways, errors * ways)
+
+
+class RuleLockIn:
+    """Lock-in by the logarithms of the chances where they are finite and smooth, else by rates."""
+
+    def __init__(self, ladder: RuleLadder) -> None:
+        self.ladder = ladder
+
+    def models(self, span: Span | None, tolerance: float | None = None) -> Iterator[Direct]:
+        return self._method.models(span, tolerance)
+
+    def states(self) -> States | None:
+        return self._method.states()
+
+    @cached_property
+    def _method(self) -> LockIn | Absorbing:
+        for _, chain in self.ladder.rungs():
+            if max(axis.dimension for axis in chain.axes) == 1 and not absorbs(chain):
+                return LockIn(_Smooth(self.ladder))
+            break
+        return Absorbing(self.ladder)
+
+
+class _Smooth(Ladder):
+    """The rungs on which the players' chances are well fitted."""
+
+    def __init__(self, ladder: RuleLadder) -> None:
+        self.ladder, self.actions = ladder, ladder.actions
+
+    def rungs(
+        self, rounds: float = math.inf, most: float = MAX_COST
+    ) -> Iterator[tuple[float, Chain]]:
+        return (rung for rung in self.ladder.rungs(rounds, most) if rung[1].misfit < SMOOTH)
 
 
 def _rates(chain: Chain, wells: Wells) -> Floats:

@@ -1,20 +1,27 @@
 """The joint distribution of the two players' chances of cooperating, as a histogram.
 
 On a grid a distribution is a signed quadrature rule: right for smooth functions, but not for the
-edges of bins. So it is blurred by about one node, onto a finer grid, before it is counted.
+edges of bins. So it is blurred by about one node, onto a finer grid, before it is counted. For a
+rule, each bin is replaced by the polynomial that fits it best where play goes.
 """
 
 import math
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from analytic.core.arrays import Floats
+from analytic.core.arrays import Floats, Indices
 from analytic.core.errors import UnsolvableError
 from analytic.learners.transfer import LeadAxis, Transfer
 from analytic.markov.chain import Span
+from analytic.rules.axes import Axis
+from analytic.rules.product import Product
 from analytic.solver.pair import Pair
 
 COST = 1e7  # the first rung past this is used
+WORK = 5e7  # the same for a rule
 BLUR = 0.75  # nodes: it damps the ripples between neighbours to a sixteenth
 FINE_STATES = 2e6
 
@@ -29,24 +36,49 @@ def cooperation_histogram(
     """[row's bin, column's bin], of the chances of choosing these actions before the noise."""
     pair.frequencies(span)  # refuses what cannot be resolved
     for model in pair.solver.models(span):
-        exact = pair.ladder.is_exact
-        if model.doubt < 1e-3 and (exact or model.cost > COST or model.chain.size > 4e4):
+        chain = model.chain
+        fine = chain.work > WORK if isinstance(chain, Product) else model.cost > COST
+        if model.doubt < 1e-3 and (pair.ladder.is_exact or fine or chain.size > 4e4):
             break
-    chain, mass = model.chain, model.occupation(span)
+    mass = model.occupation(span)
+    if isinstance(chain, Product):
+        first, second = (
+            axis.fitted(partial(_shares, axis, action, noise, bins))
+            for axis, action, noise in zip(chain.axes, cooperative, noises, strict=True)
+        )
+        return _normalised(first.T @ mass.reshape(chain.shape) @ second)
     if isinstance(chain, Transfer):
         chain, mass = _blurred(chain, mass)
     joint = chain.chances.reshape(*pair.ladder.actions, -1)
     carried_out = joint[cooperative[0]].sum(axis=0), joint[:, cooperative[1]].sum(axis=0)
-    places = []
-    for chances, actions, noise in zip(carried_out, pair.ladder.actions, noises, strict=True):
-        slip = noise / (actions - 1)
-        if abs(1 - noise - slip) < 1e-6:
-            raise UnsolvableError(f"at noise {noise:g} play shows nothing of the players' choices.")
-        chosen = (chances - slip) / (1 - noise - slip)
-        # Rounded, so that a chance on the edge of a bin is not split between two by its last digit.
-        places.append(np.clip((chosen * bins).round(9), 0, bins - 1).astype(int))
-    histogram = np.bincount(places[0] * bins + places[1], mass, bins**2).clip(0)
-    return np.asarray(histogram.reshape(bins, bins) / histogram.sum())
+    first, second = (
+        _bins(_chosen(*seat), bins)
+        for seat in zip(carried_out, pair.ladder.actions, noises, strict=True)
+    )
+    return _normalised(np.bincount(first * bins + second, mass, bins**2).reshape(bins, bins))
+
+
+def _chosen(carried_out: Floats, actions: int, noise: float) -> Floats:
+    slip = noise / (actions - 1)
+    if abs(1 - noise - slip) < 1e-6:
+        raise UnsolvableError(f"at noise {noise:g} play shows nothing of the players' choices.")
+    return (carried_out - slip) / (1 - noise - slip)
+
+
+def _bins(chances: Floats, bins: int) -> Indices:
+    # Rounded, so that a chance on the edge of a bin is not split between two by its last digit.
+    return np.asarray(np.clip((chances * bins).round(9), 0, bins - 1), np.intp)
+
+
+def _shares(axis: Axis, action: int, noise: float, bins: int, numbers: list[int]) -> Floats:
+    """[state, bin]: 1 for the bin that a state is in."""
+    chances = np.exp(axis.table.log_policies(numbers)[:, action])
+    return np.asarray(np.eye(bins)[_bins(_chosen(chances, axis.table.actions, noise), bins)])
+
+
+def _normalised(histogram: NDArray[Any]) -> Floats:
+    positive = histogram.clip(0)
+    return np.asarray(positive / positive.sum())
 
 
 def _blurred(chain: Transfer, mass: Floats) -> tuple[Transfer, Floats]:

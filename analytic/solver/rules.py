@@ -1,43 +1,34 @@
 """The solver for players given as callables: enumeration, or polynomials with a check."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
-from analytic.core.arrays import Floats
 from analytic.core.errors import LOOSEST, UnresolvedError
 from analytic.learners.ladder import Player, machine_if_finite
 from analytic.learners.scores import ScoreLearner
-from analytic.markov.chain import Chain, Span
+from analytic.markov.chain import Span
 from analytic.markov.finite import FiniteChain, Machine
-from analytic.markov.ladder import MAX_COST, Ladder
-from analytic.markov.models import Direct, Locked, rounding
+from analytic.markov.models import Direct, rounding
 from analytic.rules.adaptive import Adaptive, Table
 from analytic.rules.enumeration import enumerated, machine, sure_rounds
-from analytic.rules.exits import absorbs
 from analytic.rules.ladder import FiniteLadder, RuleLadder, Seat
-from analytic.rules.product import Product
-from analytic.rules.residual import Residual
-from analytic.solver.absorbing import SMOOTH, Absorbing
-from analytic.solver.climbing import DIRECT, LOCKED, Climbing
+from analytic.solver.absorbing import Absorbing
+from analytic.solver.certified import Certified
+from analytic.solver.climbing import LOCKED, Climbing
 from analytic.solver.exchangeable import pair_of
-from analytic.solver.lock_in import LockIn, States
+from analytic.solver.lock_in import States
 from analytic.solver.methods import Question
 from analytic.solver.pair import Pair
-from analytic.solver.refinement import MODEST_AIM, Estimate, aim_at, change, error_of
+from analytic.solver.refinement import MODEST_AIM, Estimate
 
 T = TypeVar("T")
 
 FEW = 6000  # sequences of outcomes, up to which listing them is as quick as fitting
-WORK_PER_COST = 10  # a dense product is this much quicker than what ``chain.cost`` counts
-COSTLY = 3e8  # the work from which slow convergence is not pursued
-SLOW, HOPELESS = 1e-5, 2e-2  # errors at a costly rung from which the next will not reach the aim
-FORGOTTEN = 20  # relaxation times
 
 
 def rule_pair(row: Adaptive | Player, column: Adaptive | Player, shape: tuple[int, int]) -> Pair:
@@ -82,39 +73,36 @@ class Finite(Climbing):
 class Fitted:
     def __init__(self, ladder: RuleLadder) -> None:
         self.ladder = ladder
-        self._climbing = Climbing(ladder, _Slow(ladder))
+        self._certified = Certified(ladder)
         self._listed: dict[int, FiniteChain | None] = {}
-        self._bounds: dict[tuple[Chain, Span | None], float] = {}
 
     def estimate(self, question: Question) -> Estimate:
         """By polynomials, unless listing the states is as quick, or gives what they cannot."""
         span, fitted = question.span, None
         if not self._are_few(span):
             try:
-                fitted = self._fitted(question)
+                fitted = self._certified.estimate(question)
             except (UnresolvedError, ValueError):
                 if not self._enumerated(span, question.order):
                     raise
             if fitted and fitted.error <= (question.tolerance or max(question.aim, MODEST_AIM)):
                 return fitted
-        model = self._enumerated(span, question.order)
-        if model and not (fitted and fitted.error < model.doubt):
+        if model := self._enumerated(span, question.order, fitted.error if fitted else LOOSEST):
             value = question.answer(model)
             return Estimate(value, model.doubt, model.chain.size, method="enumeration")
-        return fitted or self._fitted(question)
+        return fitted or self._certified.estimate(question)
 
     def models(self, span: Span | None) -> Iterable[Direct]:
-        with suppress(UnresolvedError, ValueError):
-            if span is None or span.end > sure_rounds(self.ladder.tables):
-                next(self.ladder.rungs(math.inf if span is None else span.end), None)
-                return self._models(span)
+        if not self._are_few(span):
+            with suppress(UnresolvedError, ValueError):
+                return self._certified.models(span)
         return [model] if (model := self._enumerated(span)) else []
 
     def relaxation_time(self) -> float | None:
-        return self._if_bounded(self._climbing.relaxation_time)
+        return self._if_bounded(self._certified.climbing.relaxation_time)
 
     def states(self) -> States | None:
-        return self._if_bounded(self._climbing.states)
+        return self._if_bounded(self._certified.climbing.states)
 
     def _if_bounded(self, question: Callable[[], T]) -> T | None:
         with suppress(ValueError):  # a rule may be undefined in rounds that were not asked about
@@ -124,8 +112,10 @@ class Fitted:
     def _are_few(self, span: Span | None) -> bool:
         return span is not None and span.end - 1 <= math.log(FEW, math.prod(self.ladder.actions))
 
-    def _enumerated(self, span: Span | None, order: int | None = 1) -> Direct | None:
-        """A discounted span may be cut short, with the weight of the rest as its error."""
+    def _enumerated(
+        self, span: Span | None, order: int | None = 1, most: float = LOOSEST
+    ) -> Direct | None:
+        """A discounted span may be cut short, if the rest weighs under ``most``."""
         if span is None:
             return None
         lengths, lead = [span.end], span.burn_in + (order or 1) - 1
@@ -134,7 +124,7 @@ class Fitted:
             lengths = [min(needed, span.end), sure_rounds(self.ladder.tables)]
         for rounds in lengths:
             rest = 0 if rounds >= span.end else span.discount ** max(rounds - lead, 0)
-            if rest < LOOSEST and (chain := self._list(rounds)):
+            if rest < most and (chain := self._list(rounds)):
                 return Direct(chain, rest + rounding(rounds), exact=True)
         return None
 
@@ -144,115 +134,3 @@ class Fitted:
             with suppress(UnresolvedError):
                 self._listed[rounds] = enumerated(self.ladder.tables, rounds)
         return self._listed[rounds]
-
-    def _models(self, span: Span | None, tolerance: float | None = None) -> Iterator[Direct]:
-        rounds = math.inf if span is None else span.end
-        next(self.ladder.rungs(rounds), None)  # or else why there are none
-        if self.ladder.is_bounded:
-            return self._climbing.models(span, tolerance)
-        return (Direct(chain, rounding(rounds)) for _, chain in self.ladder.rungs(rounds))
-
-    def _fitted(self, question: Question) -> Estimate:
-        """Climbs until the rungs agree, and the residual shows that they are right to."""
-        values: list[Floats] = []
-        best, rough = Estimate(np.array(math.nan), math.inf), question.aim >= LOOSEST
-        loosest, unchecked = max(LOOSEST, question.aim, question.tolerance or 0), None
-        for model in self._models(question.span, question.tolerance):
-            chain = model.chain
-            assert isinstance(chain, Product)
-            try:
-                values.append(question.answer(model))
-            except (UnresolvedError, np.linalg.LinAlgError):
-                values.append(np.array(math.nan))
-            error = float(error_of(values, together=True))
-            if question.order == 1 and len(values) > 2:
-                # The residual is of these very numbers, so the rung before need only agree.
-                error = min(error, float(change(*values[-2:]).max()))
-            aim = question.tolerance or max(question.aim, aim_at(chain.work / WORK_PER_COST))
-            costly, bound = chain.work > COSTLY, 0.0
-            if not rough and error <= (loosest if costly else aim):
-                bound = self._bound(model, question, aim)
-            elif not rough:
-                unchecked, bound = (model, values[-1], error), math.inf
-            error = max(error, bound) + model.doubt
-            if error <= best.error or rough:
-                best = Estimate(values[-1], error, chain.size, method="polynomials")
-            # Finer rungs do nothing for rounding, so that much is not held against the aim.
-            if error - min(model.doubt, 1e-9) <= aim or (
-                costly and not question.tolerance and SLOW < bound <= error < LOOSEST
-            ):
-                return best
-            if (
-                costly
-                and len(values) > 2
-                and change(*values[-2:]).max() > max(HOPELESS, 10 * loosest)
-            ):
-                break
-        if unchecked and unchecked[2] < min(best.error, loosest):
-            model, value, error = unchecked
-            error = max(error, self._bound(model, question, error)) + model.doubt
-            if error < best.error:
-                best = Estimate(value, error, model.chain.size, method="polynomials")
-        if not best.error <= loosest:
-            raise UnresolvedError(self._why(values))
-        return best
-
-    def _bound(self, model: Direct, question: Question, aim: float) -> float:
-        """From the residual of the frequencies. A sequence has one for each of its rounds."""
-        chain, span = model.chain, question.span
-        assert isinstance(chain, Product)
-        times = question.order or 1
-        if self._bounds.get((chain, span), math.inf) > aim / times:
-            try:
-                residual = Residual(chain, span, self._settling(model, span))
-                self._bounds[chain, span] = residual.bound(aim / times)
-            except (UnresolvedError, np.linalg.LinAlgError):
-                return math.inf
-        return times * self._bounds[chain, span]
-
-    def _settling(self, model: Direct, span: Span | None) -> float:
-        if isinstance(model, Locked):
-            return model.wells.settling
-        if span is not None and span.end <= DIRECT / FORGOTTEN:
-            return math.inf
-        time = self._climbing.direct_relaxation
-        return FORGOTTEN * min(DIRECT if time is None else time + model.chain.memory, DIRECT)
-
-    def _why(self, values: list[Floats]) -> str:
-        cause = "a jump in a rule, a steep choice or a very long memory can do that"
-        if not values or self.states() is not None:
-            cause = "play is too slow to forget its past"
-        return f"the frequencies cannot be shown to be within {LOOSEST:g}: {cause}."
-
-
-class _Slow:
-    """Lock-in by the logarithms of the chances where they are finite and smooth, else by rates."""
-
-    def __init__(self, ladder: RuleLadder) -> None:
-        self.ladder = ladder
-
-    def models(self, span: Span | None, tolerance: float | None = None) -> Iterator[Direct]:
-        return self._method.models(span, tolerance)
-
-    def states(self) -> States | None:
-        return self._method.states()
-
-    @cached_property
-    def _method(self) -> LockIn | Absorbing:
-        for _, chain in self.ladder.rungs():
-            if max(axis.dimension for axis in chain.axes) == 1 and not absorbs(chain):
-                return LockIn(_Smooth(self.ladder))
-            break
-        return Absorbing(self.ladder)
-
-
-class _Smooth(Ladder):
-    """The rungs on which the players' chances are well fitted."""
-
-    def __init__(self, ladder: RuleLadder) -> None:
-        self.ladder, self.actions = ladder, ladder.actions
-
-    def rungs(
-        self, rounds: float = math.inf, most: float = MAX_COST
-    ) -> Iterator[tuple[float, Chain]]:
-        return (rung for rung in self.ladder.rungs(rounds, most) if rung[1].misfit < SMOOTH)

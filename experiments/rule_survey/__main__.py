@@ -32,7 +32,7 @@ def column(records):
         "its median standard error": f"{np.median(values('stderr')):.0e}",
         "long runs too slow to simulate": int((values("stands") == 0).sum()),
         "within their estimate of a finer fit": within("finer", 1),
-        "the greatest gap to it, as a share of the estimate": f"{max(values('finer'), default=0):.2f}",
+        "the greatest gap to it, over the estimate": f"{max(values('finer'), default=0):.2f}",
         "median seconds": f"{np.median(values('seconds')):.2f}",
         "most seconds": f"{values('seconds').max():.0f}",
     }

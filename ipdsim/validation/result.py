@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from analytic.core.arrays import Floats
+from ipdsim.core import options
 from ipdsim.core.results import Result, Table, show, show_interval, show_solved
 from ipdsim.games.game import SEATS
+from ipdsim.players import Rule
 from ipdsim.simulation.result import Simulation
 from ipdsim.solution import LockedState, RunMoments, Solution
 from ipdsim.solution.payoffs import lock_in_data, lock_in_paragraph
@@ -79,6 +81,15 @@ class Validation(Result):
         return self.solutions["exact"].lock_in if "exact" in self.solutions else ()
 
     @property
+    def shared_formulas(self) -> list[str]:
+        """The rules whose own methods both the simulator and the solver ran."""
+        if self.simulation.engine not in options.ENGINE.choices:  # the counts came from elsewhere
+            return []
+        played = {type(player) for player in self.simulation.match.seated}
+        rules = (p for p in self.match.seated if isinstance(p, Rule) and type(p) in played)
+        return list(dict.fromkeys(rule.keyword for rule in rules))
+
+    @property
     def largest_error(self) -> float:
         """The solver's estimate for the less accurate of this run's and the long run's values."""
         long_run = self.solutions["exact"].error if "exact" in self.solutions else 0
@@ -110,7 +121,8 @@ class Validation(Result):
             )
         error = f"The exact frequencies are computed to within {self.largest_error:.1e}."
         tables = self._table(), self._payoff_table()
-        return [heading, *tables, error, *self._key(), *gaps, mixed, self._sentence()]
+        notes = *self._key(), *gaps, mixed, *self._sharing()
+        return [heading, *tables, error, *notes, self._sentence()]
 
     def to_dict(self) -> dict[str, Any]:
         simulated = self.simulation.to_dict()
@@ -134,6 +146,7 @@ class Validation(Result):
             "relaxation_time": self.moments.relaxation_time,
             "rounds_needed": self.rounds_needed,
             "mixing": self.mixing.reason,
+            "shared_formulas": self.shared_formulas,
         }
 
     def to_frame(self) -> "pd.DataFrame":
@@ -221,6 +234,15 @@ class Validation(Result):
         if "exact" in self.solutions:
             key = f"The true long-run frequency of {label} is {exact[label]:.3g}. {key}"
         return [key]
+
+    def _sharing(self) -> list[str]:
+        if not self.shared_formulas:
+            return []
+        names = " and ".join(self.shared_formulas)
+        return [
+            f"The simulator and the solver share the formula of {names}, so their agreement tests "
+            "the engines and the numerics, and not the formula itself."
+        ]
 
     def _sentence(self) -> str:
         promise = f"A correct simulator fails this test at most {100 * self.level:g}% of the time."
