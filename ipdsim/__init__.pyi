@@ -3,6 +3,7 @@ from .agents import AutomatonAgent, LearnerAgent, MatchModel, PlayerAgent
 from .agents.population import PopulationModel
 from .agents.q_learner import QLearnerAgent
 from .core.errors import InputError, UnsolvableError
+from .fitting import Fit, FittedModel, Mixture, fit
 from .games import Game, parse_game
 from .games.stochastic import StochasticGame
 from .players import Automaton, Custom, Learner, QLearner, Rule, parameter
@@ -31,6 +32,8 @@ __all__ = [
     "BestReply",
     "Custom",
     "Equilibrium",
+    "Fit",
+    "FittedModel",
     "FolkTheorem",
     "Game",
     "GameAnalysis",
@@ -41,6 +44,7 @@ __all__ = [
     "LockedState",
     "Match",
     "MatchModel",
+    "Mixture",
     "PlayerAgent",
     "Population",
     "PopulationModel",
@@ -62,6 +66,7 @@ __all__ = [
     "Validation",
     "analyse",
     "equilibrium",
+    "fit",
     "folk_theorem",
     "judge",
     "load_sweep",

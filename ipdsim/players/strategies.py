@@ -171,6 +171,12 @@ RECIPES = {
         {"forgiveness": Setting(_number("forgiveness"), None)} | OPENS,
     ),
     "tf2t": Recipe("Defects after two defections in a row.", _tit_for_two_tats, OPENS),
+    "t2": Recipe(
+        "After any defection it defects twice, then cooperates again.",
+        lambda dilemma: dilemma.automaton(
+            {"calm": 1, "first": 0, "second": 0}, [[0, 1, 1, 1], [2, 2, 2, 2], [0, 0, 0, 0]]
+        ),
+    ),
     "grim": Recipe("Defects for ever once either player has.", _grim, OPENS),
     "pavlov": Recipe("Win-stay, lose-shift: C after CC and DD.", _vector(1, 0, 0, 1), OPENS),
     "memory-one": Recipe(

@@ -20,6 +20,7 @@ VERBS = {
     "equilibrium": "Find best replies, and check whether two players are an equilibrium.",
     "tournament": "Rank players in a round robin.",
     "population": "Play many agents on a lattice or another network.",
+    "fit": "Fit rules and strategies to recorded play, and rank them.",
     "stochastic": "Solve a stochastic game, or let Q-learners learn it.",
 }
 

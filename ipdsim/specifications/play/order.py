@@ -57,7 +57,9 @@ def find_partners(
         own = cells.codes("subject")
         named = cells["partner"].where(lambda label: known.get(label, -1))
         pair, role = combined(np.minimum(own, named), np.maximum(own, named)), "partner"
-    group = combined(cells.codes("by"), cells.codes("session"), when, rounds, pair)
+    group = combined(cells.codes("session"), when, rounds, pair)
+    if np.bincount(group).max() > 2:  # treatments may reuse numbers, but may also part a pair
+        group = combined(cells.codes("by"), group)
     sizes = np.bincount(group)[group]
     for row in cells.first((sizes != 2) & played):
         others = [cells.place(at) for at in np.flatnonzero(group == group[row]) if at != row]

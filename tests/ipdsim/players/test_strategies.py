@@ -45,6 +45,7 @@ def vector(player, **seating):
         ("stft", "CDDCC", "DCDDC"),
         ("tft:opening=d", "CDDCC", "DCDDC"),
         ("stft:opening=C", "CDDCC", "CCDDC"),
+        ("t2", "CDCCCDDDC", "CCDDCCDDC"),
         ("tf2t", "DCDDDCC", "CCCCDDC"),
         ("tf2t:opening=D", "DDCC", "DCDC"),
         ("grim", "CCDCCC", "CCCDDD"),
