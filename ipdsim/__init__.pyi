@@ -6,6 +6,8 @@ from .core.errors import InputError, UnsolvableError
 from .fitting import Fit, FittedModel, Mixture, fit
 from .games import Game, parse_game
 from .games.stochastic import StochasticGame
+from .mean_dynamics.analysis import dynamics
+from .mean_dynamics.result import Dynamics, RestPoint
 from .players import Automaton, Custom, Learner, QLearner, Rule, parameter
 from .players.axelrod import Axelrod
 from .players.strategies import Strategy
@@ -31,6 +33,7 @@ __all__ = [
     "Axelrod",
     "BestReply",
     "Custom",
+    "Dynamics",
     "Equilibrium",
     "Fit",
     "FittedModel",
@@ -51,6 +54,7 @@ __all__ = [
     "PopulationSimulation",
     "QLearner",
     "QLearnerAgent",
+    "RestPoint",
     "Root",
     "Rule",
     "Simulation",
@@ -65,6 +69,7 @@ __all__ = [
     "UnsolvableError",
     "Validation",
     "analyse",
+    "dynamics",
     "equilibrium",
     "fit",
     "folk_theorem",

@@ -16,6 +16,7 @@ VERBS = {
     "simulate": "Play a match many times and count its outcomes.",
     "solve": "Compute a match's outcome frequencies exactly.",
     "validate": "Test a simulation against the exact answer.",
+    "dynamics": "Find the rest points, cycles and chaos of the mean learning dynamics.",
     "game": "Show a game as it was read, with its class and equilibria.",
     "equilibrium": "Find best replies, and check whether two players are an equilibrium.",
     "tournament": "Rank players in a round robin.",

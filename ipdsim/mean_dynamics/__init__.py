@@ -1,0 +1,1 @@
+"""``dynamics``: the deterministic limit of two learning rules, beside the noisy truth."""
