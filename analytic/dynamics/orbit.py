@@ -80,8 +80,9 @@ def follow(search: Search, state: Floats, rounds: int | None = None) -> Orbit:
 
 def nudged(space: Coordinates, state: Floats) -> Floats:
     """A state close by, in a direction that has none of the game's symmetries."""
-    weights = np.random.default_rng(3).dirichlet(np.full(len(space.samples), 0.02))
-    return np.asarray(state + NUDGE * (weights @ space.samples - state))
+    weights = np.random.default_rng(3).dirichlet(np.full(len(space.samples), 0.02), 2)
+    parts = (weights[seat] @ space.samples[:, space.map.seat_states[seat]] for seat in (0, 1))
+    return np.asarray(state + NUDGE * (np.concatenate(list(parts)) - state))
 
 
 def _tangent(space: Coordinates) -> Floats:

@@ -160,7 +160,7 @@ def _notes(search: Search, complete: bool) -> Iterator[str]:
             f"to 1, and add up to {sum(rest.index for rest in search.found)}."
         )
     elif not complete and search.is_exhausted:
-        yield "The list of rest points is probably incomplete: the last starts still found new ones."
+        yield "The list of rest points is probably incomplete: new ones were still turning up."
     elif not complete:
         yield "The list of rest points may be incomplete: it comes from a search, with no proof."
     if any(rest.at_kink for rest in search.found):

@@ -78,8 +78,9 @@ def _draw(ax: Axes, frame: "pd.DataFrame", across: str, column: str) -> None:
             ends = part[f"low_{column}"], part[f"high_{column}"]
             ax.fill_between(part[across], *ends, color=colour, alpha=0.2, linewidth=0)
     values = np.unique(frame[across].to_numpy(float))
-    if 0 < LOG_RATIO * values[0] <= values[-1] and np.ptp(np.diff(np.log(values))) < 0.5:
-        ax.set_xscale("log")
+    if 0 < LOG_RATIO * values[0] <= values[-1]:
+        ratios = np.diff(np.log(values))
+        ax.set_xscale("log" if ratios.max() < 2 * ratios.min() else "linear")
     ax.set(xlabel=literal(across), ylabel=literal(column))
     handles, labels = ax.get_legend_handles_labels()
     if keys := dict(zip(labels, handles, strict=True)):

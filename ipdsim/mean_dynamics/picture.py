@@ -47,7 +47,7 @@ def plot_dynamics(result: "Dynamics", ax: Axes | None) -> Figure:
 
 
 def _flow(ax: Axes, result: "Dynamics") -> None:
-    """The chances of cooperating: where a round moves them, over where real play spends its time."""
+    """The chances of cooperating: where a round moves them, over where real play is found."""
     game = result.match.game
     with suppress(UnsolvableError):
         if result.exact is not None:

@@ -15,7 +15,7 @@ def test_the_flow_lies_over_the_exact_distribution():
     assert mesh.get_array().sum() == pytest.approx(1, abs=0.02)
     assert ax.lines[-1].get_xydata()[0] == pytest.approx([0.0191154491**0.5] * 2)
     assert (arrows.U[arrows.X > 0.9] < 0).all()
-    assert (arrows.U[arrows.X < 0.05] > 0).all()
+    assert (arrows.U[arrows.X + arrows.Y < 0.2] > 0).all()
 
 
 @pytest.mark.parametrize(("shape", "panels"), [((3, 3), 2), ((2, 3), 2), ((5, 4), 1)])

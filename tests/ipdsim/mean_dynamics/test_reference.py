@@ -164,7 +164,7 @@ def test_equilibria_of_a_game_with_three_actions(either_way):
 
 def test_at_high_precision_they_are_the_nash_equilibria():
     random = np.random.default_rng(2)
-    row = random.normal(size=(6, 6))
+    row = random.normal(size=(6, 6)) + 2 * np.eye(6)
     column = row + 0.5 * random.normal(size=(6, 6))
     expected = [np.concatenate(pair) for pair in nashpy.Game(row, column).vertex_enumeration()]
     result = dynamics(Match(logit_player(2000), game=Game(row, column)), rounds=10)

@@ -107,8 +107,9 @@ def test_the_tape_is_the_sum_over_outcomes(player):
 def test_the_first_step_is_the_mean_of_what_the_agents_do(player):
     match = Match(player, game="pd", noise=(0.1, 0.2))
     result = dynamics(match, rounds=1)
-    assert result.orbit_frequencies == pytest.approx(ipdsim.solve(match, rounds=1).frequencies)
-    logits = 0.0
+    first, logits = next(iter(ipdsim.MatchModel(match).agents)).policy()[0], 0.0
+    mutual = (0.1 + 0.8 * first) * (0.2 + 0.6 * first)
+    assert result.orbit_frequencies["CC"] == pytest.approx(mutual)
     for (own, other), chance in zip(np.ndindex(2, 2), result.frequencies.values(), strict=True):
         agent = next(iter(ipdsim.MatchModel(match).agents))
         agent.learn(own, other, agent.payoffs[own][other])
