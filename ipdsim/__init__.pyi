@@ -1,8 +1,11 @@
 from . import stochastic
 from .agents import AutomatonAgent, LearnerAgent, MatchModel, PlayerAgent
+from .agents.evolution import EvolutionModel
 from .agents.population import PopulationModel
 from .agents.q_learner import QLearnerAgent
 from .core.errors import InputError, UnsolvableError
+from .evolution.evolving import evolve
+from .evolution.result import Evolution
 from .fitting import Fit, FittedModel, Mixture, fit
 from .games import Game, parse_game
 from .games.stochastic import StochasticGame
@@ -35,6 +38,8 @@ __all__ = [
     "Custom",
     "Dynamics",
     "Equilibrium",
+    "Evolution",
+    "EvolutionModel",
     "Fit",
     "FittedModel",
     "FolkTheorem",
@@ -71,6 +76,7 @@ __all__ = [
     "analyse",
     "dynamics",
     "equilibrium",
+    "evolve",
     "fit",
     "folk_theorem",
     "judge",

@@ -50,6 +50,9 @@ def panels(
     rows = -(-count // columns)
     style = sns.axes_style("whitegrid") | sns.plotting_context("notebook", font_scale=0.85)
     style |= {"axes.prop_cycle": cycler(color=PALETTE), "grid.color": "0.92"}
+    # The user's own fonts, sizes and lines win. Colours stay, as marks are drawn for white.
+    own = (key for key in list(style) if plt.rcParams[key] != plt.rcParamsDefault[key])
+    style |= {key: plt.rcParams[key] for key in own if "color" not in key}
     if not _FOR_FILE.get():
         # Loads the backend. Jupyter's changes settings as it loads, which the block would undo.
         plt.draw_if_interactive()  # type: ignore[no-untyped-call]

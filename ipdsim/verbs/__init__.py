@@ -22,6 +22,7 @@ VERBS = {
     "tournament": "Rank players in a round robin.",
     "population": "Play many agents on a lattice or another network.",
     "fit": "Fit rules and strategies to recorded play, and rank them.",
+    "evolve": "Find which strategies or learning rules selection favours.",
     "stochastic": "Solve a stochastic game, or let Q-learners learn it.",
 }
 

@@ -1,0 +1,104 @@
+"""``evolve`` beside EGTtools on one core, and its largest chains.
+
+python -m experiments.benchmarks.evolution
+"""
+
+import math
+import time
+from itertools import product
+
+import egttools
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import ipdsim
+from experiments.benchmarks.timing import one_core, peak_megabytes, print_table
+
+DONATION = {"game": "donation:b=3,c=1", "noise": 0.01}
+FOUR = ["allc", "alld", "tft", "pavlov"]
+SIXTEEN = [f"memory-one:cc={a},cd={b},dc={c},dd={d}" for a, b, c, d in product((0, 1), repeat=4)]
+STEPS = 3_000_000
+
+
+def timed(work, repeats=3):
+    """The least processor time of some calls, and what the last returned."""
+    times = []
+    for _ in range(repeats):
+        begun, found = time.process_time(), work()
+        times.append(time.process_time() - begun)
+    return min(times), found
+
+
+def peer_game(players):
+    payoffs = ipdsim.tournament(players, **DONATION).payoffs
+    return payoffs, egttools.games.Matrix2PlayerGameHolder(len(payoffs), payoffs)
+
+
+def rare_mutations():
+    payoffs, game = peer_game(SIXTEEN)
+
+    def theirs():
+        process = egttools.analytical.PairwiseComparison(100, game)
+        matrix, _ = process.calculate_transition_and_fixation_matrix_sml(0.1)
+        return egttools.utils.calculate_stationary_distribution(matrix.T)
+
+    return theirs, lambda: ipdsim.evolve(payoffs, size=100, selection=0.1).abundance
+
+
+def stationary():
+    payoffs, game = peer_game(FOUR)
+    states = np.array([egttools.sample_simplex(state, 20, 4) for state in range(1771)])
+
+    def theirs():
+        matrix = egttools.analytical.PairwiseComparison(20, game).calculate_transition_matrix(
+            1, 0.01
+        )
+        return egttools.utils.calculate_stationary_distribution(matrix.T) @ states / 20
+
+    return theirs, lambda: ipdsim.evolve(payoffs, size=20, mutation=0.01).abundance
+
+
+def simulation():
+    """Both make 4 x STEPS steps. Ours includes the exact answer that it is held against."""
+    payoffs, game = peer_game(FOUR)
+
+    def theirs():
+        process = egttools.numerical.PairwiseComparisonNumerical(20, game, 1_000_000)
+        return process.estimate_strategy_distribution(1, 4 * STEPS, STEPS, 1.0, 0.01)
+
+    keywords = {"size": 20, "mutation": 0.01, "steps": 3 * STEPS // 10, "replicates": 10}
+    return theirs, lambda: ipdsim.evolve(payoffs, simulate=True, threads=1, **keywords).abundance
+
+
+def main():
+    tasks = {
+        "rare mutations, 16 kinds, size 100": rare_mutations,
+        "stationary distribution, 1,771 states": stationary,
+        f"{4 * STEPS:,} simulated steps, 4 kinds, size 20": simulation,
+    }
+    rows = []
+    for name, task in tasks.items():
+        (theirs, expected), (ours, found) = map(timed, task(), (1, 4))
+        gap = abs(found - expected).max()
+        rows.append(
+            [name, f"{theirs:.3g} s", f"{ours:.3g} s", f"{theirs / ours:.0f}", f"{gap:.0e}"]
+        )
+    print_table(["task", "EGTtools", "ipdsim", "ratio", "largest difference"], rows)
+
+    keywords = {"steps": 300_000, "replicates": 10, "threads": 1, **DONATION}
+    seconds, _ = timed(lambda: ipdsim.evolve(mutants="memory-one", **keywords))
+    print(f"Memory-one mutants at size 100: {4 / seconds:.1f} million a second.\n")
+
+    rows = []
+    for kinds, size in ((3, 446), (4, 83), (5, 37)):
+        players = [*FOUR, "grim"][:kinds]
+        call = f"ipdsim.evolve({players}, **{DONATION}, size={size}, selection=0.1, mutation=0.01)"
+        begun, megabytes = time.perf_counter(), peak_megabytes(f"import ipdsim; {call}")
+        seconds, states = time.perf_counter() - begun, math.comb(size + kinds - 1, size)
+        rows.append([kinds, size, f"{states:,}", f"{seconds:.1f} s", f"{megabytes:,.0f} MB"])
+    print_table(["kinds", "size", "states", "time, with start-up", "peak memory"], rows)
+
+
+if __name__ == "__main__":
+    with one_core(), threadpool_limits(1):
+        main()

@@ -1,0 +1,1 @@
+"""Which strategies and learning rules selection favours."""

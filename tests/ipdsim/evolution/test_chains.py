@@ -1,0 +1,152 @@
+"""The simulated process: engine against engine, and against the exact answer."""
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from analytic.evolution.process import Process
+from ipdsim import Match, evolve, parse_game, solve
+from ipdsim.agents.evolution import EvolutionModel
+from ipdsim.core.errors import UnsolvableError
+from ipdsim.evolution import open_ended
+from ipdsim.evolution.mutants import Mutants
+from ipdsim.kernels.evolution import CompiledChain
+from ipdsim.players import parse_player
+from ipdsim.population import Graph
+from ipdsim.repeated.schedule import Schedule
+from ipdsim.specifications.evolution import EvolvingPopulation
+from ipdsim.specifications.match import Horizon
+from ipdsim.specifications.networks.parse import parse_network
+from ipdsim.specifications.run import Run
+
+PAYOFFS, COOPERATION = np.random.default_rng(3).uniform(0, 1, (2, 3, 3))
+LINKS = [(0, 1), (1, 2), (0, 2), (2, 3), (3, 4), (4, 5)]
+WEIGHTED = Graph(range(6), LINKS, weights=[1, 2, 3, 0.5, 1, 4])
+DONATION = {"game": "donation:b=3,c=1", "noise": 0.01}
+
+
+@pytest.mark.parametrize("birth_death", [False, True])
+@pytest.mark.parametrize(("mutation", "trials"), [(0.1, False), (0, False), (0, True)])
+@pytest.mark.parametrize("network", [None, WEIGHTED, parse_network("scale-free:6")], ids=str)
+def test_the_engines_make_the_same_moves(birth_death, mutation, trials, network):
+    process = Process(6, 2.0, mutation, birth_death)
+    population, steps = EvolvingPopulation(PAYOFFS, COOPERATION, process, network), 200
+    chains = [engine(population, 5, 3, trials) for engine in (EvolutionModel, CompiledChain)]
+    for chain in chains:
+        for last in (7, steps if mutation else 40):
+            while chain.advance(last) < last:
+                pass
+    mesa, compiled = chains
+    assert mesa.totals[:3].tolist() == compiled.totals[:3].tolist()
+    assert mesa.totals[3:] == pytest.approx(compiled.totals[3:], rel=1e-12)
+    assert mesa.invasions.tolist() == compiled.invasions.tolist()
+
+
+def test_a_seed_gives_the_same_counts_on_any_engine_and_threads():
+    keywords = {"size": 5, "mutation": 0.2, "simulate": True, "steps": 60, "seed": 1}
+    counts = [
+        evolve(PAYOFFS, **keywords, replicates=4, **more).chains.counts.tolist()
+        for more in ({"engine": "mesa"}, {"threads": 1}, {"threads": 2})
+    ]
+    assert counts[0] == counts[1] == counts[2]
+    assert np.sum(counts[0]) == 4 * 60 * 5
+
+
+@pytest.mark.parametrize("process", ["imitation", "birth-death"])
+@pytest.mark.parametrize("mutation", [0.05, None])
+@pytest.mark.parametrize("where", [{"size": 8}, {"network": WEIGHTED}], ids=["mixed", "network"])
+def test_chains_agree_with_the_exact_answer(process, mutation, where):
+    steps = 100_000 if mutation else 2000
+    keywords = {"process": process, "mutation": mutation, "steps": steps, "seed": 2, **where}
+    result = evolve(2 * PAYOFFS, simulate=True, **keywords)
+    found = result.averages
+    assert result.agrees
+    widths = found.interval[1] - found.interval[0]  # some four standard errors
+    assert (abs(found.values - result.exact.averages.values) < widths).all()
+    assert widths[:3].max() < 0.1
+    if not mutation:
+        tried = result.chains.fixation
+        assert (abs(tried.values - result.fixation.ravel()) <= 4 * tried.stderr + 1e-15).all()
+
+
+def test_a_wrong_simulation_is_said_to_disagree(monkeypatch):
+    from ipdsim.evolution import chains
+
+    def faulty(population, *rest):
+        return CompiledChain(EvolvingPopulation(PAYOFFS.T, COOPERATION, population.process), *rest)
+
+    monkeypatch.setattr(chains, "_engine", lambda population, engine: faulty)
+    result = evolve(PAYOFFS, size=8, mutation=0.05, simulate=True, steps=30_000, seed=1)
+    assert "DISAGREE" in str(result)
+
+
+@pytest.mark.parametrize("mutation", [1e-3, None])
+def test_chains_that_never_leave_their_start_do_not_claim_an_average(mutation):
+    result = evolve([[4, 0], [3, 2]], mutation=mutation, simulate=True, steps=3000, seed=1)
+    assert result.abundance[0] > 0.25
+    assert result.interval[0, 0] <= result.exact.averages.values[0] + 1e-12 < 0.01
+    assert np.isnan(result.stderr).all()
+    assert "still show where they began" in str(result)
+
+
+def test_mutants_that_never_fix_or_die_are_refused():
+    with pytest.raises(UnsolvableError, match="Give a mutation"):
+        evolve([[0, 3], [3, 0]], size=40, simulate=True, seed=1, threads=1)
+
+
+def test_a_large_network_has_simulated_fixation_chances():
+    result = evolve(np.ones((2, 2)), network=nx.karate_club_graph(), steps=300, seed=1)
+    assert result.exact is None
+    tried = result.to_dict()["trials"]
+    assert (abs(result.fixation - 1 / 34) <= 4 * tried["stderr"] + 1e-15).all()
+
+
+def chain_of(mutants, start, horizon, noise, process):
+    game = parse_game("R=3,S=0,T=5,P=1")
+    schedule = Schedule((parse_player(start),), game, noise, horizon, True)
+    run = Run(seed=1, replicates=32)
+    return open_ended.run_open_ended(Mutants.read(mutants), schedule, process, 20_000, run)
+
+
+@pytest.mark.parametrize(
+    ("horizon", "noise", "birth_death"),
+    [
+        (Horizon(), 0.05, False),
+        (Horizon(), 0, False),
+        (Horizon(rounds=13, burn_in=3), 0.02, True),
+        (Horizon(continuation=0.8, burn_in=1), 0, False),
+    ],
+)
+def test_the_chain_of_mutants_agrees_with_the_exact_one(horizon, noise, birth_death):
+    mutants = "memory-one:cc=0.3|1,cd=0|1,dc=0|0.9,dd=0|1,opening=0|1"
+    found = chain_of(mutants, "alld", horizon, noise, Process(10, 0.5, 0, birth_death)).averages
+    ending = {key: value for key, value in horizon.to_dict().items() if key != "order"}
+    process = "birth-death" if birth_death else "imitation"
+    keywords = {"noise": noise, "size": 10, "selection": 0.5, "process": process, **ending}
+    exact = evolve(mutants=mutants, game="R=3,S=0,T=5,P=1", **keywords).averages
+    assert (abs(found.values[16:] - exact.values[32:]) < 4 * found.stderr[16:]).all()
+
+
+def test_a_resident_that_stays_has_the_payoff_of_solve():
+    player = "memory-one:cc=0.9,cd=0.2,dc=0.6,dd=0.3,opening=0.4"
+    mutants = player.replace("cc=0.9", "cc=0.9..0.900000000001")
+    result = evolve([player], mutants=mutants, game="pd", noise=0.03, rounds=7, steps=10)
+    expected = solve(Match(player, game="pd", noise=0.03), rounds=7).payoffs[0]
+    assert result.payoff == pytest.approx(expected, abs=1e-10)
+
+
+def test_uniform_mutants_are_averaged_over_time():
+    result = evolve(mutants=50_000, **DONATION, selection=0.1, seed=1)
+    stderr = result.to_dict()["cooperation_stderr"]
+    assert result.cooperation == pytest.approx(0.396, abs=3 * np.hypot(stderr, 0.003))
+    assert list(result.means) == ["cc", "cd", "dc", "dd"]
+
+
+def test_simulated_payoffs_carry_their_errors_through():
+    players = ["pavlov", "tft", "random"]
+    keywords = {"rounds": 10, "noise": 0.05, "size": 10, "game": "pd"}
+    truth = evolve(players, **keywords)
+    found = evolve(players, **keywords, payoff_method="simulate", match_replicates=400, seed=1)
+    assert (abs(found.abundance - truth.abundance) < 4 * found.stderr).all()
+    assert 0.001 < found.stderr.max() < 0.05
+    assert (found.interval[:, 1] - found.interval[:, 0] > 3 * found.stderr).all()
