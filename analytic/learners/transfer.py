@@ -12,6 +12,7 @@ The Kronecker product is applied one axis at a time and never formed.
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,11 +22,16 @@ from analytic.learners.moves import Banded, Gather, Move, Scatter
 from analytic.learners.scores import ScoreLearner
 from analytic.markov.chain import Step
 from analytic.markov.finite import Machine
+from analytic.markov.leaps import Planar, plane_of
+
+if TYPE_CHECKING:
+    from analytic.markov.plane import Plane
 
 # A grid that stops short of the whole interval misplaces the nodes that leave it. Play does not get
 # there, but stencils do, and this much room lets their tails die.
 MARGIN = 1.3, 6.0  # a factor and a distance
 UNDAMPED_STENCIL = 30  # at alpha 1 nothing fades the errors of past rounds
+PLANE_MACHINE = 128  # states, up to which a machine's move is as quick by a product as by look-up
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,16 +46,17 @@ class LeadAxis:
         return self.grid.count
 
     @cached_property
-    def _matrices(self) -> Floats:
+    def matrices(self) -> Floats:
+        """[outcome, node, node where it lands]."""
         return self.grid.weights(self.alpha * (self.grid.nodes + self.pushes[:, None]))
 
     @cached_property
     def backward(self) -> Move:
-        return Banded(self._matrices)
+        return Banded(self.matrices)
 
     @cached_property
     def forward(self) -> Move:
-        return Banded(self._matrices.transpose(0, 2, 1))
+        return Banded(self.matrices.transpose(0, 2, 1))
 
     @cached_property
     def openings(self) -> Floats:
@@ -59,6 +66,11 @@ class LeadAxis:
 
     def opened(self, outcome: int | None) -> Floats:
         return np.asarray(self.openings[0 if outcome is None else 1 + outcome])
+
+    def is_image(self, other: "LeadAxis", outcomes: list[int]) -> bool:
+        """Whether it moves as the other does, with the outcomes in this order."""
+        alike = (self.grid, self.alpha) == (other.grid, other.alpha)
+        return alike and np.array_equal(self.pushes, other.pushes[outcomes])
 
     def with_stencil(self, stencil: int) -> "LeadAxis":
         return replace(self, grid=replace(self.grid, stencil=stencil))
@@ -75,6 +87,10 @@ class MachineAxis:
     @property
     def count(self) -> int:
         return len(self.machine.successors)
+
+    @property
+    def matrices(self) -> Floats:
+        return np.eye(self.count)[self.machine.successors.T]
 
     @cached_property
     def backward(self) -> Move:
@@ -132,7 +148,7 @@ def _interval(
     return min(ends), max(ends)
 
 
-class Transfer:
+class Transfer(Planar):
     """The chain of two players on the tensor of their axes. Its tables are built on first use."""
 
     def __init__(
@@ -181,12 +197,16 @@ class Transfer:
         return self._opened(outcome)
 
     def forward(self, distribution: Floats, weights: Floats | None = None) -> Floats:
+        if plane := plane_of(self):
+            return plane.step(distribution, True, weights)
         stack = self.chances * distribution
         for axis in self.axes:
             stack = axis.forward(stack.reshape(self.outcomes, axis.count, -1))
         return self._combined(stack, weights)
 
     def backward(self, values: Floats, weights: Floats | None = None) -> Floats:
+        if plane := plane_of(self):
+            return plane.step(values, False, weights)
         stack = self._landed(self.axes, values)
         stack *= self.chances
         return self._combined(stack, weights)
@@ -197,6 +217,31 @@ class Transfer:
     def probe(self, generator: np.random.Generator) -> Floats:
         factors = (1 + axis.probe(generator) / 2 for axis in self.axes)
         return np.asarray(reduce(np.multiply.outer, factors)).ravel()
+
+    def plane(self) -> "Plane | None":
+        return self._plane
+
+    @cached_property
+    def _plane(self) -> "Plane | None":
+        machines = [axis.count for axis in self.axes if isinstance(axis, MachineAxis)]
+        if any(p.actions != 2 for p in self.players) or max(machines, default=0) > PLANE_MACHINE:
+            return None
+        from analytic.markov.plane import Plane
+
+        row, column = self.log_policy(0).T[[0, 0, 1, 1]], self.log_policy(1).T[[0, 1, 0, 1]]
+        swapped = [0, 2, 1, 3]
+        symmetric = (
+            not machines
+            and self.leads[0].is_image(self.leads[1], swapped)
+            and np.array_equal(row, column[swapped])
+        )
+        axes = self.axes[:1] if symmetric else self.axes
+
+        def moves(stencil: int | None) -> list[Floats]:
+            found = [(axis.with_stencil(stencil) if stencil else axis).matrices for axis in axes]
+            return [found[0], found[0][swapped]] if symmetric else found
+
+        return Plane(moves, (row, column), symmetric)
 
     def _joint(self, combine: np.ufunc, row: Floats, column: Floats) -> Floats:
         joint = combine(row.T[:, None, :, None], column.T[None, :, None, :], order="C")

@@ -11,12 +11,12 @@ from analytic.core.arrays import Floats
 from analytic.markov.chain import Chain, Span, Walk
 from analytic.markov.finite import FiniteChain
 from analytic.markov.gth import log_stationary
+from analytic.markov.leaps import leap
 from analytic.markov.orbit import (
     backward_orbit,
     first_stride,
     forward_orbit,
     is_dense,
-    repeat,
     with_stride,
 )
 
@@ -36,15 +36,17 @@ def is_eliminated(chain: Walk) -> bool:
 
 def advance(chain: Walk, distribution: Floats, rounds: int) -> Floats:
     """The distribution of the state this many rounds later."""
+    if not rounds:
+        return distribution
     if is_short(chain, rounds):
-        return repeat(chain.forward, distribution, rounds)
+        return leap(chain, distribution, forward=True)(distribution, rounds)
 
-    def leap(stride: int) -> Floats:
+    def strided(stride: int) -> Floats:
         orbit = forward_orbit(chain, distribution, stride)
         steps, rest = divmod(rounds, stride)
-        return repeat(chain.forward, orbit.at(steps) @ orbit.basis, rest)
+        return leap(chain, distribution, forward=True)(orbit.at(steps) @ orbit.basis, rest)
 
-    return with_stride(chain, leap)
+    return with_stride(chain, strided)
 
 
 def occupation(chain: Walk, span: Span | None, start: Floats | None = None) -> Floats:
@@ -56,7 +58,7 @@ def occupation(chain: Walk, span: Span | None, start: Floats | None = None) -> F
     if is_short(chain, span.rounds):
         return _summed(chain, opening, span.rounds, span.discount) / span.weight
 
-    def leap(stride: int) -> Floats:
+    def strided(stride: int) -> Floats:
         orbit = forward_orbit(chain, opening, stride)
         steps, rest = divmod(span.rounds, stride)
         strides = orbit.total(steps, span.discount**stride) @ orbit.basis
@@ -67,7 +69,7 @@ def occupation(chain: Walk, span: Span | None, start: Floats | None = None) -> F
             total += _summed(chain, last, rest, span.discount)
         return total / span.weight
 
-    return with_stride(chain, leap)
+    return with_stride(chain, strided)
 
 
 def path(chain: Walk, start: Floats, rounds: Sequence[int], running: bool) -> Floats:
@@ -78,7 +80,7 @@ def path(chain: Walk, start: Floats, rounds: Sequence[int], running: bool) -> Fl
         means = seen.cumsum(axis=0) / np.arange(1, len(seen) + 1)[:, None]
         return np.asarray((means if running else seen)[times])
 
-    def leap(stride: int) -> Floats:
+    def strided(stride: int) -> Floats:
         orbit = forward_orbit(chain, start, stride)
         seen = np.stack([_observed(chain, vector, stride) for vector in orbit.basis], axis=1)
         sums = seen.cumsum(axis=0)
@@ -92,13 +94,13 @@ def path(chain: Walk, start: Floats, rounds: Sequence[int], running: bool) -> Fl
                 rows.append(orbit.at(steps) @ seen[rest])
         return np.array(rows)
 
-    return with_stride(chain, leap)
+    return with_stride(chain, strided)
 
 
 def accumulated(chain: Walk, values: Floats, rounds: int) -> Floats:
     """From each state, the expected sum of a function over about this many rounds."""
 
-    def leap(stride: int) -> Floats:
+    def strided(stride: int) -> Floats:
         total = values
         for _ in range(1, stride):
             total = values + chain.backward(total)
@@ -106,7 +108,7 @@ def accumulated(chain: Walk, values: Floats, rounds: int) -> Floats:
         unpinned = replace(orbit, conserved=np.zeros_like(orbit.conserved))
         return unpinned.total(rounds // stride) @ orbit.basis
 
-    return with_stride(chain, leap)
+    return with_stride(chain, strided)
 
 
 def relaxation_time(chain: Chain) -> float:
@@ -148,16 +150,16 @@ def _long_run(chain: Walk, start: Floats) -> Floats:
 
 
 def _summed(chain: Walk, distribution: Floats, rounds: int, discount: float) -> Floats:
-    total = distribution.copy()
+    total, play = distribution.copy(), leap(chain, distribution, forward=True)
     for time in range(1, rounds):
-        distribution = chain.forward(distribution)
+        distribution = play(distribution, 1)
         total += discount**time * distribution
     return total
 
 
 def _observed(chain: Walk, distribution: Floats, rounds: int) -> Floats:
-    seen = [chain.chances @ distribution]
+    seen, play = [chain.chances @ distribution], leap(chain, distribution, forward=True)
     for _ in range(1, rounds):
-        distribution = chain.forward(distribution)
+        distribution = play(distribution, 1)
         seen.append(chain.chances @ distribution)
     return np.array(seen)

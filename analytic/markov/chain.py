@@ -17,6 +17,7 @@ import numpy as np
 from analytic.core.arrays import Floats
 
 Step = Callable[[Floats], Floats]
+Leap = Callable[[Floats, int], Floats]  # a step, taken so many times
 
 
 class Walk(Protocol):

@@ -22,14 +22,15 @@ depend on t. So they are measured again from t + n, and the change is a second g
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
 from analytic.core.arrays import Floats, log, unit
 from analytic.core.errors import UnresolvedError
-from analytic.markov.chain import Chain, Step
+from analytic.markov.chain import Chain
 from analytic.markov.gth import log_stationary
-from analytic.markov.orbit import repeat
+from analytic.markov.leaps import log_leap
 from analytic.markov.wells import Wells
 
 EXAGGERATION = 1.5
@@ -141,34 +142,27 @@ def find_crossings(chain: Chain, wells: Wells, digits: float) -> Crossings:
     floor = 10 * chain.memory * log_chances[log_chances > -np.inf].min() - 100
     # Only states sure of their fate start inside: a node beyond the divide may be e^100 too near.
     cores = wells.memberships > 0.99
-    monotone = _log_step(chain.landing(2), log_chances)
-    logs = np.where(cores, 0, floor)
-    for _ in range(first_pass):
-        logs = np.where(cores, 0, [monotone(row) for row in logs])
+    logs = np.array(
+        [
+            log_leap(chain, row, 2, outside)(row, first_pass)
+            for outside in 1.0 - cores
+            for row in [floor * outside]
+        ]
+    )
     logs *= EXAGGERATION
     logs -= np.logaddexp.reduce(logs, axis=0)
-    # A wide stencil is unstable on a grid that is too coarse for the slope.
-    step = _log_step(chain.landing(8 if digits < 22 else 12), log_chances)
+
+    def followed(row: Floats) -> list[Floats]:
+        # A wide stencil is unstable on a grid that is too coarse for the slope.
+        play = log_leap(chain, row, 8 if digits < 22 else 12)
+        return list(accumulate((rounds, interval, interval), play, initial=row))[1:]
+
     with np.errstate(over="ignore", invalid="ignore"):
-        before = np.array([repeat(step, row, rounds) for row in logs])
-        after = np.array([repeat(step, row, interval) for row in before])
-        later = np.array([repeat(step, row, interval) for row in after])
+        before, after, later = np.array([followed(row) for row in logs]).swapaxes(0, 1)
     anchors = [_deepest(wells, well, after) for well in range(len(wells))]
     return _measured(
         np.array([before, after, later])[:, :, anchors].swapaxes(1, 2), rounds, interval, floor
     )
-
-
-def _log_step(landing: Step, log_chances: Floats) -> Step:
-    def step(logs: Floats) -> Floats:
-        terms = landing(logs)
-        terms += log_chances
-        top = terms.max(axis=0)
-        terms -= top
-        np.exp(np.maximum(terms, -100, out=terms), out=terms)  # denormal numbers are slow
-        return np.asarray(top + np.log(terms.sum(axis=0)))
-
-    return step
 
 
 def _deepest(wells: Wells, well: int, logs: Floats) -> int:

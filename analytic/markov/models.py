@@ -11,10 +11,11 @@ from analytic.core.arrays import Floats
 from analytic.markov import averages
 from analytic.markov.chain import Chain, Span, Walk, cost
 from analytic.markov.crossings import Crossings
-from analytic.markov.orbit import Orbit, repeat
+from analytic.markov.leaps import PACE, repeat
+from analytic.markov.orbit import Orbit
 from analytic.markov.sequences import watching
 from analytic.markov.variance import run_variance, second_moment
-from analytic.markov.wells import PACE, Wells
+from analytic.markov.wells import Wells
 
 
 def rounding(rounds: float) -> float:

@@ -21,8 +21,9 @@ from numpy.typing import NDArray
 
 from analytic.core.arrays import Floats, unit
 from analytic.core.errors import UnresolvedError
-from analytic.markov.chain import Step, Walk
+from analytic.markov.chain import Leap, Walk
 from analytic.markov.finite import FiniteChain
+from analytic.markov.leaps import leap
 
 T = TypeVar("T")
 
@@ -117,24 +118,22 @@ def with_stride(chain: Walk, question: Callable[[int], T]) -> T:
     )
 
 
-def repeat(step: Step, vector: Floats, times: int) -> Floats:
-    for _ in range(times):
-        vector = step(vector)
-    return vector
-
-
 def forward_orbit(chain: Walk, distribution: Floats, stride: int) -> Orbit:
     """The future of a distribution. The basis is itself, then vectors that have no mass."""
     if isinstance(chain, FiniteChain) and is_dense(chain):
         return Orbit.whole(np.exp(chain.log_matrix), distribution)
-    return _arnoldi(chain, chain.forward, stride, distribution, None, RESIDUAL)
+    return _arnoldi(
+        chain, leap(chain, distribution, forward=True), stride, distribution, None, RESIDUAL
+    )
 
 
 def backward_orbit(chain: Walk, values: Floats, stride: int, residual: float = RESIDUAL) -> Orbit:
     """The future of a function. The basis is the constant 1, then functions with mean 0."""
     if isinstance(chain, FiniteChain) and is_dense(chain):
         return Orbit.whole(np.exp(chain.log_matrix).T, values)
-    return _arnoldi(chain, chain.backward, stride, np.ones(chain.size), values, residual)
+    return _arnoldi(
+        chain, leap(chain, values, forward=False), stride, np.ones(chain.size), values, residual
+    )
 
 
 def _capacity(chain: Walk) -> int:
@@ -143,7 +142,7 @@ def _capacity(chain: Walk) -> int:
 
 def _arnoldi(
     chain: Walk,
-    one_round: Step,
+    rounds: Leap,
     stride: int,
     first: Floats,
     values: Floats | None,
@@ -159,7 +158,7 @@ def _arnoldi(
     # small all round the unit circle for the orbit to be right at every time.
     circle = np.exp(1j * np.pi * np.array([0, 1 / 8, 1 / 4, 1 / 2, 2 / 3, 1]))
     polynomials = np.zeros((capacity + 2, len(circle)), complex)
-    vector = repeat(one_round, first, stride) - first if values is None else values.copy()
+    vector = rounds(first, stride) - first if values is None else values.copy()
     for last in range(capacity + 1):
         _orthogonalise(vector, basis[1 : last + 1], table[last])
         scaled = circle * polynomials[last] - table[last] @ polynomials if last else circle**0
@@ -170,9 +169,7 @@ def _arnoldi(
             raise _TooManyVectors
         table[last, last + 1] = norm = np.linalg.norm(vector)
         polynomials[last + 1] = scaled / norm
-        vector = np.divide(vector, norm, out=basis[last + 1])
-        for _ in range(stride):
-            vector = one_round(vector)
+        vector = rounds(np.divide(vector, norm, out=basis[last + 1]), stride)
     matrix = table[: last + 1, : last + 1].copy()
     coordinates = unit(last + 1, 0)
     if values is None:

@@ -11,8 +11,8 @@ from analytic.markov.averages import is_short
 from analytic.markov.chain import Span
 from analytic.markov.finite import FiniteChain
 from analytic.markov.gth import stationary
+from analytic.markov.leaps import leap
 from analytic.markov.models import Direct
-from analytic.markov.orbit import repeat
 
 
 def shift_matrix(model: Direct, k: int | None) -> Floats:
@@ -21,7 +21,7 @@ def shift_matrix(model: Direct, k: int | None) -> Floats:
     starts = map(chain.after, range(chain.outcomes))
     if k is not None and is_short(chain, k - 1) and not isinstance(chain, FiniteChain):
         # Backward, the last outcome has what the others leave, which saves one pass in N.
-        later = [repeat(chain.backward, chance, k - 1) for chance in chain.chances[:-1]]
+        later = [leap(chain, c, forward=False)(c, k - 1) for c in chain.chances[:-1]]
         rows = np.array([[start @ chance for chance in later] for start in starts]).T
         return np.vstack([rows, 1 - rows.sum(axis=0)])
     span = None if k is None else Span(1, burn_in=k - 1)

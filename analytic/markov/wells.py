@@ -14,16 +14,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytic.core.arrays import Floats, Indices, unit
+from analytic.core.effort import Meter, watched
 from analytic.core.errors import UnresolvedError
 from analytic.markov.averages import advance, decay_rates
 from analytic.markov.chain import Chain
+from analytic.markov.leaps import PACE, Lazy
 from analytic.markov.orbit import backward_orbit, with_stride
 
 MAX_WELLS = 12
 GAP = 20  # a well lasts this many times longer than any mode that is not one
 LONGEST_FAST = 1e5
 SETTLING = 25  # in times of the slowest fast mode, which leaves e^-25 of it
-PACE = 0.75  # the chance that the lazy chain plays a round
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,27 +48,26 @@ class Wells:
 
 
 def find_wells(chain: Chain) -> Wells:
-    lazy = _Lazy(chain)
-    fast_time = _fast_time(lazy)
-    rounds = _settling(fast_time)
-    features, corners = _slow_functions(lazy, rounds)
+    lazy, meter = Lazy(chain), Meter()
+    with watched(meter):
+        fast_time = _fast_time(lazy)
+        rounds = _settling(fast_time)
+        features, corners = _slow_functions(lazy, rounds)
+        # A corner is only the most extreme state of its basin, and may be a ripple of interpolation.
+        landed = np.array([advance(lazy, unit(chain.size, corner), rounds) for corner in corners])
     rough = _memberships(features, corners)
-    # A corner is only the most extreme state of its basin, and may be a ripple of interpolation.
-    landed = np.array([advance(lazy, unit(chain.size, corner), rounds) for corner in corners])
     inside = rough.argmax(axis=0) == np.arange(len(corners))[:, None]
     anchors = np.where(inside, landed, -np.inf).argmax(axis=1)
     memberships = _memberships(features, anchors)
     distributions = np.linalg.solve(memberships[:, corners].T, landed)
-    return Wells(
-        memberships, distributions, anchors, fast_time, lazy.rounds * chain.size * chain.outcomes
-    )
+    return Wells(memberships, distributions, anchors, fast_time, meter.spent)
 
 
 def _settling(fast_time: float) -> int:
     return int(SETTLING * fast_time / PACE)
 
 
-def _fast_time(lazy: "_Lazy") -> float:
+def _fast_time(lazy: Lazy) -> float:
     """The time of the slowest mode below the first wide gap. A mode that turns is never a well."""
     fast = 1.5 * lazy.chain.memory
     rates = decay_rates(lazy, lazy.chain.probe(np.random.default_rng(0))) / PACE
@@ -78,7 +78,7 @@ def _fast_time(lazy: "_Lazy") -> float:
     return fast
 
 
-def _slow_functions(lazy: "_Lazy", rounds: int) -> tuple[Floats, Indices]:
+def _slow_functions(lazy: Lazy, rounds: int) -> tuple[Floats, Indices]:
     """A basis [function, state] of what lasts this long, and as many states that tell it apart."""
     generator = np.random.default_rng(1)
     features, corners = np.ones((1, lazy.size)), np.zeros(1, np.intp)
@@ -102,27 +102,3 @@ def _slow_functions(lazy: "_Lazy", rounds: int) -> tuple[Floats, Indices]:
 
 def _memberships(features: Floats, anchors: Indices) -> Floats:
     return np.asarray(np.linalg.solve(features[:, anchors], features))
-
-
-class _Lazy:
-    """The chain that sometimes skips a round. It has the same wells, and no cycle lasts in it."""
-
-    def __init__(self, chain: Chain) -> None:
-        self.chain = chain
-        self.size, self.outcomes, self.memory = chain.size, chain.outcomes, chain.memory / PACE
-        self.rounds = 0  # played so far
-
-    def forward(self, distribution: Floats, weights: Floats | None = None) -> Floats:
-        self.rounds += 1
-        return PACE * self.chain.forward(distribution) + (1 - PACE) * distribution
-
-    def backward(self, values: Floats, weights: Floats | None = None) -> Floats:
-        self.rounds += 1
-        return PACE * self.chain.backward(values) + (1 - PACE) * values
-
-    @property
-    def chances(self) -> Floats:
-        return self.chain.chances
-
-    def start(self) -> Floats:
-        return self.chain.start()

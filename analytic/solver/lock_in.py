@@ -18,6 +18,7 @@ from analytic.core.errors import LOOSEST, RoundingError, UnresolvedError
 from analytic.markov.chain import Chain, Span, cost
 from analytic.markov.crossings import Crossings, crossing_rounds, find_crossings
 from analytic.markov.ladder import Ladder
+from analytic.markov.leaps import Planar
 from analytic.markov.models import Direct, Locked, rounding
 from analytic.markov.wells import Wells, find_wells
 from analytic.solver.refinement import CHEAP, MODEST_AIM, aim_at, change, error_of
@@ -105,6 +106,8 @@ class LockIn:
             if cost(chain) > MAX_COST or failures > 2 or (rung > 2 and work > MAX_SEARCH_WORK):
                 return
             key = 0 if self.ladder.is_exact else density  # an exact chain is on every rung
+            if isinstance(chain, Planar):
+                chain.is_hard = True
             if key not in self._wells:
                 try:
                     self._wells[key] = _matched(chain, find_wells(chain), previous)
