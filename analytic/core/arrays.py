@@ -13,6 +13,11 @@ def log(values: Floats | float) -> Floats:
         return np.asarray(np.log(values))
 
 
+def are_alike(one: Floats, other: Floats) -> bool:
+    """Whether they differ by no more than rounding can explain."""
+    return bool(np.abs(one - other).max() <= 1e-13 * np.abs(one).max())
+
+
 def unit(size: int, index: int) -> Floats:
     """The distribution that is certain of one state."""
     vector = np.zeros(size)

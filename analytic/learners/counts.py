@@ -18,9 +18,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytic.core.arrays import Floats, log
+from analytic.core.effort import spend
 from analytic.core.errors import LOOSEST, RoundingError, UnresolvedError
 from analytic.core.exponents import Exact
-from analytic.learners.fates import Drifts
+from analytic.learners.fates import Drifts, Trap
 from analytic.learners.scores import ScoreLearner
 from analytic.markov.chain import Span
 from analytic.markov.counting import States, keys_of, merged
@@ -34,6 +35,7 @@ FAR = 1e100  # a settled lead, where infinity would give inf - inf
 MAX_TRANSITIONS = 1e6  # of a chain
 MAX_WAVE = 4e6  # transitions at once
 MAX_WORK = 5e7  # transitions in all waves, at about 0.1 microseconds each
+WAVE_COST = 100  # one of them, in transitions of a compiled grid
 UNLIKELY = 1e-4  # states are dropped below this share of the risk, as there are thousands of them
 CERTAIN = 80  # a margin that is overturned with chance under 1e-19 in the longest run
 SLIGHT = 1e-13  # a slip that is simply counted as error
@@ -200,6 +202,8 @@ class Counts:
                     met = fate.holds(leads)
                     chances[index] += mass[met].sum()
                     mass[met] = 0
+                if waves % 16 == 1 and self._out_of_reach(fates, leads, work):
+                    break
         except UnresolvedError:
             pass
         return Shares(chances, abs(1 - chances.sum()) + self.doubt(waves))
@@ -210,6 +214,18 @@ class Counts:
         if (slip := max(slips, default=0) * max(waves, 1)) > LOOSEST:
             raise RoundingError("the scores decides the answer")
         return self.risk + slip
+
+    def _out_of_reach(self, fates: list[Trap], leads: Floats, work: float) -> bool:
+        """Whether the work would run out before even the longest steps took any state to a fate."""
+        pushes = np.hstack([seat.rule.pushes for seat in self.learners.values()])
+
+        def waves(fate: Trap) -> float:
+            longest = np.maximum((fate.normals @ pushes.T).max(axis=1), 1e-200)[:, None]
+            return float(((fate.offsets[:, None] - fate.normals @ leads) / longest).max(0).min())
+
+        least = min(map(waves, fates), default=0)
+        # The states spread until they meet a fate. Twice the work allows for some that drop out.
+        return least > MAX_WAVES or least * leads.shape[1] * self.outcomes > 2 * work
 
     def _waves(
         self, states: States, rounds: float, work: float = MAX_WORK
@@ -224,6 +240,7 @@ class Counts:
             work -= transitions + 2000  # NumPy's overhead on one wave
             if work < 0 or transitions > MAX_WAVE:
                 break
+            spend(WAVE_COST * transitions)
             following = self._moved(states)
             moves = (following != states[:, None]).any(axis=0)
             flows = (mass * _departures(self._log_chances(states), moves, rounds)).ravel()

@@ -82,6 +82,19 @@ class LearnerLadder(Ladder):
                 return
             yield density, chain
 
+    def has_rungs(self, rounds: int) -> bool:
+        """Whether these rounds are within the limits of its grids, or of its windows."""
+        windows = [p.window or 0 for p in self.players if isinstance(p, ScoreLearner)]
+        if max(windows, default=0) > max(rounds, 8):
+            return False
+        if self.is_exact or self.is_exchangeable:
+            return True
+        try:
+            self._check_grids(rounds)
+        except UnsolvableError:
+            return False
+        return True
+
     @cached_property
     def _finite(self) -> FiniteChain:
         row, column = (player for player in self.parts if isinstance(player, Machine))
@@ -101,8 +114,8 @@ class LearnerLadder(Ladder):
                 "with alpha 1 and unbounded memory the scores grow without bound, so the long run "
                 "cannot be computed. Give rounds or a memory, or use simulate."
             )
-        push = max(np.abs(rule.pushes).max() for rule in self.unbounded)
-        if push > MAX_PUSH:
+        if abrupt := [rule for rule in self.unbounded if is_abrupt(rule)]:
+            push = max(np.abs(rule.pushes).max() for rule in abrupt)
             raise UnsolvableError(
                 f"beta times a payoff reaches {push:.3g}, and past {MAX_PUSH} the choice is too "
                 "abrupt to solve with unbounded memory. Lower beta, give a memory, or use simulate."
@@ -120,6 +133,12 @@ class LearnerLadder(Ladder):
                 f"each followed for {second.memory:.3g} rounds of memory, which is too large to "
                 "solve. Give the learners a short memory or a lower alpha, or use simulate."
             )
+
+
+def is_abrupt(rule: ScoreLearner) -> bool:
+    """Whether no grid follows its choice. With alpha near 0, little of a push is kept."""
+    push = np.abs(rule.pushes).max()
+    return bool(push > MAX_PUSH and rule.alpha * push > MAX_PUSH / 10)
 
 
 def fits(chain: Transfer, most: float) -> bool:

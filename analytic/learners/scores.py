@@ -51,6 +51,8 @@ class ScoreLearner:
         scores = np.zeros(len(payoffs)) if initial is None else initial
         if not (beta and (payoffs.any() or scores.any())):
             window = 0  # it never learns, so it has one state even at alpha 1
+        elif not alpha:
+            window = int(scores.any())  # nothing but the initial scores ever counts
         return cls(alpha, beta, payoffs, seat, scores, foregone, window, noise)
 
     @property

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from analytic.core.arrays import Floats
 from analytic.markov.chain import Chain, Span, Walk
@@ -17,6 +16,7 @@ from analytic.markov.orbit import (
     first_stride,
     forward_orbit,
     is_dense,
+    rates_of,
     with_stride,
 )
 
@@ -112,28 +112,28 @@ def accumulated(chain: Walk, values: Floats, rounds: int) -> Floats:
 
 
 def relaxation_time(chain: Chain) -> float:
-    """-1 / ln |second eigenvalue|, in rounds: infinite if the chain never forgets its start.
+    """-1 / ln |second eigenvalue|, in rounds: infinite if the chain never forgets its start."""
+    return time_of(slowest_rate(chain))
+
+
+def time_of(rate: float) -> float:
+    """Beyond about 1e13 rounds it cannot be told from infinity."""
+    return 1 / rate if rate > 1e-13 else math.inf
+
+
+def slowest_rate(chain: Chain) -> float:
+    """-ln |second eigenvalue|, which on a coarse grid may be negative.
 
     It is found backward, from all states at once, so it sees a trap that play would take an age to
-    find. Beyond about 1e13 rounds it cannot be told from infinity.
+    find.
     """
-    slowest = decay_rates(chain, chain.probe(np.random.default_rng(0))).real.min(initial=math.inf)
-    return float(1 / slowest) if slowest > 1e-13 else math.inf
-
-
-def decay_rates(chain: Walk, probe: Floats) -> NDArray[np.complex128]:
-    """-ln of the leading eigenvalues of L, apart from the one that belongs to the constants."""
-
-    def leading(stride: int) -> tuple[NDArray[np.inexact], int]:
-        orbit = backward_orbit(chain, probe, stride, residual=1e-7)
-        return np.linalg.eigvals(orbit.matrix[1:, 1:]), stride
-
     if isinstance(chain, FiniteChain) and is_eliminated(chain):
         every = np.linalg.eigvals(np.exp(chain.log_matrix))
-        values, stride = np.delete(every, np.abs(every - 1).argmin()), 1
+        rates = rates_of(np.delete(every, np.abs(every - 1).argmin()))
     else:
-        values, stride = with_stride(chain, leading)
-    return np.asarray(-np.log(values[np.abs(values) > 1e-13].astype(complex)) / stride)
+        probe = chain.probe(np.random.default_rng(0))
+        rates = with_stride(chain, lambda n: backward_orbit(chain, probe, n, 1e-7).decay_rates(n))
+    return float(rates.real.min(initial=math.inf))
 
 
 def _long_run(chain: Walk, start: Floats) -> Floats:

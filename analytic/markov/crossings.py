@@ -30,7 +30,7 @@ from analytic.core.arrays import Floats, log, unit
 from analytic.core.errors import UnresolvedError
 from analytic.markov.chain import Chain
 from analytic.markov.gth import log_stationary
-from analytic.markov.leaps import log_leap
+from analytic.markov.leaps import each_once, log_leap
 from analytic.markov.wells import Wells
 
 EXAGGERATION = 1.5
@@ -87,6 +87,8 @@ class Crossings:
         for power in range(100):
             term = term @ change * (1 / self.interval - power) / (power + 1)
             root += term
+            if (np.abs(term) <= 1e-18 * np.abs(root)).all():
+                break
         return _with_row_sums(root, 0)
 
     @cached_property
@@ -142,23 +144,19 @@ def find_crossings(chain: Chain, wells: Wells, digits: float) -> Crossings:
     floor = 10 * chain.memory * log_chances[log_chances > -np.inf].min() - 100
     # Only states sure of their fate start inside: a node beyond the divide may be e^100 too near.
     cores = wells.memberships > 0.99
-    logs = np.array(
-        [
-            log_leap(chain, row, 2, outside)(row, first_pass)
-            for outside in 1.0 - cores
-            for row in [floor * outside]
-        ]
-    )
-    logs *= EXAGGERATION
-    logs -= np.logaddexp.reduce(logs, axis=0)
 
-    def followed(row: Floats) -> list[Floats]:
+    def sloped(outside: Floats) -> Floats:
+        return log_leap(chain, outside, 2, kept=outside)(floor * outside, first_pass)
+
+    def followed(row: Floats) -> Floats:
         # A wide stencil is unstable on a grid that is too coarse for the slope.
         play = log_leap(chain, row, 8 if digits < 22 else 12)
-        return list(accumulate((rounds, interval, interval), play, initial=row))[1:]
+        return np.array([*accumulate((rounds, interval, interval), play, initial=row)][1:])
 
+    logs = EXAGGERATION * each_once(chain, sloped, 1.0 - cores)
+    logs -= np.logaddexp.reduce(logs, axis=0)
     with np.errstate(over="ignore", invalid="ignore"):
-        before, after, later = np.array([followed(row) for row in logs]).swapaxes(0, 1)
+        before, after, later = each_once(chain, followed, logs).swapaxes(0, 1)
     anchors = [_deepest(wells, well, after) for well in range(len(wells))]
     return _measured(
         np.array([before, after, later])[:, :, anchors].swapaxes(1, 2), rounds, interval, floor

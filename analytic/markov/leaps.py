@@ -5,12 +5,13 @@ may use a symmetry that the seed has.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analytic.core.arrays import Floats
+from analytic.core.arrays import Floats, are_alike
 from analytic.core.effort import spend
 from analytic.markov.chain import Chain, Leap, Step, Walk, cost
 
@@ -54,13 +55,15 @@ class Lazy:
 
 
 def plane_of(chain: Walk) -> "Plane | None":
-    worthwhile = cost(chain) > EASY
-    return chain.plane() if isinstance(chain, Planar) and (chain.is_hard or worthwhile) else None
+    chain = chain.chain if isinstance(chain, Lazy) else chain
+    if isinstance(chain, Planar) and (chain.is_hard or cost(chain) > EASY):
+        return chain.plane()
+    return None
 
 
 def leap(chain: Walk, seed: Floats, *, forward: bool) -> Leap:
-    inner, pace = (chain.chain, PACE) if isinstance(chain, Lazy) else (chain, 1)
-    if plane := plane_of(inner):
+    if plane := plane_of(chain):
+        pace = PACE if isinstance(chain, Lazy) else 1
         return _counted(plane.leap(seed, forward, pace), chain)
     return _counted(partial(repeat, chain.forward if forward else chain.backward), chain)
 
@@ -85,8 +88,20 @@ def log_leap(chain: Chain, seed: Floats, stencil: int, kept: Floats | None = Non
 
 def mirror(chain: Walk, vector: Floats) -> Floats | None:
     """The vector with the seats swapped, if the chain is known to be the same that way."""
-    plane = plane_of(chain.chain if isinstance(chain, Lazy) else chain)
-    return plane and plane.mirror(vector)
+    plane = plane_of(chain)
+    return None if plane is None else plane.mirror(vector)
+
+
+def each_once(chain: Walk, question: Callable[[Floats], Floats], vectors: Floats) -> Floats:
+    """``question(vector)[..., state]`` for each. A mirror image has the mirrored answer."""
+    answers: list[Floats] = []
+    for index, vector in enumerate(vectors):
+        image = mirror(chain, vector)
+        twins = (i for i in range(index) if image is not None and are_alike(image, vectors[i]))
+        twin = next(twins, None)
+        found = None if twin is None else mirror(chain, answers[twin])
+        answers.append(question(vector) if found is None else found)
+    return np.array(answers)
 
 
 def repeat(step: Step, vector: Floats, times: int) -> Floats:

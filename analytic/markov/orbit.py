@@ -12,6 +12,7 @@ A round conserves mass, or constants. That eigenvalue 1 is built into the first 
 restored at every squaring, since 1e-16 of drift a round would be 1e-4 over 1e12 rounds.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -23,7 +24,7 @@ from analytic.core.arrays import Floats, unit
 from analytic.core.errors import UnresolvedError
 from analytic.markov.chain import Leap, Walk
 from analytic.markov.finite import FiniteChain
-from analytic.markov.leaps import leap
+from analytic.markov.leaps import leap, plane_of
 
 T = TypeVar("T")
 
@@ -65,10 +66,19 @@ class Orbit:
         start = np.concatenate([self.coordinates, np.zeros(size)])
         return propagate(start, matrix, steps, conserved, discount)[size:]
 
+    def decay_rates(self, stride: int) -> NDArray[np.complex128]:
+        """A round's rates of the modes in an Arnoldi orbit, apart from the conserved one."""
+        return rates_of(np.linalg.eigvals(self.matrix[1:, 1:])) / stride
+
     def limit(self) -> Floats:
         """The coordinates of the fixed point of an Arnoldi orbit of a distribution."""
         decaying = np.eye(len(self.matrix) - 1) - self.matrix[1:, 1:]
         return np.concatenate([[1], np.linalg.solve(decaying.T, self.matrix[0, 1:])])
+
+
+def rates_of(eigenvalues: NDArray[np.inexact]) -> NDArray[np.complex128]:
+    """-ln of those that are more than rounding."""
+    return np.asarray(-np.log(eigenvalues[np.abs(eigenvalues) > 1e-13].astype(complex)))
 
 
 def propagate(
@@ -106,6 +116,8 @@ def first_stride(chain: Walk) -> int:
 def with_stride(chain: Walk, question: Callable[[int], T]) -> T:
     """``question(stride)``, at the first stride with which all its orbits fit."""
     stride = first_stride(chain)
+    if plane_of(chain):  # its rounds cost less than keeping more vectors orthogonal
+        stride = max(stride, round(chain.memory * 0.8) + 1)
     for attempt in range(4):
         if attempt > 1 and stride * _capacity(chain) * chain.size * chain.outcomes > MAX_WORK:
             break
@@ -167,7 +179,7 @@ def _arnoldi(
             break
         if last == capacity or not np.isfinite(spread):
             raise _TooManyVectors
-        table[last, last + 1] = norm = np.linalg.norm(vector)
+        table[last, last + 1] = norm = math.sqrt(vector @ vector)
         polynomials[last + 1] = scaled / norm
         vector = rounds(np.divide(vector, norm, out=basis[last + 1]), stride)
     matrix = table[: last + 1, : last + 1].copy()

@@ -9,13 +9,12 @@ from functools import cached_property
 
 import numpy as np
 
-from analytic.core.arrays import Floats
+from analytic.core.arrays import Floats, are_alike
 from analytic.markov.assembly import FIELDS, LANES, OUTCOMES, ROWS, compiled
 from analytic.markov.chain import Leap
 
 # A linear round is good to 1e-16 at best, so it skips the outcomes that are far rarer than that.
 NEGLIGIBLE = 1e-22
-SYMMETRIC = 1e-13  # the relative asymmetry that rounding alone can explain
 
 Moves = Sequence[Floats]  # for each axis, [outcome, node, node where it lands]
 
@@ -34,7 +33,7 @@ class Plane:
         self._shape = rows, columns = tuple(len(policy.T) for policy in log_policies)
         self._padded = _rounded_up(rows, ROWS), _rounded_up(columns, ROWS)
         self._landings: dict[int, _Bands] = {}
-        self._steps: dict[bool, Leap] = {}
+        self._steps: dict[tuple[bool, bytes | None], Leap] = {}
 
     def leap(
         self, seed: Floats | None, forward: bool, pace: float = 1, weights: Floats | None = None
@@ -48,11 +47,10 @@ class Plane:
 
     def step(self, vector: Floats, forward: bool, weights: Floats | None) -> Floats:
         """One round of any vector."""
-        if weights is not None:
-            return self.leap(None, forward, weights=weights)(vector, 1)
-        if forward not in self._steps:
-            self._steps[forward] = self.leap(None, forward)
-        return self._steps[forward](vector, 1)
+        key = forward, None if weights is None else weights.tobytes()
+        if key not in self._steps:
+            self._steps[key] = self.leap(None, forward, weights=weights)
+        return self._steps[key](vector, 1)
 
     def log_leap(self, seed: Floats, stencil: int, kept: Floats | None = None) -> Leap:
         if stencil not in self._landings:
@@ -65,7 +63,10 @@ class Plane:
         return self._leap(True, self._landings[stencil], arrays, mirrored)
 
     def mirror(self, vector: Floats) -> Floats | None:
-        return vector.reshape(self._shape).T.ravel() if self._symmetric else None
+        """Of [..., state]."""
+        if not self._symmetric:
+            return None
+        return vector.reshape(-1, *self._shape).swapaxes(1, 2).reshape(vector.shape)
 
     @cached_property
     def _weighted(self) -> Moves:
@@ -94,10 +95,11 @@ class Plane:
     ) -> Leap:
         rounds, arrays = compiled(logarithmic), [*bands.arrays, *self._room, *arrays]
         given = *(array.ctypes.data for array in arrays), *self._padded, mirrored
-        planes = [self._inside(plane) for plane in self._room[:2]]
+        planes, shape = [self._inside(plane) for plane in self._room[:2]], self._shape
 
         def leap(vector: Floats, times: int, alive: object = arrays) -> Floats:
-            planes[0][:] = vector.reshape(self._shape)
+            """``alive`` keeps the memory that ``given`` points to."""
+            planes[0][:] = vector.reshape(shape)
             rounds(*given, times)
             return planes[times % 2].flatten()
 
@@ -109,7 +111,7 @@ class Plane:
     def _is_symmetric(self, vector: Floats | None) -> bool:
         if vector is None or (image := self.mirror(vector)) is None:
             return False
-        return bool(np.abs(vector - image).max() <= SYMMETRIC * np.abs(vector).max())
+        return are_alike(vector, image)
 
 
 class _Bands:

@@ -12,14 +12,15 @@ others. This basis makes the reduction to m states exact, and not only right for
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analytic.core.arrays import Floats, Indices, unit
 from analytic.core.effort import Meter, watched
 from analytic.core.errors import UnresolvedError
-from analytic.markov.averages import advance, decay_rates
+from analytic.markov.averages import advance
 from analytic.markov.chain import Chain
-from analytic.markov.leaps import PACE, Lazy
-from analytic.markov.orbit import backward_orbit, with_stride
+from analytic.markov.leaps import PACE, Lazy, each_once, mirror
+from analytic.markov.orbit import Orbit, backward_orbit, with_stride
 
 MAX_WELLS = 12
 GAP = 20  # a well lasts this many times longer than any mode that is not one
@@ -50,27 +51,31 @@ class Wells:
 def find_wells(chain: Chain) -> Wells:
     lazy, meter = Lazy(chain), Meter()
     with watched(meter):
-        fast_time = _fast_time(lazy)
-        rounds = _settling(fast_time)
-        features, corners = _slow_functions(lazy, rounds)
-        # A corner is only the most extreme state of its basin, and may be a ripple of interpolation.
-        landed = np.array([advance(lazy, unit(chain.size, corner), rounds) for corner in corners])
-    rough = _memberships(features, corners)
+        search = _Search(lazy)
+        features, corners = search.completed()
+        rough = _memberships(features, corners)
+        # A corner is only the most extreme state of its basin, and may be a ripple of the grid.
+        starts = _starts(chain, corners, rough)
+        landed = each_once(chain, lambda start: advance(lazy, start, search.rounds), starts)
     inside = rough.argmax(axis=0) == np.arange(len(corners))[:, None]
     anchors = np.where(inside, landed, -np.inf).argmax(axis=1)
     memberships = _memberships(features, anchors)
-    distributions = np.linalg.solve(memberships[:, corners].T, landed)
-    return Wells(memberships, distributions, anchors, fast_time, meter.spent)
+    distributions = np.linalg.solve(starts @ memberships.T, landed)
+    return Wells(memberships, distributions, anchors, search.fast_time, meter.spent)
+
+
+def has_several_wells(chain: Chain) -> bool:
+    """By the first of the orbits that it takes to find them."""
+    return len(_Search(Lazy(chain)).corners) > 1
 
 
 def _settling(fast_time: float) -> int:
     return int(SETTLING * fast_time / PACE)
 
 
-def _fast_time(lazy: Lazy) -> float:
+def _fast_time(chain: Chain, rates: NDArray[np.complex128]) -> float:
     """The time of the slowest mode below the first wide gap. A mode that turns is never a well."""
-    fast = 1.5 * lazy.chain.memory
-    rates = decay_rates(lazy, lazy.chain.probe(np.random.default_rng(0))) / PACE
+    fast = 1.5 * chain.memory
     for rate in rates[np.argsort(-rates.real)]:
         time = 1 / max(rate.real, 1e-300)
         if time < LONGEST_FAST and (time < GAP * fast or abs(rate.imag) > rate.real / 10):
@@ -78,27 +83,65 @@ def _fast_time(lazy: Lazy) -> float:
     return fast
 
 
-def _slow_functions(lazy: Lazy, rounds: int) -> tuple[Floats, Indices]:
-    """A basis [function, state] of what lasts this long, and as many states that tell it apart."""
-    generator = np.random.default_rng(1)
-    features, corners = np.ones((1, lazy.size)), np.zeros(1, np.intp)
+class _Search:
+    """Gathers a basis [function, state] of what lasts, and as many states that tell it apart.
 
-    def lasting(stride: int) -> Floats:
-        orbit = backward_orbit(lazy, lazy.chain.probe(generator), stride, residual=1e-10)
-        return orbit.at(-(-rounds // stride)) @ orbit.basis
+    If the seats can be swapped, the even and the odd part of a function each last, so one probe
+    can give two functions. Once no odd one is left, the probes are even, which is cheaper.
+    """
 
-    while len(features) <= MAX_WELLS:
-        feature = with_stride(lazy, lasting)
-        new = feature - feature[corners] @ _memberships(features, corners)
+    def __init__(self, lazy: Lazy) -> None:
+        self.lazy, self.generator = lazy, np.random.default_rng(1)
+        self.features, self.corners = np.ones((1, lazy.size)), np.zeros(1, np.intp)
+        self.more_even = self.more_odd = True
+        orbit, stride = with_stride(lazy, self._probed)
+        self.fast_time = _fast_time(lazy.chain, orbit.decay_rates(stride) / PACE)
+        self.rounds = _settling(self.fast_time)
+        self._take(orbit, stride)
+
+    def completed(self) -> tuple[Floats, Indices]:
+        while self.more_even or self.more_odd:
+            self._take(*with_stride(self.lazy, self._probed))
+        return self.features, self.corners
+
+    def _probed(self, stride: int) -> tuple[Orbit, int]:
+        probe = self.lazy.chain.probe(self.generator)
+        if not self.more_odd and (image := mirror(self.lazy, probe)) is not None:
+            probe = (probe + image) / 2
+        return backward_orbit(self.lazy, probe, stride, residual=1e-10), stride
+
+    def _take(self, orbit: Orbit, stride: int) -> None:
+        feature = orbit.at(-(-self.rounds // stride)) @ orbit.basis
+        if (image := mirror(self.lazy, feature)) is None:
+            self.more_even = self.more_odd = self._added(feature)
+            return
+        self.more_even = self.more_even and self._added((feature + image) / 2)
+        self.more_odd = self.more_odd and self._added((feature - image) / 2)
+
+    def _added(self, feature: Floats) -> bool:
+        new = feature - feature[self.corners] @ _memberships(self.features, self.corners)
         # Fast modes leave 1e-10, and a well shows at about 0.1 unless the probe is very unlucky.
         if np.abs(new).max() < 1e-6:
-            return features, corners
-        features = np.vstack([features, new / np.abs(new).max()])
-        corners = np.append(corners, np.abs(new).argmax())
+            return False
+        if len(self.features) == MAX_WELLS:
+            raise UnresolvedError(f"play can lock into more than {MAX_WELLS} states.")
+        self.features = np.vstack([self.features, new / np.abs(new).max()])
+        self.corners = corners = np.append(self.corners, np.abs(new).argmax())
         for well in [*range(len(corners))] * 3:  # each swap enlarges the simplex of the corners
-            corners[well] = np.abs(_memberships(features, corners)[well]).argmax()
-    raise UnresolvedError(f"play can lock into more than {MAX_WELLS} states.")
+            corners[well] = np.abs(_memberships(self.features, corners)[well]).argmax()
+        return True
+
+
+def _starts(chain: Chain, corners: Indices, memberships: Floats) -> Floats:
+    """[well, state]: the corners, made as symmetric as the wells are."""
+    starts = np.array([unit(chain.size, corner) for corner in corners])
+    for well, start in enumerate(starts):
+        if (image := mirror(chain, start)) is not None:
+            chances = memberships @ image
+            if chances[twin := chances.argmax()] > 0.9:
+                starts[twin] = (start + image) / 2 if twin == well else image
+    return starts
 
 
 def _memberships(features: Floats, anchors: Indices) -> Floats:
-    return np.asarray(np.linalg.solve(features[:, anchors], features))
+    return np.asarray(np.linalg.inv(features[:, anchors]) @ features)

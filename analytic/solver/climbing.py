@@ -1,13 +1,16 @@
 """The usual solver: it climbs a ladder, and reduces each rung to its wells where play is slow."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
+from analytic.core.arrays import Floats
 from analytic.core.errors import LOOSEST, UnsolvableError
-from analytic.markov.averages import is_eliminated, relaxation_time
+from analytic.markov.averages import is_eliminated, relaxation_time, slowest_rate, time_of
 from analytic.markov.chain import Span
 from analytic.markov.ladder import Ladder
 from analytic.markov.models import Direct, rounding
@@ -18,6 +21,9 @@ from analytic.solver.refinement import Estimate, refine
 
 LOCKED = 1e3  # rounds of relaxation from which a match is searched for states that it locks into
 DIRECT = 2e5  # rounds of play or of relaxation up to which the chain is followed directly
+STILL = 1e-9  # no grid's error comes this near to cancelling a rate by chance, so one grid will do
+
+T = TypeVar("T")
 
 
 class Climbing:
@@ -45,40 +51,56 @@ class Climbing:
             yield Direct(chain, rounding(remembered))
 
     def relaxation_time(self) -> float | None:
-        time = self.direct_relaxation
-        if time is not None and time <= DIRECT:
-            return time
-        if self._states is not None:
-            return self._states.relaxation_time
-        return None if self.ladder.learns and time == math.inf else time
+        return self._relaxation(lambda: self._states)
 
     def states(self) -> States | None:
         return self._states
 
     @cached_property
     def _states(self) -> States | None:
-        time = self.direct_relaxation
-        if not self.ladder.learns or (time is not None and time < LOCKED):
-            return None
-        try:
-            return self._lock_in.states()
-        except UnsolvableError:
-            return None
+        return self._if_slow(self._lock_in.states)
 
     @cached_property
     def direct_relaxation(self) -> float | None:
         """On grids, any time far past what is followed directly is given as infinite."""
         cap = 10 * DIRECT
+        rates: list[float] = []
+
+        def models() -> Iterator[Direct]:
+            for _, chain in self.ladder.rungs():
+                yield Direct(chain)
+                if len(rates) == 1 and abs(rates[0]) < STILL:
+                    return
+
+        def log_time(model: Direct) -> Floats:
+            rates.append(slowest_rate(model.chain))
+            return np.log1p([min(time_of(rates[-1]), cap)])
+
         try:
             if self.ladder.is_exact:
                 return relaxation_time(self.ladder.exact(long_run=True))
-            models = (Direct(chain) for _, chain in self.ladder.rungs())
-            logs = refine(models, lambda m: np.log1p([min(relaxation_time(m.chain), cap)]), aim=0.3)
+            logs = refine(models(), log_time, aim=0.3)
         except UnsolvableError:
             return None
         if logs.error > 0.3:
-            return None
+            return math.inf if len(rates) == 1 and abs(rates[0]) < STILL else None
         return float(np.expm1(logs.value[0])) if logs.value[0] < math.log(cap) else math.inf
+
+    def _relaxation(self, find_states: Callable[[], States | None]) -> float | None:
+        time = self.direct_relaxation
+        if time is not None and time <= DIRECT:
+            return time
+        if (states := find_states()) is not None:
+            return states.relaxation_time
+        return None if self.ladder.learns and time == math.inf else time
+
+    def _if_slow(self, search: Callable[[], T]) -> T | None:
+        if not self.ladder.learns:
+            return None
+        if (time := self.direct_relaxation) is None or time >= LOCKED:
+            with suppress(UnsolvableError):
+                return search()
+        return None
 
     def _remembered(self, span: Span | None) -> float:
         """For how many rounds an error of one round can pile up."""
@@ -86,6 +108,25 @@ class Climbing:
         if rounds <= 1e4 or self.direct_relaxation is None:
             return rounds
         return min(rounds, self.direct_relaxation)
+
+
+class Sketching(Climbing):
+    """It can also tell cheaply whether play locks in, and roughly into what."""
+
+    _lock_in: LockIn
+
+    def __init__(self, ladder: Ladder) -> None:
+        super().__init__(ladder)
+
+    def locks_in(self) -> bool:
+        return bool(self._if_slow(self._lock_in.has_states))
+
+    @cached_property
+    def sketch(self) -> States | None:
+        return self._if_slow(lambda: self._lock_in.states(rough=True))
+
+    def sketch_time(self) -> float | None:
+        return self._relaxation(lambda: self.sketch)
 
 
 def is_positive(ladder: Ladder, span: Span | None) -> bool:

@@ -23,7 +23,7 @@ from analytic.learners.transfer import Transfer
 from analytic.markov.chain import Span
 from analytic.markov.ladder import DENSITIES
 from analytic.markov.models import Direct, rounding
-from analytic.solver.climbing import DIRECT, Climbing
+from analytic.solver.climbing import DIRECT, Sketching
 from analytic.solver.exchangeable_models import MAX_COST, WINDOWS, Averaged, Counted, Restarted
 from analytic.solver.lock_in import States
 from analytic.solver.methods import Question, first_answer
@@ -41,7 +41,7 @@ Models = Callable[[], Iterable[Direct]]
 def pair_of(row: Player, column: Player) -> Pair:
     """Score learners or machines, with the solver that suits them."""
     ladder = LearnerLadder(row, column)
-    return Pair(ladder, Exchangeable if ladder.is_exchangeable else Climbing)
+    return Pair(ladder, Exchangeable if ladder.is_exchangeable else Sketching)
 
 
 class Exchangeable:
@@ -109,11 +109,12 @@ class Exchangeable:
         return sources | {"grids of scores": lambda: map(Direct, self._grids(span.end))}
 
     def _refined(self, question: Question, models: Models) -> Estimate:
-        estimate = refine(models(), question.answer, question.aim, question.tolerance)
+        rounded = rounding(1e3 if question.span is None else min(question.span.end, DIRECT))
+        tolerance = question.tolerance and max(question.tolerance - rounded, rounded / 100)
+        estimate = refine(models(), question.answer, question.aim, tolerance)
         if not np.isfinite(estimate.error):
             raise UnresolvedError("no convergence at the sizes that fit.")
-        rounds = 1e3 if question.span is None else min(question.span.end, DIRECT)
-        estimate = replace(estimate, error=estimate.error + rounding(rounds))
+        estimate = replace(estimate, error=estimate.error + rounded)
         return checked(estimate) if question.order else estimate
 
     def _played(self, span: Span, risk: float) -> Estimate:

@@ -8,6 +8,7 @@ possible is added to the error of the answer.
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -20,7 +21,7 @@ from analytic.markov.crossings import Crossings, crossing_rounds, find_crossings
 from analytic.markov.ladder import Ladder
 from analytic.markov.leaps import Planar
 from analytic.markov.models import Direct, Locked, rounding
-from analytic.markov.wells import Wells, find_wells
+from analytic.markov.wells import Wells, find_wells, has_several_wells
 from analytic.solver.refinement import CHEAP, MODEST_AIM, aim_at, change, error_of
 
 MAX_COST = 3e7  # finding m wells takes 2m + 1 orbits
@@ -61,7 +62,18 @@ class LockIn:
         """Ever finer models for questions about this span."""
         return followed(self._reduced(span, tolerance), span)
 
-    def states(self) -> States | None:
+    def has_states(self) -> bool:
+        """Whether there are several wells, on the first rung that can tell."""
+        for rung, (density, chain) in enumerate(self.ladder.rungs(most=MAX_COST)):
+            if cost(chain) > MAX_COST or rung > 2:
+                break
+            if (wells := self._wells.get(self._key(density))) is not None:
+                return len(wells) > 1
+            with suppress(UnresolvedError, np.linalg.LinAlgError):
+                return has_several_wells(_hard(chain))
+        return False
+
+    def states(self, rough: bool = False) -> States | None:
         """None if there is only one well, or if they cannot be resolved."""
         history: list[Locked] = []
         states = None
@@ -76,7 +88,7 @@ class LockIn:
                     return None
                 states = _states(history)
                 laborious = len(history) > 2 and wells.work > MAX_SEARCH_WORK / 4
-                if laborious or _is_legible(states, model.cost):
+                if laborious or _is_legible(states, math.inf if rough else model.cost):
                     break
         # One rough state among sharp ones is still worth listing, with its own error.
         return states if states is not None and states.errors.min() < 0.1 else None
@@ -88,7 +100,10 @@ class LockIn:
             if history and len(history[-1].wells) != len(wells):
                 history = []
             doubt = sum(_doubts(history, span))
-            settled = bool(history) and doubt < aim_at(history[-1].cost, tolerance) / 2
+            aim = aim_at(history[-1].cost, tolerance) if history else 0
+            if len(history) == 2:  # which can agree to a few digits by chance
+                aim = min(aim, aim_at(history[-1].cost))
+            settled = doubt < aim / 2
             if settled or not _is_affordable(chain, density, wells):
                 if not doubt < max(MODEST_AIM, aim_at(0, tolerance)):
                     return
@@ -105,9 +120,7 @@ class LockIn:
             # Two rungs give no estimate that is fine enough, so the third is always tried.
             if cost(chain) > MAX_COST or failures > 2 or (rung > 2 and work > MAX_SEARCH_WORK):
                 return
-            key = 0 if self.ladder.is_exact else density  # an exact chain is on every rung
-            if isinstance(chain, Planar):
-                chain.is_hard = True
+            key, chain = self._key(density), _hard(chain)
             if key not in self._wells:
                 try:
                     self._wells[key] = _matched(chain, find_wells(chain), previous)
@@ -118,6 +131,9 @@ class LockIn:
             else:
                 previous = chain, wells
                 yield chain, density, wells
+
+    def _key(self, density: float) -> float:
+        return 0 if self.ladder.is_exact else density  # an exact chain is on every rung
 
     def _measured(self, chain: Chain, density: float, wells: Wells) -> Locked | None:
         """The model with this rung's own crossings, unless the grid is too coarse for them."""
@@ -146,6 +162,12 @@ def followed(reduced: Iterable[Locked], span: Span | None) -> Iterator[Direct]:
             yield Direct(model.chain, rounding(model.wells.settling + span.end / span.weight))
 
 
+def _hard(chain: Chain) -> Chain:
+    if isinstance(chain, Planar):
+        chain.is_hard = True
+    return chain
+
+
 def _is_affordable(chain: Chain, density: float, wells: Wells) -> bool:
     rounds = sum(crossing_rounds(chain, wells, density)) if len(wells) > 1 else 0
     return rounds * len(wells) * chain.size * chain.outcomes <= MAX_CROSSING_WORK
@@ -163,10 +185,12 @@ def _matched(chain: Chain, wells: Wells, previous: tuple[Chain, Wells] | None) -
     """The wells in the order of the most alike on the rung before."""
     if previous is None or len(previous[1]) != len(wells):
         return wells
-    from scipy.optimize import linear_sum_assignment  # slow to import, and most matches skip it
-
     before, now = (w.distributions @ c.chances.T for c, w in (previous, (chain, wells)))
     distances = np.nan_to_num(np.abs(before[:, None] - now).sum(axis=2), posinf=4)
+    if len(set(nearest := distances.argmin(axis=1))) == len(wells):
+        return wells.reordered(nearest)
+    from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
+
     return wells.reordered(linear_sum_assignment(distances)[1])
 
 

@@ -16,7 +16,7 @@ from analytic.markov.models import Direct
 from analytic.markov.orbit import is_dense
 from analytic.markov.sequences import sequence_chances
 from analytic.markov.shift import sensitivity, shift_matrix, shift_vector
-from analytic.solver.climbing import DIRECT, Climbing, is_positive
+from analytic.solver.climbing import DIRECT, Climbing, Sketching, is_positive
 from analytic.solver.lock_in import States
 from analytic.solver.methods import Question, Solver
 from analytic.solver.refinement import Estimate, checked, error_of
@@ -110,6 +110,28 @@ class Pair:
     def states(self) -> States | None:
         """The states that learners lock into, if there are several and they can be resolved."""
         return self.solver.states()
+
+    @cached_property
+    def locks_in(self) -> bool:
+        """Whether there are several states, if possible without finding them."""
+        quick = isinstance(self.solver, Sketching) and self.solver
+        return quick.locks_in() if quick else self.states is not None
+
+    @cached_property
+    def sketch(self) -> States | None:
+        """The states, if that is quicker to 0.02 only, and their stays to 30%."""
+        return self.solver.sketch if isinstance(self.solver, Sketching) else self.states
+
+    @cached_property
+    def sketch_time(self) -> float | None:
+        """The relaxation time, from the sketch where it takes the states."""
+        quick = isinstance(self.solver, Sketching) and self.solver
+        return quick.sketch_time() if quick else self.relaxation_time
+
+    def disown_future(self) -> None:
+        """For a pair that stands for another over some rounds only: nothing slow is reported."""
+        self.relaxation_time = self.sketch_time = self.states = self.sketch = None
+        self.locks_in = False
 
     @cached_property
     def _in_decimals(self) -> "Pair | None":

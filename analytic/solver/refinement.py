@@ -1,12 +1,13 @@
 """From a ladder of ever finer models to one answer with an error estimate."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analytic.core.arrays import Floats
+from analytic.core.effort import OverspentError
 from analytic.core.errors import LOOSEST, ToleranceError, UnresolvedError
 from analytic.markov.models import Direct
 
@@ -39,9 +40,27 @@ def refine(
 ) -> Estimate:
     """The answer of the first model whose error is within its aim, or else of the last.
 
-    A ``tolerance`` takes the place of the aim that grows with the cost.
+    A ``tolerance`` takes the place of the aim that grows with the cost. If the work runs out, the
+    latest answer stands.
     """
     best = Estimate(np.array(math.nan), math.inf)
+    try:
+        for estimate in _estimates(models, answer, aim, tolerance):
+            # Where a tolerance is out of reach, the last grids may only add rounding.
+            if not (tolerance and tolerance < best.error < min(estimate.error, BEST_AIM)):
+                best = estimate
+    except OverspentError:
+        if aim or not best.error <= LOOSEST:  # those with an aim are kept for other questions
+            raise
+    return best
+
+
+def _estimates(
+    models: Iterable[Direct],
+    answer: Callable[[Direct], Floats],
+    aim: float,
+    tolerance: float | None,
+) -> Iterator[Estimate]:
     values: list[Floats] = []
     for model in models:
         try:
@@ -50,17 +69,18 @@ def refine(
             values.append(np.array(math.nan))
         unsettled = 0 if model.exact and values[-1].ndim else error_of(values, together=True)
         error = float(unsettled) + model.doubt
-        best = Estimate(values[-1], error, model.chain.size, model.dropped)
+        yield Estimate(values[-1], error, model.chain.size, model.dropped)
         hopeless = len(values) > 4 and error > 300 * max(aim, LOOSEST)
         # Finer grids do nothing for rounding, so that much doubt is not held against the aim.
         rounded = min(model.doubt, 1e-9)
-        if tolerance is None:
-            enough = max(aim, aim_at(model.cost)) + rounded
-        else:
-            enough = aim_at(model.cost, tolerance) if tolerance > rounded else 2 * rounded
+        enough = max(aim, aim_at(model.cost)) + rounded
+        if tolerance is not None:
+            asked = aim_at(model.cost, tolerance) if tolerance > rounded else 2 * rounded
+            # Two grids can agree to a few digits by chance, so only three may stop short.
+            confirmed = sum(bool(np.isfinite(value).all()) for value in values[-3:]) == 3
+            enough = asked if confirmed else min(asked, enough)
         if error <= enough or hopeless:
-            break
-    return best
+            return
 
 
 def checked(

@@ -24,8 +24,7 @@ from ipdsim.core.uncertainty import Sample, estimate
 from ipdsim.games import Game
 from ipdsim.players import Automaton, Player
 from ipdsim.simulation.simulating import plan_match, simulate_all
-from ipdsim.solution import LockedState
-from ipdsim.solution.payoffs import cooperation_of, payoff_errors, solved_payoffs
+from ipdsim.solution.payoffs import LockIns, cooperation_of, payoff_errors, solved_payoffs
 from ipdsim.specifications.match import Horizon, Match
 from ipdsim.specifications.run import Run
 
@@ -102,7 +101,7 @@ class Payoffs(NamedTuple):
 
     values: Floats
     errors: Floats
-    lock_in: dict[tuple[int, int], tuple[LockedState, ...]]
+    lock_in: LockIns[tuple[int, int]]
     notes: tuple[str, ...]
     sampling: Sampling | None = None
     cooperation: Floats | None = None  # if solved, each seat's share of its cooperative action
@@ -140,11 +139,11 @@ def solved(
                 notes.append(f"No payoff for {reason}")
             else:
                 tables[:, :, row, column] = found.payoffs, found.errors, found.cooperation
-                if found.lock_in:
-                    lock_in[row, column] = found.lock_in
+                if found.slowness and found.slowness.locks_in:
+                    lock_in[row, column] = found.slowness
             advance(1)
     payoffs, errors, cooperation = schedule.completed(tables)
-    return Payoffs(payoffs, errors, lock_in, tuple(notes), cooperation=cooperation)
+    return Payoffs(payoffs, errors, LockIns(lock_in), tuple(notes), cooperation=cooperation)
 
 
 class _Kind(NamedTuple):
@@ -232,4 +231,4 @@ def simulated(schedule: Schedule, run: Run) -> Payoffs:
         tuple(score.stderr[0] for score in scores),
         tuple(score.interval[0] for score in scores),
     )
-    return Payoffs(table[0], table[1], {}, tuple(notes), sampling)
+    return Payoffs(table[0], table[1], LockIns({}), tuple(notes), sampling)

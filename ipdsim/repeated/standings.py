@@ -74,7 +74,7 @@ def _brief(value: float) -> str:
 
 
 def _lock_in(result: "Tournament") -> Iterator[str | Table]:
-    if not (pairs := list(result.lock_in.items())):
+    if not (pairs := list(result.lock_in)):
         return
     contrast = (
         "A run much shorter than the stay pays the early payoffs, not those above. Give rounds "
@@ -84,7 +84,10 @@ def _lock_in(result: "Tournament") -> Iterator[str | Table]:
     )
     yield f"{LOCKED} Play locks in, here or in a match that this score counts. {contrast}"
     rows = []
-    for pair, states in pairs[:MAX_LOCKED]:
+    for pair in pairs[:MAX_LOCKED]:
+        if not (states := result.lock_in[pair]):
+            rows.append([*pair, "not resolved", "n/a", "n/a"])
+            continue
         first, early = states[0], early_payoffs(result.schedule.game, states)
         state = f"{first.name} ({first.first_reached:.0%})"
         rows.append([*pair, state, first.dwell, "{:.3g}, {:.3g}".format(*early)])

@@ -18,8 +18,7 @@ from ipdsim.games import Game, parse_game
 from ipdsim.players import Player, PlayerLike, parse_player
 from ipdsim.repeated.schedule import Payoffs, Schedule, simulated, solved
 from ipdsim.repeated.slow_starts import slow_start_notes
-from ipdsim.solution import LockedState
-from ipdsim.solution.payoffs import early_payoffs, lock_in_data
+from ipdsim.solution.payoffs import LockIns, early_payoffs, lock_in_data
 from ipdsim.specifications.match import parse_noise, write_noise
 from ipdsim.specifications.run import EXECUTION, Run
 
@@ -78,10 +77,10 @@ class Tournament(Result):
         return None if self.found.sampling else float(np.nanmax(self.found.errors))
 
     @property
-    def lock_in(self) -> dict[tuple[str, str], tuple[LockedState, ...]]:
+    def lock_in(self) -> LockIns[tuple[str, str]]:
         """The states of each pair that locks in, by the names of its row and column players."""
-        names = self.players
-        return {(names[i], names[j]): states for (i, j), states in self.found.lock_in.items()}
+        names, found = self.players, self.found.lock_in.found
+        return LockIns({(names[i], names[j]): slowness for (i, j), slowness in found.items()})
 
     @cached_property
     def locked(self) -> NDArray[np.bool_]:
@@ -243,7 +242,7 @@ def tournament(
     [('alld', 64), ('tft', 39), ('allc', 30)]
     """
     run = Run.of(locals())
-    names, entrants = _entrants(players)
+    names, entrants = entrants_of(players)
     horizon = run.horizon(options.DEFAULT_ROUNDS if simulate else None)
     schedule = Schedule(entrants, parse_game(game), parse_noise(noise), horizon, bool(self_play))
     tolerance = None if tolerance is None else options.TOLERANCE(tolerance)
@@ -263,7 +262,7 @@ def tournament(
     return Tournament(names, schedule, found._replace(notes=notes))
 
 
-def _entrants(
+def entrants_of(
     players: Sequence[PlayerLike] | Mapping[str, PlayerLike],
 ) -> tuple[tuple[str, ...], tuple[Player, ...]]:
     """Their names, in which a repeated one is numbered, and their specifications."""

@@ -1,6 +1,6 @@
 """``solve``: what the players do, computed rather than played."""
 
-from ipdsim.solution.result import LockedState, Root, Solution
+from ipdsim.solution.result import Root, Solution
 from ipdsim.solution.runs import (
     RunMoments,
     cooperation_distribution,
@@ -8,6 +8,7 @@ from ipdsim.solution.runs import (
     expected_path,
     run_moments,
 )
+from ipdsim.solution.slowness import LockedState
 from ipdsim.solution.solving import solve
 
 __all__ = [

@@ -1,18 +1,22 @@
 """What a result that is built on a solve must pass on: the payoffs' error, and any lock-in."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from analytic.core.arrays import Floats
 from ipdsim.games import Game
 from ipdsim.players import Automaton
-from ipdsim.solution.result import LockedState, Solution
+from ipdsim.solution.result import Solution
 from ipdsim.solution.runs import expected_frequencies
+from ipdsim.solution.slowness import LockedState, Slowness
 from ipdsim.solution.solving import solve
 from ipdsim.specifications.match import Horizon, Match
+
+Key = TypeVar("Key")
 
 EPSILON = float(np.finfo(float).eps)
 
@@ -24,19 +28,46 @@ class SolvedPayoffs:
     payoffs: tuple[float, float]
     errors: tuple[float, float]
     cooperation: tuple[float, float]  # each seat's share of its cooperative action
-    lock_in: tuple[LockedState, ...] = ()
+    slowness: Slowness | None = None
+
+    @property
+    def lock_in(self) -> tuple[LockedState, ...]:
+        return self.slowness.states if self.slowness else ()
 
     @classmethod
     def of(cls, solution: Solution) -> "SolvedPayoffs":
         frequencies = np.array(list(solution.frequencies.values()))
-        return _from(solution.match, frequencies, solution.error, solution.lock_in)
+        return _from(solution.match, frequencies, solution.error, solution.slowness)
+
+
+class LockIns(Mapping[Key, tuple[LockedState, ...]]):
+    """The matches that lock in. The states of each are found when read, and may be unresolved."""
+
+    def __init__(self, found: Mapping[Key, Slowness]) -> None:
+        self.found = found
+
+    def __getitem__(self, key: Key) -> tuple[LockedState, ...]:
+        return self.found[key].states
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.found
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self.found)
+
+    def __len__(self) -> int:
+        return len(self.found)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
 
 
 def solved_payoffs(match: Match, horizon: Horizon, tolerance: float | None = None) -> SolvedPayoffs:
     """The payoffs of ``solve``. Only learners lock in, so automata are spared its diagnostics."""
     if _are_automata(match):
         return _from(match, *expected_frequencies(match, horizon, tolerance))
-    return SolvedPayoffs.of(solve(match, **asdict(horizon), tolerance=tolerance))
+    solution = solve(match, **asdict(horizon), tolerance=tolerance, progress=False)
+    return SolvedPayoffs.of(solution.roughly())
 
 
 def payoff_errors(game: Game, frequencies: Floats, errors: Floats) -> Floats:
@@ -62,6 +93,8 @@ def cooperation_of(game: Game, frequencies: Floats) -> Floats:
 
 def early_payoffs(game: Game, states: Sequence[LockedState]) -> tuple[float, float]:
     """The mean payoffs per round of runs that are still in the state that they first reached."""
+    if not states:
+        return math.nan, math.nan
     tables = [list(state.frequencies.values()) for state in states]
     chances = [state.first_reached for state in states]
     return game.mean_payoffs(np.average(tables, axis=0, weights=chances))
@@ -100,11 +133,11 @@ def _are_automata(match: Match) -> bool:
 
 
 def _from(
-    match: Match, frequencies: Floats, error: float, lock_in: tuple[LockedState, ...] = ()
+    match: Match, frequencies: Floats, error: float, slowness: Slowness | None = None
 ) -> SolvedPayoffs:
     first = frequencies.reshape(len(match.game.outcomes), -1)
     # Between automata a frequency of 0 is an outcome that cannot happen.
     errors = error * ((first > 0) | (not _are_automata(match))).sum(axis=1)
     row, column = payoff_errors(match.game, first.sum(axis=1), errors).tolist()
     shares = tuple(cooperation_of(match.game, first.sum(axis=1)).tolist())
-    return SolvedPayoffs(match.game.mean_payoffs(frequencies), (row, column), shares, lock_in)
+    return SolvedPayoffs(match.game.mean_payoffs(frequencies), (row, column), shares, slowness)

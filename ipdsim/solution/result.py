@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ipdsim.core.results import Result, Table, show, show_solved
+from ipdsim.solution.slowness import LockedState, Slowness, show_rounds
 from ipdsim.specifications.match import Horizon, Match
 
 if TYPE_CHECKING:
@@ -21,39 +22,6 @@ class Root:
     stable: bool
 
 
-@dataclass(frozen=True)
-class LockedState:
-    """A pattern of play that, once reached, lasts far longer than the players' memories."""
-
-    frequencies: dict[str, float]
-    first_reached: float  # the chance that play from the opening falls into this state first
-    dwell_time: float  # the mean number of rounds until it is left: infinite if it never is
-    dwell_is_lower_bound: bool
-    error: float  # of the frequencies and of first_reached
-
-    @property
-    def name(self) -> str:
-        """The outcomes that make up nine tenths of it."""
-        named, total = [], 0.0
-        for label in sorted(self.frequencies, key=lambda label: -self.frequencies[label]):
-            if total < 0.9:
-                named.append(label)
-            total += self.frequencies[label]
-        return f"mostly {named[0]}" if len(named) == 1 else f"a mix of {', '.join(named)}"
-
-    @property
-    def dwell(self) -> str:
-        """The dwell time in words."""
-        if self.dwell_time == math.inf:
-            return "for ever"
-        return "over " * self.dwell_is_lower_bound + _rounds(self.dwell_time)
-
-    def __str__(self) -> str:
-        return (
-            f"{self.name}, reached first with chance {self.first_reached:.3f}, lasting {self.dwell}"
-        )
-
-
 @dataclass(frozen=True, repr=False)
 class Solution(Result):
     """Outcome frequencies, each within ``error`` of what ``method`` defines.
@@ -61,6 +29,7 @@ class Solution(Result):
     ``relaxation_time`` is the number of rounds in which the slowest trace of the past falls by a
     factor e. It is infinite if the opening is never forgotten, and None if it is not known.
     ``lock_in`` lists the states that learners lock into, the likeliest first, if there are several.
+    Both are computed when first read, which printing does.
     ``chain_size`` is the number of states, or of grid points, on which the answer was found.
     ``dropped_mass`` is the chance of the histories left out at alpha 1, and is part of ``error``.
     ``solved_by`` names the method that answered, where several are tried in order.
@@ -71,8 +40,7 @@ class Solution(Result):
     horizon: Horizon
     frequencies: dict[str, float]
     error: float
-    relaxation_time: float | None = None
-    lock_in: tuple[LockedState, ...] = ()
+    slowness: Slowness | None = None
     chain_size: int | None = None
     dropped_mass: float | None = None
     k: float | None = None
@@ -83,6 +51,18 @@ class Solution(Result):
     def payoffs(self) -> tuple[float, float]:
         """Per round, row first."""
         return self.match.game.mean_payoffs(list(self.frequencies.values()))
+
+    @property
+    def relaxation_time(self) -> float | None:
+        return self.slowness.relaxation_time if self.slowness else None
+
+    @property
+    def lock_in(self) -> tuple[LockedState, ...]:
+        return self.slowness.states if self.slowness else ()
+
+    def roughly(self) -> "Solution":
+        """The same frequencies, with a quicker and rougher ``relaxation_time`` and ``lock_in``."""
+        return replace(self, slowness=self.slowness and replace(self.slowness, rough=True))
 
     def report(self) -> Sequence[str | Table]:
         from ipdsim.solution.payoffs import SolvedPayoffs  # which builds on this module
@@ -163,7 +143,7 @@ class Solution(Result):
         # The longest stay hardly affects it, so that one may be unknown.
         shorter = sorted(self.lock_in, key=lambda state: state.dwell_time)[:-1]
         rough = any(state.dwell_is_lower_bound for state in shorter)
-        return f"Relaxation time: {'very roughly ' * rough}{_rounds(self.relaxation_time)}."
+        return f"Relaxation time: {'very roughly ' * rough}{show_rounds(self.relaxation_time)}."
 
     def _lock_in_report(self) -> list[str | Table]:
         if not self.lock_in:
@@ -206,7 +186,3 @@ class Solution(Result):
 def _figures(state: LockedState) -> list[str]:
     decimals = 4 if state.error < 5e-4 else 3 if state.error < 5e-3 else 2
     return [f"{p:.{decimals}f}" for p in (*state.frequencies.values(), state.first_reached)]
-
-
-def _rounds(count: float) -> str:
-    return f"{float(f'{count:.3g}'):,g} rounds" if count < 1e6 else f"{count:.1e} rounds"

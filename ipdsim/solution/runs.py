@@ -47,7 +47,7 @@ def run_moments(match: Match, horizon: Horizon) -> RunMoments:
         horizon.labels(match.game)  # refuses too many sequences
         variance, variance_error = pair.variance(span, horizon.order)  # first, as it may refuse
         mean = pair.frequencies(span, horizon.order)
-        return RunMoments(mean.value, variance, mean.error, variance_error, pair.relaxation_time)
+        return RunMoments(mean.value, variance, mean.error, variance_error, pair.sketch_time)
 
 
 def expected_path(

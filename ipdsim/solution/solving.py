@@ -9,12 +9,12 @@ from analytic.core.arrays import Floats
 from analytic.core.errors import RoundingError, ToleranceError, UnresolvedError
 from analytic.learners.closure import learners_closure
 from analytic.learners.scores import ScoreLearner
-from analytic.solver.lock_in import LONGEST_DWELL
 from analytic.solver.pair import Pair
 from ipdsim.core import options
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.players import Learner
-from ipdsim.solution.result import LockedState, Root, Solution
+from ipdsim.solution.result import Root, Solution
+from ipdsim.solution.slowness import Slowness, locked_states
 from ipdsim.solution.translation import listed_rounds, seated_player, solving, span_of
 from ipdsim.specifications.match import Horizon, Match
 
@@ -29,6 +29,7 @@ def solve(
     continuation: float | None = None,
     order: int = 1,
     tolerance: float | None = None,
+    progress: bool = True,
 ) -> Solution:
     """The expected frequency of each outcome, with an estimate of its numerical error.
 
@@ -38,6 +39,7 @@ def solve(
     paper's k-shift (k is 12 unless given, and may be inf), ``closure`` its infinity-shift equation.
 
     With a ``tolerance`` the grids are refined until the error is within it, and no further.
+    With ``progress``, a terminal shows that a long solve is at work.
 
     Raises UnsolvableError if the problem is too large or convergence cannot be shown.
     """
@@ -50,15 +52,17 @@ def solve(
             f"method {method} approximates single outcomes in the long run, so it cannot cover "
             f"{horizon}. Use the exact method."
         )
-    with solving(match, horizon) as pair:
+    with solving(match, horizon, progress=progress) as pair:
         if method == "closure":
             return _closure(match, tolerance)
         if method == "shift":
             return _shift(match, pair, options.DEFAULT_K if k is None else k, tolerance)
-        return _exact(match, pair, horizon, tolerance)
+        return _exact(match, pair, horizon, tolerance, progress)
 
 
-def _exact(match: Match, pair: Pair, horizon: Horizon, tolerance: float | None) -> Solution:
+def _exact(
+    match: Match, pair: Pair, horizon: Horizon, tolerance: float | None, progress: bool
+) -> Solution:
     labels = horizon.labels(match.game)
     try:
         estimate = pair.frequencies(span_of(horizon), horizon.order, tolerance)
@@ -70,8 +74,7 @@ def _exact(match: Match, pair: Pair, horizon: Horizon, tolerance: float | None) 
         horizon,
         _labelled(labels, estimate.value),
         estimate.error,
-        relaxation_time=pair.relaxation_time,
-        lock_in=_states(match, pair),
+        Slowness(match, horizon, progress=progress),
         chain_size=estimate.size,
         dropped_mass=estimate.dropped,
         solved_by=estimate.method,
@@ -82,7 +85,7 @@ def _explained(
     refusal: UnresolvedError, match: Match, pair: Pair, horizon: Horizon
 ) -> UnsolvableError:
     """The refusal, with what is known in spite of it and the option that would work."""
-    states = _states(match, pair)
+    states = locked_states(match.game, pair.sketch)
     known = "; ".join(map(str, states))
     locks = f" Play locks into one of {len(states)} states: {known}." if states else ""
     if isinstance(refusal, RoundingError):
@@ -91,27 +94,6 @@ def _explained(
         return UnresolvedError(f"{refusal}{locks}")  # to which ``solving`` adds the remedy
     remedy = "Give rounds" if horizon.is_long_run else "Ask for fewer rounds"
     return UnsolvableError(f"{refusal}{locks} {remedy}, or use simulate.")
-
-
-def _states(match: Match, pair: Pair) -> tuple[LockedState, ...]:
-    if (found := pair.states) is None:
-        return ()
-    states = []
-    for index in np.argsort(-found.first_reached.round(6), kind="stable"):
-        log_dwell = found.log_dwell_times[index]
-        least = log_dwell - found.log_dwell_errors[index]
-        bounded = least > math.log(LONGEST_DWELL) or found.log_dwell_errors[index] > math.log(1.3)
-        log_dwell = min(least, 300 * math.log(10)) if bounded and least < math.inf else log_dwell
-        states.append(
-            LockedState(
-                frequencies=_labelled(match.game.outcomes, found.frequencies[index]),
-                first_reached=float(found.first_reached[index]),
-                dwell_time=math.exp(log_dwell),
-                dwell_is_lower_bound=bool(bounded and log_dwell < math.inf),
-                error=float(found.errors[index]),
-            )
-        )
-    return tuple(states)
 
 
 def _shift(match: Match, pair: Pair, k: float | str, tolerance: float | None) -> Solution:

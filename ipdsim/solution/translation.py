@@ -1,5 +1,6 @@
 """From specifications to the arrays that ``analytic`` works on."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,8 +9,10 @@ from threading import get_ident
 
 from threadpoolctl import ThreadpoolController
 
+from analytic.core.effort import watched
 from analytic.core.errors import UnresolvedError
-from analytic.learners.ladder import MAX_PUSH
+from analytic.learners.ladder import LearnerLadder, is_abrupt
+from analytic.learners.ladder import Player as Arrays
 from analytic.learners.scores import ScoreLearner
 from analytic.markov.chain import Span
 from analytic.markov.finite import Machine
@@ -19,18 +22,22 @@ from analytic.solver.exchangeable import pair_of
 from analytic.solver.pair import Pair
 from analytic.solver.rules import rule_pair
 from ipdsim.core.errors import UnsolvableError
+from ipdsim.core.progress import activity
 from ipdsim.players import Learner, Player, QLearner, Rule
 from ipdsim.players.automaton import Automaton
 from ipdsim.solution.adaptive import adaptive
 from ipdsim.specifications.match import Horizon, Match, check_match
 
 LONG_WINDOW = 9  # from here a grid is cheaper than the histories
+FEW_HISTORIES = 4**9
 
 _thread_pools = cache(ThreadpoolController)  # finding the libraries takes milliseconds
 
 
 @contextmanager
-def solving(match: Match, horizon: Horizon | None = None) -> Iterator[Pair]:
+def solving(
+    match: Match, horizon: Horizon | None = None, *, progress: bool = False
+) -> Iterator[Pair]:
     """The match's players as arrays, with one BLAS thread: the products are too small to share.
 
     With a horizon, the pair may stand for the match over those rounds only.
@@ -45,8 +52,8 @@ def solving(match: Match, horizon: Horizon | None = None) -> Iterator[Pair]:
     if not match.learns:
         yield _pair(match)  # a tournament has thousands, each quicker than what follows
         return
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        pair = _unfilled_pair(match, horizon or Horizon()) or _latest_pair(match, get_ident())
+    with _thread_pools().limit(limits=1, user_api="blas"), at_work(progress):
+        pair = _stand_in(match, horizon or Horizon()) or _latest_pair(match, get_ident())
         try:
             yield pair
         except UnresolvedError as refusal:
@@ -58,6 +65,13 @@ def solving(match: Match, horizon: Horizon | None = None) -> Iterator[Pair]:
             ) from None
         finally:
             pair.ladder.release()
+
+
+@contextmanager
+def at_work(shown: bool) -> Iterator[None]:
+    """On a terminal, shows the solver's progress if it lasts."""
+    with activity("Solving", "transitions followed", shown=shown) as advance, watched(advance):
+        yield
 
 
 def listed_rounds(pair: Pair) -> int | None:
@@ -85,25 +99,30 @@ def _is_rule(player: Player) -> bool:
     return isinstance(player, Rule | QLearner)
 
 
-def _unfilled_pair(match: Match, horizon: Horizon) -> Pair | None:
-    """If play ends before a long window fills, the pair in which that memory is unbounded."""
-    if horizon.rounds is None or any(map(_is_rule, match.seated)):
+def _stand_in(match: Match, horizon: Horizon) -> Pair | None:
+    """Until a window fills it is as good as unbounded memory, so either may stand for the other."""
+    if (span := span_of(horizon)) is None or any(map(_is_rule, match.seated)):
         return None
-    least = max(horizon.burn_in + horizon.rounds + horizon.order - 1, LONG_WINDOW)
-    given = [seated_player(match, seat) for seat in (0, 1)]
-    players = [
-        replace(p, window=None) if isinstance(p, ScoreLearner) and (p.window or 0) >= least else p
-        for p in given
-    ]
-    abrupt = any(
-        isinstance(p, ScoreLearner) and p.alpha < 1 and abs(p.pushes).max() > MAX_PUSH
-        for p in given
-    )
-    if players == given or abrupt:  # no grid follows so abrupt a choice, but the histories may fit
+    rounds = span.end + horizon.order - 1
+    given = players = [seated_player(match, seat) for seat in (0, 1)]
+    if not any(isinstance(p, ScoreLearner) and p.alpha < 1 and is_abrupt(p) for p in given):
+        players = [_windowed(player, max(rounds, LONG_WINDOW), None) for player in given]
+    few = rounds * math.log(len(match.game.outcomes)) <= math.log(FEW_HISTORIES + 0.5)
+    if few and not LearnerLadder(*players).has_rungs(rounds):
+        players = [_windowed(player, rounds, rounds) for player in given]
+    if players == given:
         return None
     pair = pair_of(*players)
-    pair.relaxation_time = pair.states = None  # they would describe the stand-in's future
+    pair.disown_future()
     return pair
+
+
+def _windowed(player: Arrays, least: int, window: int | None) -> Arrays:
+    """With this window, if it is a learner who remembers at least so many rounds."""
+    if isinstance(player, Machine) or player.window == window:
+        return player
+    lasts = player.window is None or player.window >= least
+    return replace(player, window=window) if lasts else player
 
 
 @lru_cache(maxsize=1)

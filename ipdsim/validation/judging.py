@@ -4,18 +4,22 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from analytic.core.effort import Meter, OverspentError, watched
 from ipdsim.core import options
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.players import Automaton, Custom
 from ipdsim.simulation.result import Simulation
 from ipdsim.simulation.simulating import plan_match, simulate_all
 from ipdsim.solution import RunMoments, Solution, run_moments, solve
+from ipdsim.solution.translation import at_work
 from ipdsim.specifications.match import Horizon, Match, check_match
 from ipdsim.specifications.run import DEFAULT_RUN, Run
 from ipdsim.validation.comparison import compare
 from ipdsim.validation.mixing import assess_mixing
 from ipdsim.validation.outside import checked_counts, from_counts, from_play
 from ipdsim.validation.result import Validation
+
+SMALL_WORK = 5e8  # transitions, about half a second of compiled rounds
 
 
 def validate(
@@ -61,7 +65,8 @@ def validate(
     plan = plan_match(match, run, "auto")
     # Whatever can be refused is refused before the first round is played.
     options.LEVEL(level)
-    _answers_for(match, plan.horizon, k)
+    with at_work(progress):
+        _answers_for(match, plan.horizon, k)
     (simulation,) = simulate_all([plan], run)
     return judge(simulation, k=k, level=level)
 
@@ -162,12 +167,17 @@ def _answers_for(match: Match, horizon: Horizon, k: float | None) -> _Answers:
 
 @lru_cache(maxsize=8)  # judging many seeds of one match solves it once
 def _solve_all(match: Match, horizon: Horizon, k: float) -> _Answers:
-    answers = _Answers(run_moments(match, horizon), k, {}, {})
+    """The long run and the k-shift may each take half the work of the test, or ``SMALL_WORK``."""
+    with watched(test := Meter()):
+        answers = _Answers(run_moments(match, horizon), k, {}, {})
     for method in options.METHOD.choices:
+        keywords: dict[str, Any] = {"method": method, "k": k if method == "shift" else None}
         try:
-            answers.solutions[method] = solve(
-                match, method=method, k=k if method == "shift" else None, order=horizon.order
-            )
+            with watched(Meter(max(test.spent / 2, SMALL_WORK))):
+                solution = solve(match, **keywords, order=horizon.order, progress=False)
+            answers.solutions[method] = solution.roughly()
         except (InputError, UnsolvableError) as refusal:
             answers.unavailable[method] = str(refusal)
+        except OverspentError:
+            answers.unavailable[method] = "it would take longer than the test itself. Use solve."
     return answers

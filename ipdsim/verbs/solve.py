@@ -21,7 +21,9 @@ class Solved(MatchMethod):
         from ipdsim.solution.payoffs import SolvedPayoffs, lock_in_text
 
         keywords = cell.keywords(option for option in self.options if option not in MATCH)
-        solution = ipdsim.solve(cell.match(), method=self.name, **keywords)
+        solution = ipdsim.solve(
+            cell.match(), method=self.name, progress=False, **keywords
+        ).roughly()
         sequences = len(solution.frequencies) // len(cell.game.outcomes)  # that make up an outcome
         row = {
             "error": sequences * solution.error,
