@@ -15,6 +15,7 @@ Compiling takes hundredths of a second, so nothing is stored on disk.
 import ctypes
 import math
 from collections.abc import Callable, Sequence
+from enum import IntEnum
 from functools import cache, reduce
 from typing import Any
 
@@ -25,9 +26,15 @@ ROWS = 8  # independent sums enough to hide the latency of a multiply-add
 FEATURES = binding.get_host_cpu_features()
 LANES = 8 if FEATURES.get("avx512f") else 4
 
-# A table of bands is [block, outcome, field]. A block's weights [source, target in the block] begin
-# at OFFSET. The rest is for the rows: the columns of A_x V that B_x reads, in all or if mirrored.
-FIRST, LAST, OFFSET, FIRST_READ, LAST_READ, LAST_READ_MIRRORED = range(FIELDS := 6)
+
+class Band(IntEnum):
+    """The fields of a table [block of targets, outcome, field]."""
+
+    FIRST, LAST = 0, 1  # the range of its sources
+    OFFSET = 2  # where its weights [source, target in the block] begin
+    # For rows only: the range of the columns of A_x V that B_x reads, in all or up to the diagonal.
+    FIRST_READ, LAST_READ, LAST_READ_MIRRORED = 3, 4, 5
+
 
 Value = Any
 _WHOLE, _REAL = ir.IntType(64), ir.DoubleType()
@@ -178,7 +185,10 @@ class _Rounds(_Writer):
     def _move_rows(self, now: Value, row: Value, outcome: Value) -> None:
         """These rows of A_x V, into ``halfway``."""
         code, band = self.code, self._band("row_bands", row, ROWS, outcome)
-        weights, halfway = self.at(self.given["row_weights"], band[OFFSET]), self._halfway(outcome)
+        weights, halfway = (
+            self.at(self.given["row_weights"], band[Band.OFFSET]),
+            self._halfway(outcome),
+        )
 
         def tile(column: Value) -> None:
             def add(source: Value, weight: Value, *sums: Value) -> list[Value]:
@@ -187,14 +197,14 @@ class _Rounds(_Writer):
                 sums = tuple(self.fused(a, values, c) for a, c in zip(parts, sums, strict=True))
                 return [self.at(weight, ROWS), *sums]
 
-            _, *sums = self.loop(band[FIRST], band[LAST], 1, add, [weights, *_ZEROS])
+            _, *sums = self.loop(band[Band.FIRST], band[Band.LAST], 1, add, [weights, *_ZEROS])
             for r, total in enumerate(sums):
                 if not self.logarithmic:
                     total = code.fmul(total, self.spread(self.at(self.given["rows"], outcome)))
                 self.store(total, self._cell(halfway, r, column))
 
-        last = code.select(self.mirrored, band[LAST_READ_MIRRORED], band[LAST_READ])
-        self.loop(band[FIRST_READ], last, LANES, tile)
+        last = code.select(self.mirrored, band[Band.LAST_READ_MIRRORED], band[Band.LAST_READ])
+        self.loop(band[Band.FIRST_READ], last, LANES, tile)
 
     def _move_columns(
         self, row: Value, column: Value, outcome: Value, sums: Sequence[Value]
@@ -209,10 +219,10 @@ class _Rounds(_Writer):
             return [self.at(weight, LANES), *sums]
 
         rows = self._band("row_bands", row, ROWS, outcome)
-        moved = self.code.icmp_signed("<", rows[FIRST], rows[LAST])
-        last = self.code.select(moved, band[LAST], _whole(0))
-        weights = self.at(self.given["column_weights"], band[OFFSET])
-        return self.loop(band[FIRST], last, 1, add, [weights, *sums])[1:]
+        moved = self.code.icmp_signed("<", rows[Band.FIRST], rows[Band.LAST])
+        last = self.code.select(moved, band[Band.LAST], _whole(0))
+        weights = self.at(self.given["column_weights"], band[Band.OFFSET])
+        return self.loop(band[Band.FIRST], last, 1, add, [weights, *sums])[1:]
 
     def _linear_tile(self, now: Value, then: Value, row: Value, column: Value) -> None:
         stay = self.spread(self.at(self.given["rows"], OUTCOMES))
@@ -253,9 +263,11 @@ class _Rounds(_Writer):
         return self.code.select(above, one, other), self.code.select(above, other, one)
 
     def _band(self, table: str, target: Value, block: int, outcome: Value) -> list[Value]:
-        bands = self.at(self.given[table], self.code.udiv(target, _whole(block)), OUTCOMES * FIELDS)
-        band = self.at(bands, outcome, FIELDS)
-        return [self.code.load(self.at(band, field)) for field in range(FIELDS)]
+        bands = self.at(
+            self.given[table], self.code.udiv(target, _whole(block)), OUTCOMES * len(Band)
+        )
+        band = self.at(bands, outcome, len(Band))
+        return [self.code.load(self.at(band, field)) for field in Band]
 
     def _halfway(self, outcome: Value) -> Value:
         return self._cell(self.given["halfway"], self.code.mul(outcome, _whole(ROWS)), 0)
@@ -265,7 +277,7 @@ class _Rounds(_Writer):
 
 
 def _whole(value: Value) -> Value:
-    return _WHOLE(value) if isinstance(value, int) else value
+    return _WHOLE(int(value)) if isinstance(value, int) else value
 
 
 def _vector(value: Value) -> Value:

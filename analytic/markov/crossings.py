@@ -153,7 +153,7 @@ def find_crossings(chain: Chain, wells: Wells, digits: float) -> Crossings:
         play = log_leap(chain, row, 8 if digits < 22 else 12)
         return np.array([*accumulate((rounds, interval, interval), play, initial=row)][1:])
 
-    logs = EXAGGERATION * each_once(chain, sloped, 1.0 - cores)
+    logs = EXAGGERATION * each_once(chain, sloped, (~cores).astype(float))
     logs -= np.logaddexp.reduce(logs, axis=0)
     with np.errstate(over="ignore", invalid="ignore"):
         before, after, later = each_once(chain, followed, logs).swapaxes(0, 1)

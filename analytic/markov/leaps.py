@@ -81,7 +81,7 @@ def log_leap(chain: Chain, seed: Floats, stencil: int, kept: Floats | None = Non
         terms -= top
         np.exp(np.maximum(terms, -100, out=terms), out=terms)  # denormal numbers are slow
         logs = top + np.log(terms.sum(axis=0))
-        return logs if kept is None else logs * kept
+        return logs if kept is None else np.asarray(logs * kept)
 
     return _counted(partial(repeat, step), chain)
 

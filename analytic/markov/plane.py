@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analytic.core.arrays import Floats, are_alike
-from analytic.markov.assembly import FIELDS, LANES, OUTCOMES, ROWS, compiled
+from analytic.markov.assembly import LANES, OUTCOMES, ROWS, Band, compiled
 from analytic.markov.chain import Leap
 
 # A linear round is good to 1e-16 at best, so it skips the outcomes that are far rarer than that.
@@ -93,11 +94,11 @@ class Plane:
     def _leap(
         self, logarithmic: bool, bands: "_Bands", arrays: list[Floats], mirrored: bool
     ) -> Leap:
-        rounds, arrays = compiled(logarithmic), [*bands.arrays, *self._room, *arrays]
-        given = *(array.ctypes.data for array in arrays), *self._padded, mirrored
+        rounds, owned = compiled(logarithmic), (*bands.arrays, *self._room, *arrays)
+        given = *(array.ctypes.data for array in owned), *self._padded, mirrored
         planes, shape = [self._inside(plane) for plane in self._room[:2]], self._shape
 
-        def leap(vector: Floats, times: int, alive: object = arrays) -> Floats:
+        def leap(vector: Floats, times: int, alive: object = owned) -> Floats:
             """``alive`` keeps the memory that ``given`` points to."""
             planes[0][:] = vector.reshape(shape)
             rounds(*given, times)
@@ -120,27 +121,29 @@ class _Bands:
     def __init__(self, moves: Moves, padded: tuple[int, int]) -> None:
         rows, row_weights = _packed(moves[0], padded[0], ROWS)
         columns, column_weights = _packed(moves[1], padded[1], LANES)
-        first, last = columns[..., 0], columns[..., 1]
-        rows[..., 3] = np.where(first < last, first, padded[1]).min(axis=0) // LANES * LANES
-        rows[..., 4] = last.max(axis=0)
+        first, last = columns[..., Band.FIRST], columns[..., Band.LAST]
+        first_read = np.where(first < last, first, padded[1]).min(axis=0)
+        rows[..., Band.FIRST_READ] = first_read // LANES * LANES
+        rows[..., Band.LAST_READ] = last.max(axis=0)
         diagonal = np.minimum(np.arange(1, len(rows) + 1) * ROWS // LANES, len(columns)) - 1
-        rows[..., 5] = np.maximum.accumulate(last)[diagonal]
-        rows[rows[..., 0] == rows[..., 1], 4:] = 0
+        rows[..., Band.LAST_READ_MIRRORED] = np.maximum.accumulate(last)[diagonal]
+        rows[rows[..., Band.FIRST] == rows[..., Band.LAST], Band.LAST_READ :] = 0
         self.arrays = rows, columns, row_weights, column_weights
 
 
-def _packed(move: Floats, targets: int, block: int) -> tuple[Floats, Floats]:
+def _packed(move: Floats, targets: int, block: int) -> tuple[NDArray[np.int64], Floats]:
     sources = move.shape[2]
     whole = np.zeros((OUTCOMES, targets, sources))
     whole[:, : move.shape[1]] = move
     blocks = whole.reshape(OUTCOMES, -1, block, sources).transpose(1, 0, 3, 2)
-    used = blocks.any(axis=3)
+    used = np.asarray(blocks.any(axis=3))
     first = used.argmax(axis=2)
     last = (sources - used[..., ::-1].argmax(axis=2)) * used.any(axis=2)
     inside = (first[..., None] <= np.arange(sources)) & (np.arange(sources) < last[..., None])
-    table = np.zeros((*first.shape, FIELDS), np.int64)
-    table[..., 0], table[..., 1] = first, last
-    table[..., 2] = block * ((last - first).cumsum().reshape(first.shape) - (last - first))
+    table = np.zeros((*first.shape, len(Band)), np.int64)
+    table[..., Band.FIRST], table[..., Band.LAST] = first, last
+    ends = (last - first).cumsum().reshape(first.shape)
+    table[..., Band.OFFSET] = block * (ends - (last - first))
     weights = _aligned((int(inside.sum()), block))
     weights[:] = blocks[inside]
     return table, weights

@@ -60,7 +60,7 @@ def find_wells(chain: Chain) -> Wells:
     inside = rough.argmax(axis=0) == np.arange(len(corners))[:, None]
     anchors = np.where(inside, landed, -np.inf).argmax(axis=1)
     memberships = _memberships(features, anchors)
-    distributions = np.linalg.solve(starts @ memberships.T, landed)
+    distributions = np.asarray(np.linalg.solve(starts @ memberships.T, landed), float)
     return Wells(memberships, distributions, anchors, search.fast_time, meter.spent)
 
 

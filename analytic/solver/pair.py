@@ -57,7 +57,7 @@ class Pair:
         if k is None and (ladders := self.ladder.restarts()):
             return checked(self._restarted_shift(ladders), tolerance=tolerance)
         span = None if k is None else Span(1, burn_in=k)
-        matrices = []
+        matrices: list[Floats] = []
 
         def answer(model: Direct) -> Floats:
             matrix = shift_matrix(model, k)
@@ -83,7 +83,8 @@ class Pair:
     def variance(self, span: Span, order: int = 1) -> tuple[Floats, Floats]:
         """The variance of one run's frequencies, and the error of each."""
         least = (0.03 / span.weight) ** 2  # an interval has no use for a fraction of one count
-        values, doubts = [], []
+        values: list[Floats] = []
+        doubts = []
 
         def answer(model: Direct) -> Floats:
             overhead = 3e3 if is_dense(model.chain) else 1e5

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 import ipdsim
 from experiments.benchmarks.timing import print_table
-from experiments.survey.checks import examine
+from experiments.survey.checks import TOLERANCE, examine
 from experiments.survey.draws import draw
 
 MOST_SECONDS, MOST_MEGABYTES = 60, 2000
@@ -32,7 +32,7 @@ def simulation_seconds():
 
 
 def report(records):
-    def tally(check):
+    def tally(check, records=records):
         results = [record[check] for record in records if record[check] is not None]
         return f"{sum(results)} of {len(results)}"
 
@@ -46,6 +46,8 @@ def report(records):
     )
     costs = np.array([record["seconds"] for record in records]) / simulation_seconds()
     gaps = [record["gap"] / record["error"] for record in records if "gap" in record]
+    loose = [record["loose"] for record in records]
+    loose_gaps = [record["gap"] / record["error"] for record in loose if "gap" in record]
     rows = [
         ["draws", len(records)],
         ["with several states to lock into", sum(bool(record["states"]) for record in records)],
@@ -56,6 +58,9 @@ def report(records):
         ["refused", int(np.sum(errors == np.inf))],
         ["within their estimate of a finer grid", tally("finer")],
         ["the greatest gap to it, as a share of the estimate", f"{max(gaps, default=0):.2f}"],
+        [f"refused at tolerance {TOLERANCE:g}", sum(bool(record["refusal"]) for record in loose)],
+        ["at that tolerance, within their estimate of the finer grid", tally("finer", loose)],
+        ["the greatest such gap, as a share of the estimate", f"{max(loose_gaps, default=0):.2f}"],
         ["stays within the bounds from escape paths", tally("escapes")],
         ["those bounds single out the longest stay", tally("ordered")],
         ["within the bounds of the positive scheme", tally("positive")],
@@ -68,6 +73,8 @@ def report(records):
     for check in "finer", "escapes", "positive", "simulated":
         if failed := [record["index"] for record in records if record[check] is False]:
             print(f"Draws that fail the check {check!r}: {failed}")
+    if failed := [record["index"] for record in records if record["loose"]["finer"] is False]:
+        print(f"Draws that fail the check 'finer' at the tolerance: {failed}")
 
 
 def main():

@@ -20,6 +20,7 @@ from ipdsim.solution import expected_path
 from ipdsim.solution.translation import solving
 
 ROUNDS, REPLICATES = 1000, 16_384
+TOLERANCE = 1e-4
 PATH_ERROR = 1e-4  # at which a path stops refining: simulation could not check more
 LASTING = np.log(1e6)  # the log of a stay that the solver must not overlook
 
@@ -30,9 +31,11 @@ def examine(match, seed):
         ["error", "refusal", "states", "finer", "positive", "decisive", "escapes", "ordered"]
     )
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak of resident memory (Linux)
+    loose = record["loose"] = solved_loosely(match)
     begun = time.process_time()
     try:
-        solution = ipdsim.solve(match)
+        solution = ipdsim.solve(match, progress=False)
+        record["states"] = len(solution.lock_in)
     except ipdsim.UnsolvableError as refusal:
         solution, record["refusal"] = None, str(refusal)
     record["seconds"] = time.process_time() - begun
@@ -41,11 +44,14 @@ def examine(match, seed):
     record["simulated"] = agrees_with_simulation(match, solution and solution.relaxation_time, seed)
     if solution is not None:
         frequencies = np.array(list(solution.frequencies.values()))
-        record |= {"error": solution.error, "states": len(solution.lock_in)}
+        record["error"] = solution.error
         record["frequencies"] = frequencies.tolist()
         with contextlib.suppress(ipdsim.UnsolvableError):
-            record["gap"] = gap_to_finer(solution, frequencies)
-            record["finer"] = record["gap"] <= solution.error
+            finer = on_finer_grid(solution)
+            for answer in (record, loose):
+                if answer["error"] is not None:
+                    answer["gap"] = float(np.abs(finer - answer["frequencies"]).max())
+                    answer["finer"] = answer["gap"] <= answer["error"]
         # Tried on every draw, so that it would also expose a well that the solver missed.
         if (bounds := positive.bounds(match)) is not None:
             record["positive"] = bool(
@@ -57,6 +63,20 @@ def examine(match, seed):
         record["escapes"] = all(max(a[0], b[0]) <= min(a[1], b[1]) for a, b in stays)
         *others, longest = sorted(paths for _, paths in stays)
         record["ordered"] = all(greatest < longest[0] for _, greatest in others)
+    return record
+
+
+def solved_loosely(match):
+    """The answer at ``TOLERANCE``. It leaves nothing in the solver's keeping for the next."""
+    record = dict.fromkeys(["error", "refusal", "finer"])
+    begun = time.process_time()
+    try:
+        solution = ipdsim.solve(match, tolerance=TOLERANCE, progress=False)
+        record |= {"error": solution.error, "frequencies": list(solution.frequencies.values())}
+    except ipdsim.UnsolvableError as refusal:
+        record["refusal"] = str(refusal)
+    record["seconds"] = time.process_time() - begun
+    ipdsim.solve(ipdsim.Match("learner:alpha=0,beta=1"))  # which takes its place
     return record
 
 
@@ -94,8 +114,8 @@ def agrees_with_simulation(match, relaxation_time, seed):
     return None
 
 
-def gap_to_finer(solution, frequencies):
-    """The distance to the answer on a grid with 70% more points, and rates found afresh."""
+def on_finer_grid(solution):
+    """The answer on a grid with 70% more points, and rates found afresh."""
     match = solution.match
     rules = [
         ScoreLearner.of(
@@ -107,6 +127,7 @@ def gap_to_finer(solution, frequencies):
     chain = next(chain for chain in chains if chain.size >= 1.7 * solution.chain_size)
     model = Direct(chain)
     if solution.relaxation_time is None or solution.relaxation_time > DIRECT:
+        chain.is_hard = True
         wells = find_wells(chain)
         model = Locked(chain, wells, find_crossings(chain, wells, chain.density))
-    return float(np.abs(chain.chances @ model.occupation(None) - frequencies).max())
+    return chain.chances @ model.occupation(None)

@@ -19,7 +19,7 @@ def test_answers_hold_within_their_estimates(index):
     match = draw(0, index)
     solution = solve(match)
     frequencies = np.array(list(solution.frequencies.values()))
-    assert checks.gap_to_finer(solution, frequencies) <= solution.error <= 1e-6
+    assert np.abs(checks.on_finer_grid(solution) - frequencies).max() <= solution.error <= 1e-6
     assert checks.agrees_with_simulation(match, solution.relaxation_time, seed=index)
     stays = checks.compared_stays(match)
     assert len(stays) >= len(solution.lock_in)
