@@ -15,7 +15,7 @@ from ipdsim.core.progress import progress_bar
 from ipdsim.fitting import remarks
 from ipdsim.fitting.baseline import Baseline
 from ipdsim.fitting.fitted import BASELINE, FittedModel
-from ipdsim.fitting.inference import deal_folds, estimates, held_out
+from ipdsim.fitting.inference import ENDLESS, deal_folds, estimates, held_out
 from ipdsim.fitting.likelihood import Likelihood, ModelLikelihood
 from ipdsim.fitting.models import Model, parse_model
 from ipdsim.fitting.population import Part, kinds_of, parts_of
@@ -158,7 +158,8 @@ class _Job:
             held_out(likelihood, best, folds) if sample.clusters > 1 and not impossible else None
         )
         if isinstance(likelihood, ModelLikelihood):
-            notes += () if impossible else remarks.on_rivals(likelihood, best, self.seed)
+            settled = not impossible and all(own.status != ENDLESS for own in found)
+            notes += remarks.on_rivals(likelihood, best, self.seed) if settled else ()
         fitted = FittedModel(
             **self._identity(likelihood, values),
             treatment=self.treatment,

@@ -60,7 +60,7 @@ def on_rivals(likelihood: ModelLikelihood, best: Point, seed: int) -> Iterator[s
         source = Starts(rival.ranges, likelihood.sample.payoff_range)
         coordinates = source.coordinates(np.array([frames[0] for frames in source.frames]))
         start = coordinates.of(np.insert(best.values, len(member.free), 0.7))
-        point = climb(rival, coordinates, start, tolerance=1e-7)
+        point = climb(rival, coordinates, start)
         if point.total > best.total + CLEAR_GAIN:
             yield (
                 f"Subjects differ in {scales[0]}, which can bias {weights[0]}. With "

@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from analytic.core.arrays import Floats
 from ipdsim.core.errors import InputError
-from ipdsim.fitting.models import Member
+from ipdsim.fitting.models import FIT, Member
 from ipdsim.fitting.sample import Side
 from ipdsim.fitting.scores import as_rule
 from ipdsim.games import Game
@@ -19,6 +20,8 @@ from ipdsim.kernels.replay import FAULT, FLOOR, PARAMETERS, TREMBLE, WIDTH, Rows
 from ipdsim.players import Learner, Player, Rule, steps
 from ipdsim.players.tracing.program import Program, trace
 from ipdsim.specifications.play.play import Codes
+
+STOCK_CHECKS = Learner.__post_init__, Rule.__post_init__
 
 
 def trembled(chances: Any, tremble: Any, actions: int) -> Any:
@@ -45,6 +48,13 @@ class SeatedRule:
         self, member: Member, games: Sequence[Game], seat: int, values: Sequence[float]
     ) -> None:
         self.member, self.games, self.seat = member, games, seat
+        self._template = member.player(values)
+        self._fields = self._template.parameters
+        kind, self._keys = type(self._template), [item.name for item in member.free]
+        # A search keeps to the ranges, so only a check of the user's own needs to run again.
+        self._is_plain = kind.__post_init__ in STOCK_CHECKS and all(  # type: ignore[attr-defined]
+            member.settings.get(key) == FIT for key in self._keys
+        )
         self.actions, others = games[0].own_payoffs(seat).shape
         rule, starts = self.made(values)
         self.names, self.size = list(rule.parameters), len(starts[0])
@@ -56,7 +66,11 @@ class SeatedRule:
                 self.program = program
 
     def made(self, values: Sequence[float]) -> tuple[Rule, list[list[float]]]:
-        return rule_and_starts(self.member.player(values), self.games, self.seat)
+        if not self._is_plain:
+            return rule_and_starts(self.member.player(values), self.games, self.seat)
+        player = object.__new__(type(self._template))
+        vars(player).update(self._fields, **dict(zip(self._keys, values, strict=True)))
+        return rule_and_starts(player, self.games, self.seat)
 
     def numbers(self, rule: Rule) -> list[float]:
         return [getattr(rule, name) or 0 for name in self.names]
@@ -66,10 +80,9 @@ class RuleReplay:
     """Each subject's log-likelihood on one side. It is NaN where the rule meets a fault."""
 
     def __init__(self, member: Member, side: Side, subjects: int, carry_over: bool) -> None:
-        self.side, self.subjects, self.fresh = side, subjects, side.fresh(carry_over)
-        used, self.start = np.unique(np.append(-1, self.fresh), return_inverse=True)
-        self.start = self.start[1:] - 1  # only the games in which someone starts need a state
-        games = [side.play.games[table] for table in used[1:]]
+        self.subjects, self.histories = subjects, side.histories(carry_over, subjects)
+        used, self.start = np.unique(self.histories.tables, return_inverse=True)
+        games = [side.play.games[table] for table in used]  # those in which someone starts
         self.rule = SeatedRule(member, games, side.seat, member.generic())
 
     @cached_property
@@ -92,9 +105,9 @@ class RuleReplay:
         return np.array([found[lane] for lane in lanes])
 
     def _compiled(self, lanes: Sequence[tuple[Sequence[float], float]], floor: float) -> Floats:
-        rule, side = self.rule, self.side
+        rule, seen = self.rule, self.histories
         reals, starts = (
-            np.zeros((rule.rows.end, WIDTH)),
+            replay.empty_lanes(rule.rows),
             np.zeros((len(rule.games), rule.size, WIDTH)),
         )
         reals[FLOOR] = floor
@@ -111,9 +124,10 @@ class RuleReplay:
                 tremble,
                 rule.numbers(made),
             )
-        totals = np.zeros((self.subjects, WIDTH))
-        data = self.start, side.earnings, side.play.action, side.play.other, side.subject
-        self._kernel(reals.ravel(), starts.reshape(len(starts), -1), *data, totals)
+        logs = np.zeros((len(self.start), WIDTH))
+        data = self.start, seen.ends, seen.earnings, seen.own, seen.other
+        self._kernel(reals.ravel(), starts.reshape(len(starts), -1), *data, logs)
+        totals: Floats = seen.counts @ logs
         totals[:, reals[FAULT] != 0] = np.nan
         return totals.T
 
@@ -125,15 +139,17 @@ class RuleReplay:
 
     def in_python(self, values: Sequence[float], tremble: float, floor: float) -> Floats:
         """The same from the rule's own methods, whose faults name their line."""
-        (rule, starts), side, actions = self.rule.made(values), self.side, self.rule.actions
-        logs, state = [], starts[0]
-        data = self.start, side.play.action, side.play.other, side.earnings
-        for start, own, other, earnings in zip(*(part.tolist() for part in data), strict=True):
-            state = starts[start] if start >= 0 else state
-            chance = trembled(steps.policy(rule, state, actions)[own], tremble, actions)
-            logs.append(math.log(max(chance, floor)))
-            state = steps.learned(rule, state, own, other, earnings)
-        return np.bincount(side.subject, logs, self.subjects).astype(float)
+        (rule, starts), seen, actions = self.rule.made(values), self.histories, self.rule.actions
+        choices = zip(seen.own.tolist(), seen.other.tolist(), seen.earnings.tolist(), strict=True)
+        logs = []
+        for start, length in zip(self.start, np.diff(seen.ends), strict=True):
+            state, total = starts[start], 0.0
+            for own, other, earnings in islice(choices, length):
+                chance = trembled(steps.policy(rule, state, actions)[own], tremble, actions)
+                total += math.log(max(chance, floor))
+                state = steps.learned(rule, state, own, other, earnings)
+            logs.append(total)
+        return seen.counts @ np.array(logs)  # type: ignore[no-any-return]
 
 
 class RuleCrowd:

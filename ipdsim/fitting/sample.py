@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from analytic.core.arrays import Floats
 from ipdsim.specifications.play import Play
@@ -26,15 +29,42 @@ class Side:
         """[table, own, other]."""
         return np.array([game.own_payoffs(self.seat) for game in self.play.games])
 
-    @cached_property
-    def earnings(self) -> Floats:
-        """[choice, action]: what each action would have earned."""
-        return np.ascontiguousarray(self.payoffs[self.play.table, :, self.play.other])
+    def histories(self, carry_over: bool, subjects: int) -> "Histories":
+        play = self.play
+        begins = np.flatnonzero(changes(self.subject) if carry_over else play.opens)
+        lengths = np.diff(begins, append=len(play))
+        events = np.ravel_multi_index((play.table, play.action, play.other), self.payoffs.shape)
+        text, ends = events.tobytes(), (events.itemsize * np.append(begins, len(play))).tolist()
+        distinct: dict[bytes, int] = {}
+        codes = [distinct.setdefault(text[a:b], len(distinct)) for a, b in pairwise(ends)]
+        kept = np.zeros(len(begins), bool)
+        kept[np.unique(codes, return_index=True)[1]] = True
+        rows, shape = np.repeat(kept, lengths), (subjects, len(distinct))
+        table, other = play.table[rows], play.other[rows]
+        return Histories(
+            np.append(0, lengths[kept].cumsum()),
+            play.table[begins[kept]],
+            np.ascontiguousarray(self.payoffs[table, :, other]),
+            play.action[rows],
+            other,
+            csr_array((np.ones(len(codes)), (self.subject[begins], codes)), shape),
+        )
 
-    def fresh(self, carry_over: bool) -> Codes:
-        """The table from which a player starts at each choice, or -1 where it goes on."""
-        begins = changes(self.subject) if carry_over else self.play.opens
-        return np.where(begins, self.play.table, -1)
+
+@dataclass(frozen=True, eq=False)
+class Histories:
+    """The different runs of play from a fresh start. Short matches repeat each other often.
+
+    History h has the choices from ``ends[h]`` to ``ends[h + 1]``, starts in the game ``tables[h]``,
+    and was lived ``counts[subject, h]`` times. ``earnings`` is [choice, action].
+    """
+
+    ends: Codes
+    tables: Codes
+    earnings: Floats
+    own: Codes
+    other: Codes
+    counts: Any
 
 
 class Sample:

@@ -14,6 +14,7 @@ from ipdsim.fitting.ranges import Coordinates, Starts
 STEP = 1e-5  # of a central difference: its rounding and its truncation are then about equal
 FINE, COARSE = 1e-14, 1e-9  # relative gains at which a climb stops
 SAME = 1e-3  # log-likelihoods this near belong to one maximum
+NEAR_FALL, NEAR_STEP = 0.5, 0.1  # within an error of a peak, and well within its probes
 DRAWS = 16  # each start is the best of so many
 PROBES = np.array([1e-6, 1e-4, 1e-3, 1e-2, 0.1, 0.3, 1, 2, 4, 8, 30])
 
@@ -43,8 +44,12 @@ def climb(
     subjects: Floats | None = None,
     held: int | None = None,
     tolerance: float = COARSE,
+    known: Point | None = None,
 ) -> Point:
-    """The nearest maximum for the ``subjects`` of weight 1. One coordinate may be ``held``."""
+    """The nearest maximum for the ``subjects`` of weight 1. One coordinate may be ``held``.
+
+    A climb that comes close below a ``known`` maximum ends there.
+    """
     start = start.clip(*coordinates.bounds)
     moving = np.array([place for place in range(len(start)) if place != held], np.intp)
     weights = np.ones(likelihood.sample.subjects) if subjects is None else subjects
@@ -65,6 +70,17 @@ def climb(
             best[:] = [(totals[0], places[0], logs[0])]
         return totals[0], (totals[1 : 1 + size] - totals[1 + size :]) / (up - down)
 
+    def arrived() -> bool:
+        _, place, logs = best[0]
+        if known is None or not 0 <= known.total - logs.sum() < NEAR_FALL:
+            return False
+        away = known.coordinates.of(coordinates.values(place)) - known.place
+        return bool(abs(away).max() < NEAR_STEP)
+
+    def watch(_: Floats) -> None:
+        if arrived():
+            raise StopIteration
+
     if size:
         options = {"ftol": tolerance, "gtol": 1e-9, "maxfun": 100 + 60 * size, "maxcor": 20}
         minimize(
@@ -74,10 +90,11 @@ def climb(
             method="L-BFGS-B",
             bounds=Bounds(low, high),
             options=options,
+            callback=watch,
         )
     else:
         loss(start[moving])
-    return Point(coordinates, *best[0][1:])
+    return known if known and size and arrived() else Point(coordinates, *best[0][1:])
 
 
 def search(likelihood: Likelihood, random: np.random.Generator, starts: int) -> list[Point]:
@@ -90,7 +107,8 @@ def search(likelihood: Likelihood, random: np.random.Generator, starts: int) -> 
         totals = likelihood(values).sum(axis=1).reshape(-1, DRAWS)
         for index in totals.argmax(axis=1) + DRAWS * np.arange(len(totals)):
             coordinates = source.coordinates(frames[index])
-            found.append(climb(likelihood, coordinates, coordinates.of(values[index])))
+            known = max(found, key=lambda point: point.total, default=None)
+            found.append(climb(likelihood, coordinates, coordinates.of(values[index]), known=known))
         found.sort(key=lambda point: -point.total)
         found[0] = polish(likelihood, found[0])
         if agreeing(found) >= min(3, len(totals)):

@@ -1,8 +1,9 @@
 """A rule that is shown recorded play, and says how likely each choice was.
 
 A lane is one set of parameters, and all lanes see the same choices. Its rows are its fault, the
-log-likelihood so far, the tremble, the least chance that a choice is given, the parameters, the
-state, this round's earnings, and each action's chance.
+likelihood so far as a mantissa and an exponent (which spares a logarithm a choice), the tremble,
+the least chance that a choice is given, the parameters, the state, this round's earnings, and each
+action's chance.
 """
 
 import math
@@ -11,13 +12,15 @@ from functools import reduce
 from operator import add
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ipdsim.kernels.compiler import kernel
 from ipdsim.kernels.formulas import OTHER, OWN, Inputs, Listing, row
 from ipdsim.players.tracing.graph import Term, equal, is_finite, less, negation, node, select, some
 from ipdsim.players.tracing.program import Program
 
 WIDTH = 8  # a central difference in three parameters, and its centre
-FAULT, LOG, TREMBLE, FLOOR, PARAMETERS = range(5)
+FAULT, MANTISSA, EXPONENT, TREMBLE, FLOOR, PARAMETERS = range(6)
 
 _KERNELS: dict[tuple[Any, ...], Callable[..., None]] = {}
 
@@ -36,50 +39,65 @@ class Rows(NamedTuple):
         return cls(state, state + size, state + size + actions, state + size + 2 * actions)
 
 
-def replayer(program: Program, names: list[str], rows: Rows) -> Callable[..., None]:
-    """``replay(reals, starts, fresh, earnings, own, other, subject, totals)``.
+def empty_lanes(rows: Rows) -> Any:
+    """Zeros [row, lane]. Each row is one cache line, so that a load finds the store before it."""
+    room = np.zeros((rows.end + 1) * WIDTH)
+    first = -room.ctypes.data // room.itemsize % WIDTH
+    return room[first : first + rows.end * WIDTH].reshape(-1, WIDTH)
 
-    ``reals`` is [row, lane], flattened. A choice whose ``fresh`` is not -1 begins from the state
-    ``starts[fresh]``. Each adds the log of its chance to ``totals[subject, lane]``.
+
+def replayer(program: Program, names: list[str], rows: Rows) -> Callable[..., None]:
+    """``replay(reals, starts, start, ends, earnings, own, other, logs)``.
+
+    ``reals`` is [row, lane], flattened. History h begins in the state ``starts[start[h]]``, has the
+    choices from ``ends[h]`` to ``ends[h + 1]``, and leaves its log-likelihood in ``logs[h, lane]``.
     """
     chances, fails = _chances(program)
     chance = chances[-1]
     for action in reversed(range(len(chances) - 1)):
         chance = select(equal(OWN, action), chances[action], chance)
-    logged = node("log", select(less(row(FLOOR), chance), chance, row(FLOOR)))
+    product = row(MANTISSA) * select(less(row(FLOOR), chance), chance, row(FLOOR))
     stores = _learning(program, rows, some([fails, program.learning_fails]))
-    listing = Listing(stores | {LOG: row(LOG) + logged}, _inputs(names, rows))
+    power = node("exponent", product)
+    stores[MANTISSA], stores[EXPONENT] = node("ldexp", product, 0.0 - power), row(EXPONENT) + power
+    listing = Listing(stores, _inputs(names, rows))
     if (key := ("replay", listing.digest, rows)) in _KERNELS:
         return _KERNELS[key]
-    step = listing.compile(WIDTH)
+    logged = node("log", row(MANTISSA)) + row(EXPONENT) * math.log(2)
+    step, finish = listing.compile(WIDTH), Listing({MANTISSA: logged}, {}).compile(WIDTH)
     state, paid, actions = rows.state * WIDTH, rows.earnings * WIDTH, len(chances)
 
     def replay(
         reals: Any,
         starts: Any,
-        fresh: Any,
+        start: Any,
+        ends: Any,
         earnings: Any,
         own: Any,
         other: Any,
-        subject: Any,
-        totals: Any,
+        logs: Any,
     ) -> None:
-        for choice in range(len(own)):
-            if fresh[choice] >= 0:
-                for place in range(paid - state):
-                    reals[state + place] = starts[fresh[choice], place]
-            for action in range(actions):
-                earned = earnings[choice, action]
-                for lane in range(WIDTH):
-                    reals[paid + action * WIDTH + lane] = earned
-            mine, theirs = own[choice], other[choice]
-            # The count of lanes is not a constant here, or the loop would be unrolled, not widened.
-            for lane in range(totals.shape[1]):
-                step(reals, lane, mine, theirs)
-            if choice + 1 == len(own) or subject[choice + 1] != subject[choice]:
-                for lane in range(WIDTH):
-                    totals[subject[choice], lane] += reals[LOG * WIDTH + lane]
-                    reals[LOG * WIDTH + lane] = 0.0
+        # Not a constant, or the loops over it would be unrolled instead of vectorised.
+        lanes = min(logs.shape[1], WIDTH)
+        for history in range(len(start)):
+            for lane in range(lanes):
+                reals[MANTISSA * WIDTH + lane], reals[EXPONENT * WIDTH + lane] = 1.0, 0.0
+            begun = starts[start[history]]
+            for first in range(0, paid - state, WIDTH):
+                for lane in range(lanes):
+                    reals[state + first + lane] = begun[first + lane]
+            for choice in range(ends[history], ends[history + 1]):
+                for action in range(actions):
+                    earned = earnings[choice, action]
+                    for lane in range(lanes):
+                        reals[paid + action * WIDTH + lane] = earned
+                mine, theirs = own[choice], other[choice]
+                for lane in range(lanes):
+                    step(reals, lane, mine, theirs)
+            for lane in range(lanes):
+                finish(reals, lane, 0, 0)
+            for lane in range(lanes):
+                logs[history, lane] = reals[MANTISSA * WIDTH + lane]
 
     return _KERNELS.setdefault(key, kernel(replay, key))
 
