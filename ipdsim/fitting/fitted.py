@@ -111,6 +111,9 @@ class FittedModel(Player):
             raise InputError(f"the baseline was fitted to {len(means)} actions, got {game}.")
         return urn(means, spread)
 
+    def lottery(self, game: Game, seat: int) -> list[tuple[float, Player]]:
+        return [(kind.share, kind.seated(game, seat)) for kind in self.kinds] or [(1.0, self)]
+
     def with_parameters(self, **changes: Any) -> NoReturn:
         raise InputError("a fitted model keeps its estimates. Change its .player instead.")
 

@@ -127,8 +127,8 @@ class ModelLikelihood(Likelihood):
         paid = member.learns or reads_payoffs(member.player(member.generic()), play.game, 0)
         if paid and not play.has_payoffs:
             raise InputError(
-                f"{member.name} depends on the payoffs, which the table does not have. Give the "
-                "game, as in R=3,S=0,T=5,P=1."
+                f"{member.name} depends on the payoffs, which the table does not spell out. Give "
+                "the game, as in R=3,S=0,T=5,P=1."
             )
         if member.learns:
             return [RuleReplay(member, s, sample.subjects, self.carry_over) for s in sample.sides]

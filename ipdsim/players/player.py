@@ -26,6 +26,10 @@ class Player(Named):
             )
         return self
 
+    def lottery(self, game: Game, seat: int) -> "list[tuple[float, Player]]":
+        """The players that it may turn out to be for a whole match, each with its chance."""
+        return [(1.0, self)]
+
     def learns_from_earnings(self, game: Game) -> bool:
         """Whether the other's action matters to it only through what each action would earn.
 

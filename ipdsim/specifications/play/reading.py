@@ -75,7 +75,7 @@ def _play(cells: Cells, names: labels.Labels, given: Game | None) -> Play:
     subject, match, rounds, seat, action, other = (
         values[played] for values in (subject, match, rounds, seat, action, other)
     )
-    games, table = _games(cells, names.game, given, seat, action, other)
+    games, table, has_payoffs = _games(cells, names.game, given, seat, action, other)
     for row in cells.first(changes(cells.codes("cluster")) & ~changes(subject)):
         raise InputError(
             f"{cells.place(row)}: subject {cells['subject'][row]!r} is in two clusters. A cluster, "
@@ -96,7 +96,7 @@ def _play(cells: Cells, names: labels.Labels, given: Game | None) -> Play:
         clusters=labelled("cluster") if "cluster" in cells else subjects,
         treatments=labelled("by"),
         columns=columns,
-        has_payoffs=given is not None or "payoff" in cells or "R" in cells,
+        has_payoffs=has_payoffs,
         unplayed=int((~played).sum()),
         notes=tuple(notes),
     )  # type: ignore[misc]
@@ -145,13 +145,14 @@ def _played(cells: Cells, match: Codes, action: Codes, other: Codes) -> Any:
 
 def _games(
     cells: Cells, game: Game, given: Game | None, seat: Codes, action: Codes, other: Codes
-) -> tuple[tuple[Game, ...], Codes]:
+) -> tuple[tuple[Game, ...], Codes, bool]:
+    """The games, each row's among them, and whether their payoffs are known."""
     stated = [role for role in "RSTP" if role in cells]
     if given is None and 0 < len(stated) < 4:
         raise InputError(f"the columns give only {', '.join(stated)}. Give the game for the rest.")
     if given is None and not stated and "payoff" in cells:
-        game = labels.game_of_payoffs(cells, action, other) or game
-    games, table = labels.games_by_row(cells, game)
-    if "payoff" in cells:
+        given = labels.game_of_payoffs(cells, action, other)
+    games, table = labels.games_by_row(cells, given or game)
+    if (known := bool(given or stated)) and "payoff" in cells:
         labels.check_payoffs(cells, games, table, seat, action, other)
-    return games, table
+    return games, table, known

@@ -58,7 +58,7 @@ def test_a_record_needs_no_options(tmp_path):
     low, high = result["learner:tremble=0.1", "row"].interval["alpha"]
     assert low < 0.6 < high
     assert result["tft", "column"].parameters["tremble"] == pytest.approx(0.1, abs=0.04)
-    simulate(match, rounds=5, burn_in=9, replicates=2, record=path)
+    simulate(match, rounds=5, burn_in=9, replicates=2, seed=0, record=path)
     with pytest.raises(InputError, match="begins in round 10"):
         fit(path, "tft")
 

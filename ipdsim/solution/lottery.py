@@ -1,0 +1,36 @@
+"""The exact answer where a player is drawn by lot from several, as a fitted mixture is."""
+
+from collections.abc import Callable
+from itertools import product
+
+from ipdsim.solution.result import Solution
+from ipdsim.specifications.match import Match
+
+MAX_PAIRS = 100  # beyond this, the one rule that stands for the lot is the better try
+
+
+def by_lot(match: Match, solve: Callable[[Match], Solution]) -> Solution | None:
+    """The mean over each pair that may be drawn, or None if that does not apply."""
+    players = match.row, match.column
+    lots = [player.lottery(match.game, seat) for seat, player in enumerate(players)]
+    if not 1 < len(lots[0]) * len(lots[1]) <= MAX_PAIRS:
+        return None
+    parts = [
+        (first * second, solve(Match(row, column, game=match.game, noise=match.noise)))
+        for (first, row), (second, column) in product(*lots)
+    ]
+    frequencies = {
+        label: sum(chance * part.frequencies[label] for chance, part in parts)
+        for label in parts[0][1].frequencies
+    }
+    locking = sum(chance for chance, part in parts if part.lock_in)
+    return Solution(
+        match,
+        "exact",
+        parts[0][1].horizon,
+        frequencies,
+        sum(chance * part.error for chance, part in parts),
+        relaxation_time=float("inf"),  # who was drawn is never forgotten
+        solved_by=f"the mean over the {len(parts)} pairs that may be drawn"
+        + (f". With chance {locking:.3g} the pair is one that locks in" if locking else ""),
+    )
