@@ -25,7 +25,7 @@ from ipdsim.evolution.setting import Setting
 from ipdsim.games import Game, GameLike, parse_game
 from ipdsim.players import PlayerLike, parse_player
 from ipdsim.repeated.schedule import Schedule
-from ipdsim.repeated.tournament import _entrants as entrants
+from ipdsim.repeated.tournament import entrants_of as entrants
 from ipdsim.specifications.evolution import EvolvingPopulation
 from ipdsim.specifications.networks.named import Complete
 from ipdsim.specifications.run import Run
