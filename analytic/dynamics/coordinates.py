@@ -12,10 +12,12 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from analytic.core.arrays import Floats
-from analytic.dynamics.maps import MeanMap
+from analytic.dynamics.maps import STRAY, MeanMap
 from analytic.rules.hull import Hull
 
 WALKS, WALK_ROUNDS = 24, 24
+LONG_ROUNDS, LONG_WORK = 4096, 2e6  # the most rounds and operations of a long walk
+FAR_ROUNDS = 1e5
 PROBES = 12  # states at which derivatives are taken
 UNSEEN = 1e-7  # of the largest derivative: less is put down to rounding, or to differencing
 
@@ -34,14 +36,24 @@ class Coordinates:
     samples: Floats  # [sample, coordinate]: reachable states
 
     @classmethod
-    def of(cls, mean: MeanMap, keep_unseen: bool = False) -> "Coordinates":
-        samples = _walks(mean)
-        spread, gather = (block_diag(*pair) for pair in zip(*_hulls(mean, samples), strict=True))
-        whole = cls(mean, spread, gather, spread @ gather, samples)
-        if keep_unseen or (seen := whole._seen()).shape[0] == whole.dimension:
+    def of(cls, mean: MeanMap, late: Floats | None = None) -> "Coordinates":
+        """From short walks. Longer ones, and ``late`` states, count if they show something new."""
+        whole = cls._spanning(mean, samples := _walks(mean))
+        later = _long_walks(mean, whole.hull)
+        later = later if late is None else np.vstack([later, late])
+        if not whole.holds(later):  # as for a rule that learns only every so many rounds
+            samples = np.vstack([later[:: len(later) // 200 + 1], later[-3:], samples])
+            whole = cls._spanning(mean, samples)
+        if len(seen := whole._seen()) == whole.dimension:
             return whole
-        reduced = cls(mean, spread @ seen.T, seen @ gather, whole.hull, samples)
-        return reduced if reduced.describes(samples) else whole  # no derivative shows a jump
+        reduced = cls(mean, whole.spread @ seen.T, seen @ whole.gather, whole.hull, samples)
+        # No derivative shows a jump, or an effect that has yet to begin.
+        return reduced if reduced.describes(np.vstack([samples, later])) else whole
+
+    @classmethod
+    def _spanning(cls, mean: MeanMap, samples: Floats) -> "Coordinates":
+        spread, gather = (block_diag(*pair) for pair in zip(*_hulls(mean, samples), strict=True))
+        return cls(mean, spread, gather, spread @ gather, samples)
 
     @property
     def dimension(self) -> int:
@@ -76,6 +88,12 @@ class Coordinates:
                 gaps[:, part] = wanted[:, part] * scale[:, None] - values[:, part]
         inverse = np.linalg.pinv(np.nan_to_num(slopes, posinf=0, neginf=0), rtol=1e-9)
         return np.asarray(points + gaps @ inverse.T)
+
+    def holds(self, states: Floats) -> bool:
+        """Whether they lie in the hull."""
+        offsets = states - self.map.opening
+        room = STRAY * (abs(states) + abs(self.map.opening) + 1)
+        return bool((abs(offsets @ self.hull.T - offsets) <= room).all())
 
     def describes(self, states: Floats) -> bool:
         """Whether what is left out of these states changes neither play nor the next point."""
@@ -135,6 +153,22 @@ def _walks(mean: MeanMap) -> Floats:
         after = mean.images(states, held=np.hstack(held).astype(float))[0][:, : mean.size]
         states = np.where(mean.is_defined(mean.images(after)[0])[:, None], after, states)
         found.append(states)
+    return np.vstack(found)
+
+
+def _long_walks(mean: MeanMap, hull: Floats) -> Floats:
+    """The mean states while the players are held to some chances, for many rounds."""
+    rounds, found = int(np.clip(LONG_WORK / mean.cost, 1, LONG_ROUNDS)), [mean.opening[None]]
+    still = np.zeros(mean.size)
+    for held in random_chances(mean, 2, np.random.default_rng(6)):
+        images = mean.run(mean.opening, still, rounds, hull, hull, held[None])[0]
+        defined = np.logical_and.accumulate(mean.is_defined(images))
+        found.append(states := images[defined, : mean.size][:-1])
+        if len(states) > 1:  # a count of rounds may start to matter much later still
+            far = states[-1:] + FAR_ROUNDS * (states[-1] - states[-2])
+            after = mean.images(far, held=held[None])[0]
+            if mean.is_defined(after)[0] and mean.is_defined(mean.images(after[:, : mean.size])[0]):
+                found.extend([far, after[:, : mean.size]])
     return np.vstack(found)
 
 

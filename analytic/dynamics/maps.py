@@ -14,6 +14,7 @@ from scipy.special import softmax
 from analytic.core.arrays import Floats
 
 SLACK = 1e-9  # by which rounding may take a chance below 0
+STRAY = 1e-7  # of its size: a state that leaves a plane by more in one round is meant to
 STEP = 1e-6  # of a central difference, whose rounding and curvature errors are then near 1e-10
 PYTHON_COST = 2000  # operations of a compiled formula in the time of one call of a Python rule
 
@@ -61,7 +62,13 @@ class MeanMap(ABC):
         """
 
     def run(
-        self, state: Floats, tangent: Floats, rounds: int, hull: Floats, visible: Floats
+        self,
+        state: Floats,
+        tangent: Floats,
+        rounds: int,
+        hull: Floats,
+        visible: Floats,
+        held: Floats | None = None,
     ) -> tuple[Floats, Floats]:
         """Each round's image, and the logarithm by which it stretched ``tangent``.
 
@@ -70,10 +77,11 @@ class MeanMap(ABC):
         """
         images, stretches = np.empty((rounds, self.size + 2 * self.actions)), np.empty(rounds)
         for time in range(rounds):
-            image, slopes = self.images(state[None], tangent[:, None])
+            image, slopes = self.images(state[None], tangent[:, None], held)
             state, moved = image[0, : self.size], visible @ slopes[0, : self.size, 0]
             back = self.opening + hull @ (state - self.opening)
-            if (abs(back - state) > SLACK * (abs(state) + abs(self.opening) + 1)).any():
+            stray = (abs(back - state) / (abs(state) + abs(self.opening) + 1)).max(initial=0)
+            if SLACK < stray < STRAY:
                 state[:] = back
             length = np.linalg.norm(moved)
             if 0 < length < np.inf:

@@ -108,7 +108,7 @@ def _ending(search: Search, states: Floats, chances: Floats, stretches: Floats) 
     extent = math.sqrt(late.sum())
     # An orbit that only drifts travels no further than its extent.
     winds = extent > 1e-7 and np.linalg.norm(np.diff(points, axis=0), axis=1).sum() > 30 * extent
-    change = max(abs(first - second).max(), abs(early**0.5 - late**0.5).max()) / (extent or 1)
+    change = max([0, *abs(first - second), *abs(early**0.5 - late**0.5)]) / (extent or 1)
     if winds and change < 1e-6:
         one, other = (_weights(len(part)) @ part for part in np.array_split(stretches, 2))
         error = float(abs(one - other))

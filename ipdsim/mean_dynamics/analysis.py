@@ -72,8 +72,9 @@ def dynamics(match: Match, *, rounds: int | None = None) -> Dynamics:
 def _analysed(match: Match, mean: MeanMap, rounds: int | None) -> Dynamics:
     search = Search(Coordinates.of(mean))
     orbit = follow(search, mean.opening, rounds)
-    if not search.space.describes(orbit.last[None]):  # something tells only late in a match
-        search = Search(Coordinates.of(mean, keep_unseen=True))
+    last = orbit.last[None]
+    if not (search.space.holds(last) and search.space.describes(last)):  # a rule changes late
+        search = Search(Coordinates.of(mean, last))
         orbit = follow(search, mean.opening, rounds)
     ending, other = orbit.ending, None
     if ending.is_unstable:

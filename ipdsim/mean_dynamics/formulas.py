@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from analytic.core.arrays import Floats, Indices
-from analytic.dynamics.maps import SLACK, MeanMap, Side
+from analytic.dynamics.maps import SLACK, STRAY, MeanMap, Side
 from ipdsim.mean_dynamics import tape
 from ipdsim.players.tracing.graph import Node, Term, in_order, node
 from ipdsim.players.tracing.program import Program
@@ -68,13 +68,21 @@ class TapedMap(MeanMap):
         return images, derivatives
 
     def run(
-        self, state: Floats, tangent: Floats, rounds: int, hull: Floats, visible: Floats
+        self,
+        state: Floats,
+        tangent: Floats,
+        rounds: int,
+        hull: Floats,
+        visible: Floats,
+        held: Floats | None = None,
     ) -> tuple[Floats, Floats]:
         *_, values, slopes = machine = self._machine(tangent[:, None])
         values[: self.size] = state
+        if held is not None:
+            values[self.size : self.size + 1 + self.actions] = 1, *held[0]
         images, stretches = np.empty((rounds, len(self._outputs))), np.empty(rounds)
-        scratch = np.empty(self.size)
-        tape.iterate(*machine, self.opening, hull, visible, SLACK, scratch, images, stretches)
+        limits, scratch = (SLACK, STRAY), np.empty(self.size)
+        tape.iterate(*machine, self.opening, hull, visible, limits, scratch, images, stretches)
         tangent[:] = slopes[: self.size, 0]
         return images, stretches
 

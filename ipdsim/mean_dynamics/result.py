@@ -208,6 +208,11 @@ class Dynamics(Result):
             return f"ends at rest. {rate}"
         if self.attractor == "cycle":
             kind = f"of {self.period:,} rounds" if self.period else "that never repeats exactly"
+            if (
+                self.period
+                and max(np.ptp(c[-self.period :], axis=0).max() for c in self.orbit) < 1e-9
+            ):
+                kind += ", along which the chances do not change"
             return f"ends on a cycle {kind}. {rate}"
         if self.attractor == "chaos":
             return (

@@ -156,7 +156,7 @@ def iterate(
     opening: Floats,
     hull: Floats,
     visible: Floats,
-    slack: float,
+    limits: tuple[float, float],
     moved: Floats,
     images: Floats,
     stretches: Floats,
@@ -167,16 +167,16 @@ def iterate(
         sweep(code, values, slopes)
         for place in range(len(outputs)):
             images[time, place] = values[outputs[place]]
-        length, strayed = 0.0, False
+        length, stray = 0.0, 0.0
         for i in range(size):
             back, along = opening[i], 0.0
             for j in range(size):
                 back += hull[i, j] * (images[time, j] - opening[j])
                 along += visible[i, j] * slopes[outputs[j], 0]
             values[i], moved[i], length = back, along, length + along * along
-            room = slack * (abs(images[time, i]) + abs(opening[i]) + 1)
-            strayed |= abs(back - images[time, i]) > room
-        length = math.sqrt(length)
+            scale = abs(images[time, i]) + abs(opening[i]) + 1
+            stray = max(stray, abs(back - images[time, i]) / scale)
+        length, strayed = math.sqrt(length), limits[0] < stray < limits[1]
         stretches[time] = math.log(max(length, 1e-300))
         for i in range(size):
             values[i] = images[time, i] = values[i] if strayed else images[time, i]

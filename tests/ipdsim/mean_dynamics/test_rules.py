@@ -71,6 +71,32 @@ class Threshold(ipdsim.Rule):
         state[0] += 0.3 * ((earnings[own] - 2.1) * (1 if own == 0 else -1) - state[0])
 
 
+class Patient(ipdsim.Rule):
+    """Moves its chance halfway to 0.9, once in so many rounds."""
+
+    wait: int
+
+    def start(self, seat):
+        return [0.5, 0.0]
+
+    def weight(self, state, action):
+        return state[0] if action == 0 else 1 - state[0]
+
+    def learn(self, state, own, other, earnings):
+        state[1] += 1
+        if state[1] >= self.wait:
+            state[0], state[1] = (state[0] + 0.9) / 2, 0.0
+
+
+def test_a_coordinate_that_moves_only_late_is_kept():
+    result = dynamics(Match(Patient(wait=100), "alld"))
+    assert (result.attractor, result.period) == ("cycle", 100)
+    assert result.lyapunov == pytest.approx(math.log(0.5) / 100)
+    assert dynamics(Match(Patient(wait=6000), "alld")).attractor != "rest"
+    late = dynamics(Match(Patient(wait=6000), "alld"), rounds=13_000)
+    assert late.orbit[0][[5999, 6000, 12_000], 0] == pytest.approx([0.5, 0.7, 0.8])
+
+
 @pytest.mark.parametrize(
     "player",
     [
