@@ -102,7 +102,10 @@ class Coordinates:
             for images in (self.map.images(states)[0], self.images(self.points(states)))
         )
         known = np.isfinite(true).all(axis=1)
-        return bool(np.allclose(true[known], kept[known], rtol=1e-6, atol=1e-7))
+        # A direction that was found by differences is a little off, which a long way magnifies.
+        left_out = abs(states - self.states(self.points(states))).max(axis=1, initial=0)
+        room = 1e-6 * abs(true) + 1e-7 + np.minimum(1e-8 * left_out, 1e-2)[:, None]
+        return bool((abs(true - kept) <= room)[known].all())
 
     def _seen(self) -> Floats:
         """Orthonormal rows that span what the choices depend on, now or in any later round."""

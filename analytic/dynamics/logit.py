@@ -33,7 +33,7 @@ def enclose(tables: Floats, sides: Sequence[Side]) -> tuple[Floats, bool]:
         centre, radius = (low + high) / 2, (high - low) * 0.55 + 100 * padding
         (least, most), (slopes, spreads) = _ranges(tables, sides, centre, radius)
         (value, _), (jacobian, _) = _ranges(tables, sides, centre, 0 * radius)
-        inverse = np.linalg.inv(np.eye(size) * (1 + 1e-13) - jacobian)
+        inverse = np.asarray(np.linalg.inv(np.eye(size) * (1 + 1e-13) - jacobian), float)
         newton = centre + _times(inverse, value - centre)
         slack = abs(np.eye(size) - inverse @ (np.eye(size) - slopes)) + abs(inverse) @ spreads
         reach = _times(slack, radius) + padding / 100 * abs(inverse).sum(axis=2)

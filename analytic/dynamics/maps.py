@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import softmax
 
 from analytic.core.arrays import Floats
@@ -83,7 +84,7 @@ class MeanMap(ABC):
             stray = (abs(back - state) / (abs(state) + abs(self.opening) + 1)).max(initial=0)
             if SLACK < stray < STRAY:
                 state[:] = back
-            length = np.linalg.norm(moved)
+            length = float(np.linalg.norm(moved))
             if 0 < length < np.inf:
                 tangent[:] = moved / length
             images[time], stretches[time] = image[0], np.log(max(length, 1e-300))
@@ -96,7 +97,7 @@ class MeanMap(ABC):
     def values(self, images: Floats) -> Floats:
         return images[..., self.size + self.actions :]
 
-    def is_defined(self, images: Floats) -> Floats:
+    def is_defined(self, images: Floats) -> NDArray[np.bool_]:
         defined = np.isfinite(images).all(axis=-1) & (self.chances(images) >= -SLACK).all(axis=-1)
         for side, part in zip(self.sides, self.seat_actions, strict=True):
             defined &= side.by_logit | (self.values(images)[..., part].sum(axis=-1) > 0)
@@ -143,8 +144,8 @@ class SummedMap(MeanMap):
         chosen, played, after = [], [], []
         for side, value, part in zip(self.sides, values, self.seat_actions, strict=True):
             chosen.append(softmax(value) if side.by_logit else value / value.sum())
-            is_free = held is None or not len(side.opening)
-            played.append(side.carried_out(chosen[-1]) if held is None or is_free else held[part])
+            free = side.carried_out(chosen[-1])
+            played.append(held[part] if held is not None and len(side.opening) else free)
         for seat, side in enumerate(self.sides):
             joint, mean = np.outer(played[seat], played[1 - seat]), np.zeros(len(own[seat]))
             for i, j in np.argwhere(joint).tolist():

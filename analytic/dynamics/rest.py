@@ -129,7 +129,7 @@ class Search:
     def _residuals(self, points: Floats) -> Floats:
         self._work += len(points) * self.space.map.cost
         moves = self.space.points(self.space.images(points)) - points
-        return np.nan_to_num(np.linalg.norm(moves, axis=1), nan=np.inf, posinf=np.inf)
+        return np.asarray(np.linalg.norm(moves, axis=1))  # NaN passes no test
 
     def _newton(self, points: Floats) -> Floats:
         space, roots = self.space, [np.zeros((0, self.space.dimension))]

@@ -69,7 +69,7 @@ def _draw(ax: Axes, frame: "pd.DataFrame", across: str, column: str) -> None:
             first += count
     dots = [(cell[across], value) for cell in cells for value in _values(cell, "orbit", column)]
     if dots:
-        look: dict[str, Any] = {"color": PALETTE[2], "markersize": 2, "mew": 0, "rasterized": True}
+        look: dict[str, Any] = {"color": PALETTE[2], "markersize": 3, "mew": 0, "rasterized": True}
         ax.plot(*np.array(dots).T, ".", label="orbit, not at rest", zorder=1.5, **look)
     methods = frame[frame["method"] != "dynamics"].groupby("method", sort=False)
     for colour, (method, part) in zip(OTHER_COLOURS, methods, strict=False):

@@ -110,8 +110,8 @@ class _Writer:
     def write(self, operation: str, *operands: Indices) -> Indices:
         lines = np.empty((*np.broadcast_shapes(*(one.shape for one in operands)), 5), np.intp)
         registers = self._fresh(lines.shape[:2])
-        columns = tape.OPERATIONS[operation], registers, *operands, self._zero, self._zero
-        for place, column in enumerate(columns[:5]):
+        lines[..., 0] = tape.OPERATIONS[operation]
+        for place, column in enumerate([registers, *operands, self._zero, self._zero][:4], 1):
             lines[..., place] = column
         self._moves[registers] = self._moves[lines[..., 2:]].any(axis=2)
         self._lines.append(lines.reshape(-1, 5))
@@ -191,8 +191,8 @@ class _Seat:
             return self._writer.constant(self._rule.parameters[key])
         if role == "earnings":
             return self._writer.constant(self._rule.payoffs[key])
-        own, other = np.indices(self._rule.payoffs.shape, sparse=True)
-        return self._writer.constant(own if key == "own" else other)
+        own, other = map(np.arange, self._rule.payoffs.shape)
+        return self._writer.constant(own[:, None] if key == "own" else other)
 
 
 def _averaged(terms: Sequence[Term], axis: int) -> list[Term]:

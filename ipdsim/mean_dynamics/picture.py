@@ -107,7 +107,8 @@ def _simplex(ax: Axes, result: "Dynamics") -> None:
             _orbit(ax, one.orbit[seat] @ corners, one.attractor, colour, "--" if seat else "-")
         keys.append(Line2D([], [], color=colour, linestyle="--" if seat else "-", label=name))
         for point in result.rest_points:
-            look = STABLE | {"color": colour, "marker": "os"[seat], "markersize": 8 - 3 * seat}
+            look: dict[str, Any] = {"color": colour, "marker": "os"[seat], "ms": 8 - 3 * seat}
+            look = STABLE | look
             ax.plot(*point.chances[seat] @ corners, mfc=colour if point.stable else "white", **look)
     for place, (x, y) in enumerate(CORNERS):
         names = dict.fromkeys(names[place] for names in game.actions if place < len(names))
@@ -141,8 +142,8 @@ def _series(ax: Axes, result: "Dynamics") -> None:
         rounds = np.arange(max(length - min(TIMED_ROUNDS, 8 * (shown.period or length)), 0), length)
     for seat, name in enumerate(("row", "column")):
         chances = shown.orbit[seat][rounds]
-        actions = np.argsort(-chances.max(axis=0).round(6), kind="stable")[:MOST_LINES]
-        actions = [game.cooperative[seat]] if game.shape[seat] == 2 else sorted(actions)
+        likeliest = np.argsort(-chances.max(axis=0).round(6), kind="stable")[:MOST_LINES]
+        actions = [game.cooperative[seat]] if game.shape[seat] == 2 else sorted(likeliest)
         for place, action in enumerate(actions):
             label = literal(f"{name}: {game.actions[seat][action]}")
             colour = PALETTE[(0, 2, 4, 1, 3, 7)[MOST_LINES * seat + place]]

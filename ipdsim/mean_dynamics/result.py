@@ -192,6 +192,8 @@ class Dynamics(Result):
     def cautions(self) -> list[str]:
         """``notes``, and whatever qualifies the orbit's ending."""
         verdict = [] if self.attractor in ("rest", "cycle") else [f"The orbit {self._verdict()}"]
+        if self.attractor == "chaos":  # without its figures, so that the rows of a study agree
+            verdict = ["No finite orbit can show that chaos lasts."]
         return [*verdict, *self._nudge(), *self.notes]
 
     def _ending(self) -> dict[str, Any]:

@@ -82,7 +82,7 @@ class MeanDynamics(MatchMethod):
 
 
 def _carried_out(chosen: "Floats", noise: float) -> "Floats":
-    return chosen * (1 - noise) + (1 - chosen) * noise / (chosen.shape[1] - 1)
+    return np.asarray(chosen * (1 - noise) + (1 - chosen) * noise / (chosen.shape[1] - 1))
 
 
 def _measures(game: Game, frequencies: list[Any]) -> dict[str, list[float]]:
