@@ -19,11 +19,11 @@ from analytic.core.arrays import Floats, Indices
 from analytic.rules.reach import Reach
 
 # By dimension: the states sampled, those tried, the polynomials fitted, and the sequences' length.
-TRIALS = {1: (0, 40, 14, 3), 2: (2500, 240, 60, 6)}
-WIDTHS = 0.3, 0.1, 0.03, 0.01, 0.001  # of a stretch, as shares of the coordinate's range
-ASPECTS = 1 / 6, 1 / 4, 1 / 2.5, 1 / 1.5, 1, 1.5, 2.5, 4, 6
+TRIALS = {1: (0, 40, 14, 3), 2: (2000, 240, 75, 6)}
+WIDTHS = 0.3, 0.1, 0.02, 0.002  # of a stretch, as shares of the coordinate's range
+ASPECTS = 1 / 5, 1 / 2.7, 1 / 1.6, 1, 1.6, 2.7, 5
 GAIN = 0.8  # a change is kept if it leaves this share of the misfit
-RIDGE = 1e-6  # so that a chart in which the states lie along a thin band is not preferred
+RIDGE = 1e-10  # so that a chart in which the states lie along a thin band is not preferred
 SUM, CHANCE, LOG_ODDS = -1, -2, -3
 
 
@@ -65,7 +65,9 @@ class Chart:
         spread = np.column_stack([each.placed(values[each.source]) for each in plain])
         rows = _farthest(spread, tried)
         numbers = [known[row] for row in rows]
-        targets = _sequence_chances(reach, numbers, length)
+        # Far ahead, a chance is a gentle function of the coordinates themselves.
+        gentle = spread[rows, :dimension]
+        targets = np.hstack([_sequence_chances(reach, numbers, length), gentle, gentle**3])
         evenest = rows[reach.table.log_policies(numbers).max(axis=1).argmin()]
 
         def misfit(chart: "Chart") -> float:
@@ -85,7 +87,7 @@ class Chart:
             return least, chart
 
         charts = [cls(chosen) for chosen in combinations(plain, dimension)]
-        if misfit(charts[0]) < 10 * RIDGE:
+        if misfit(charts[0]) < 1e-8:
             return charts[0]
         likeliest = [charts[0], *sorted(charts[1:], key=misfit)[:2]]
         return min(map(improved, likeliest), key=lambda pair: pair[0])[1]

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import product
 
+import numpy as np
+
 from analytic.rules.adaptive import Adaptive, State, log_softmax
 from ipdsim.core.errors import UnsolvableError
 from ipdsim.players import QLearner, Rule
@@ -73,5 +75,5 @@ def _q_learner(learner: QLearner, rounds: list[Round], noise: float) -> Adaptive
         return [*values, *faded, *updates]
 
     fading = schedule.epsilon, schedule.temperature, schedule.rate
-    start = *[learner.initial] * actions, *fading, *[0.0] * actions
+    start = *np.broadcast_to(learner.initial, actions).tolist(), *fading, *[0.0] * actions
     return Adaptive(start, log_policy, learn, noise, learner.keyword)
