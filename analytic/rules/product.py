@@ -21,6 +21,7 @@ class Product:
         self.shape = len(row.nodes), len(column.nodes)
         self.size, self.outcomes = self.shape[0] * self.shape[1], row.table.outcomes
         self.memory = max(row.memory, column.memory)
+        self.dimension = max(row.dimension, column.dimension)
         self.work = self.work_of(*self.shape, self.outcomes, self.memory)
         self._moves = list(zip(row.moves, column.moves, strict=True))
         self._transposed = [(first.T, second.T) for first, second in self._moves]

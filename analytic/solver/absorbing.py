@@ -6,8 +6,9 @@ a well can be left at all is asked of the rule. What the rates' errors leave ope
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,7 @@ from analytic.solver.refinement import error_of
 ROUNDING = 1e-14  # of a rate
 SLOWEST = 1e-200  # stands for a rate that is only known not to be 0
 SMOOTH = 1e-3  # the misfit up to which rates on different rungs can be taken to converge
+LISTING = 6  # rungs that are spent on a list of states, unless they give none
 KNOWN = 0.25  # the relative error up to which a rate gives a dwell time, and not a bound
 
 
@@ -101,27 +103,38 @@ class RuleLockIn:
         return self._method.models(span, tolerance)
 
     def states(self) -> States | None:
-        return self._method.states()
+        if isinstance(self._method, Absorbing):
+            states = self._method.states()
+        else:
+            states = LockIn(_Smooth(self.ladder, LISTING)).states() or self._method.states()
+        if states is None:
+            return None
+        # A well is read at its heaviest node. Nodes differ from rung to rung, and a well that is
+        # soon left looks a little different from each: by what leaves it while play settles.
+        memory = next(self.ladder.rungs())[1].memory
+        vague = math.exp(min(math.log(memory) - states.log_dwell_times.min(), 0))
+        return replace(states, errors=states.errors + vague)
 
     @cached_property
     def _method(self) -> LockIn | Absorbing:
         for _, chain in self.ladder.rungs():
-            if max(axis.dimension for axis in chain.axes) == 1 and not absorbs(chain):
+            if chain.dimension == 1 and not absorbs(chain):
                 return LockIn(_Smooth(self.ladder))
             break
         return Absorbing(self.ladder)
 
 
 class _Smooth(Ladder):
-    """The rungs on which the players' chances are well fitted."""
+    """The rungs on which the players' chances are well fitted, or the first ``count`` of them."""
 
-    def __init__(self, ladder: RuleLadder) -> None:
-        self.ladder, self.actions = ladder, ladder.actions
+    def __init__(self, ladder: RuleLadder, count: int | None = None) -> None:
+        self.ladder, self.actions, self.count = ladder, ladder.actions, count
 
     def rungs(
         self, rounds: float = math.inf, most: float = MAX_COST
     ) -> Iterator[tuple[float, Chain]]:
-        return (rung for rung in self.ladder.rungs(rounds, most) if rung[1].misfit < SMOOTH)
+        smooth = (rung for rung in self.ladder.rungs(rounds, most) if rung[1].misfit < SMOOTH)
+        return islice(smooth, self.count)
 
 
 def _rates(chain: Chain, wells: Wells) -> Floats:

@@ -20,7 +20,8 @@ from analytic.solver.refinement import Estimate, aim_at, change, error_of
 WORK_PER_COST = 10  # a dense product is this much quicker than what ``chain.cost`` counts
 COSTLY = 3e8  # the work from which slow convergence is not pursued
 SLOW = 1e-5  # a residual at a costly rung from which the rungs that are left will not reach the aim
-HOPELESS = 20  # times the loosest error: a change at a costly rung from which they reach nothing
+FALL = 2  # of the misfit from rung to rung, which a kink or a jump does not reach
+HOPELESS = 5  # times the loosest error: a change at a costly rung from which they reach nothing
 
 
 class Certified:
@@ -40,7 +41,7 @@ class Certified:
         loosest = max(LOOSEST, question.tolerance or 0, 10 * question.aim)
         values: list[Floats] = []
         found: list[Estimate] = []
-        skipped = None
+        skipped, misfit = None, math.inf
         for model in self.models(question.span, question.tolerance):
             assert isinstance(model.chain, Product)
             try:
@@ -49,9 +50,12 @@ class Certified:
                 values.append(np.array(math.nan))
             unsettled, work = self._unsettled(values, model, question), model.chain.work
             aim = question.tolerance or max(question.aim, aim_at(work / WORK_PER_COST))
+            stalls, misfit = model.chain.misfit > max(misfit / FALL, 1e-9), model.chain.misfit
+            if stalls and work > COSTLY / 30 and model.chain.dimension == 1:
+                aim = question.tolerance or max(aim, SLOW)
             if unsettled > (loosest if work > COSTLY else aim):
                 skipped = model, unsettled
-                if work > COSTLY and HOPELESS * loosest < unsettled < math.inf:
+                if work > COSTLY and stalls and HOPELESS * loosest < unsettled < math.inf:
                     break
                 continue
             bound, skipped = self._bound(model, question, aim), None
@@ -59,8 +63,12 @@ class Certified:
             # Finer rungs do nothing for rounding, so that much is not held against the aim.
             if (error := found[-1].error) - min(model.doubt, 1e-9) <= aim:
                 return found[-1]
-            if work > COSTLY and not question.tolerance and SLOW < bound <= error < LOOSEST:
-                return found[-1]
+            if work > COSTLY:
+                futile = stalls or bound > SLOW
+            else:
+                futile = stalls and len(found) > 1 and error > max(found[-2].error / FALL, SLOW)
+            if futile and error < LOOSEST and not question.tolerance:
+                break
         if skipped and skipped[1] <= loosest:
             model, unsettled = skipped
             bound = self._bound(model, question, unsettled)

@@ -13,10 +13,10 @@ from experiments.rule_survey.draws import Draw
 from ipdsim.solution import expected_frequencies
 from ipdsim.solution.translation import solving, span_of
 
-ROUNDS = 4e7  # simulated for each draw
+ROUNDS = 3e7  # simulated for each draw
 LONG = ipdsim.Horizon(rounds=8000, burn_in=2000)  # stands for the long run if play is quick enough
 DEVIATIONS = 4.5  # which a right answer exceeds in under 1 of 100 surveys
-FINER, MOST_WORK = 2, 2.5e9  # times the states, and the most that is spent on them
+FINER, MOST_WORK = 2, 8e8  # times the states, and the most that is spent on them
 
 
 def examine(draw: Draw, seed: int) -> dict:

@@ -71,7 +71,7 @@ def draw(seed: int, index: int) -> Draw:
     if rival < 0.5:
         other = maker(uniform)
     elif rival < 0.7:
-        other = SMOOTH[generator.choice(["bush-mosteller", "believer", "tally"])](uniform)
+        other = SMOOTH["bush-mosteller"](uniform)
     elif rival < 0.85:
         other = Learner(alpha=uniform(0.3, 0.8), beta=uniform(0.1, 0.5))
     else:

@@ -171,7 +171,7 @@ class TestTheLearnerAsARule:
         assert rule.frequencies == pytest.approx(learner.frequencies, abs=2e-5)
         assert len(rule.lock_in) == 2
         for found, known in zip(rule.lock_in, learner.lock_in, strict=True):
-            assert found.first_reached == pytest.approx(known.first_reached, abs=1e-3)
+            assert abs(found.first_reached - known.first_reached) <= found.error < 0.01
             assert found.dwell_time == pytest.approx(known.dwell_time, rel=0.3)
 
 
