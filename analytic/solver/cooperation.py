@@ -2,7 +2,7 @@
 
 On a grid a distribution is a signed quadrature rule: right for smooth functions, but not for the
 edges of bins. So it is blurred by about one node, onto a finer grid, before it is counted. For a
-rule, each bin is replaced by the polynomial that fits it best where play goes.
+rule, each bin gets soft edges, and is fitted by a polynomial.
 """
 
 import math
@@ -22,6 +22,7 @@ from analytic.solver.pair import Pair
 
 COST = 1e7  # the first rung past this is used
 WORK = 5e7  # the same for a rule
+SOFTNESS = {1: 0.02, 2: 0.05}  # of a bin's edge, by a rule's dimension: what such a rung resolves
 BLUR = 0.75  # nodes: it damps the ripples between neighbours to a sixteenth
 FINE_STATES = 2e6
 
@@ -71,9 +72,16 @@ def _bins(chances: Floats, bins: int) -> Indices:
 
 
 def _shares(axis: Axis, action: int, noise: float, bins: int, numbers: list[int]) -> Floats:
-    """[state, bin]: 1 for the bin that a state is in."""
-    chances = np.exp(axis.table.log_policies(numbers)[:, action])
-    return np.asarray(np.eye(bins)[_bins(_chosen(chances, axis.table.actions, noise), bins)])
+    """[state, bin]: each state's share in each bin. Polynomials would ring at a sharp edge."""
+    from scipy.special import ndtr  # slow to import
+
+    chances = _chosen(
+        np.exp(axis.table.log_policies(numbers)[:, action]), axis.table.actions, noise
+    )
+    if not axis.dimension:
+        return np.asarray(np.eye(bins)[_bins(chances, bins)])
+    below = ndtr((np.arange(1, bins) / bins - chances[:, None]) / SOFTNESS[axis.dimension])
+    return np.asarray(np.diff(below, prepend=0, append=1))
 
 
 def _normalised(histogram: NDArray[Any]) -> Floats:
