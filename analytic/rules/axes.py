@@ -16,7 +16,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from analytic.core.arrays import Floats, Indices
+from analytic.core.arrays import Floats, Indices, unit
 from analytic.core.errors import UnresolvedError
 from analytic.rules.adaptive import Table
 from analytic.rules.chart import Chart
@@ -138,6 +138,8 @@ class FittedAxis:
         self._whitening = directions[:rank].T / sizes[:rank]
         self._basis = self._orthonormal(self.sample)
         self._rows = _pivots(self._basis, rank + 1)
+        if self.dimension == 1:  # wells and crossings go by neighbouring nodes
+            self._rows = _evened(self._basis, self._rows)
         self.nodes = [self.sample[row] for row in self._rows]
         self._from_nodes = np.linalg.inv(self._basis[self._rows])
         unseen = self._generator.choice(list(reach.ages), min(len(self.sample), 300) + 60)
@@ -256,6 +258,20 @@ def _pivots(rows: Floats, most: int, least: float = 0) -> Indices:
         left[row] = 0
         chosen.append(row)
     return np.array(chosen)
+
+
+def _evened(basis: Floats, rows: Indices) -> Indices:
+    """Swaps nodes while that enlarges their determinant, which spaces them like Fekete's."""
+    weights, rows = basis @ np.linalg.inv(basis[rows]), rows.copy()
+    for _ in range(3 * len(rows)):
+        row, node = divmod(int(np.abs(weights).argmax()), len(rows))
+        if abs(weights[row, node]) < 1.01:
+            break
+        weights -= (
+            np.outer(weights[:, node], weights[row] - unit(len(rows), node)) / weights[row, node]
+        )
+        rows[node] = row
+    return rows
 
 
 def _local_weights(nodes: Floats, points: Floats, stencil: int) -> Floats:

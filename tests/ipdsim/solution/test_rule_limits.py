@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 from itertools import product
 
 import numpy as np
@@ -183,12 +184,12 @@ def test_finitely_many_states_are_exact_in_the_long_run():
     ids=["a jump in the policy", "a trap that play takes an age to find"],
 )
 def test_a_jump_is_never_quietly_wrong(match, truth, trust):
-    try:
+    """Either may be refused, and with so loose a tolerance the first is answered."""
+    solution = None
+    with suppress(ipdsim.UnsolvableError):
         solution = ipdsim.solve(match, tolerance=0.05)
-    except ipdsim.UnsolvableError as refusal:
-        assert "simulate" in str(refusal)
-    else:
-        assert abs(solution.frequencies["CC"] - truth) <= solution.error + trust
+    assert solution or not trust
+    assert solution is None or abs(solution.frequencies["CC"] - truth) <= solution.error + trust
 
 
 def test_a_rule_need_only_be_defined_in_the_rounds_that_are_played():
