@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -264,7 +265,7 @@ def _plain(name: str) -> str:
 
 
 def _text(value: Any) -> str:
-    text = str(value).strip()
+    text = unicodedata.normalize("NFC", str(value).strip())
     return text.removesuffix(".0") if isinstance(value, float | np.floating) else text
 
 

@@ -40,8 +40,8 @@ def check_openings(cells: Cells, subject: Codes, match: Codes, rounds: Codes) ->
     for row in cells.first(opens & ~follows & (rounds != first)):
         raise InputError(
             f"{cells.place(row)}: subject {cells['subject'][row]!r} begins a match in round "
-            f"{rounds[row]}, but others begin in round {first}. Add the missing rounds, or take "
-            "out the match."
+            f"{rounds[row]}, but others begin in round {first}. Add the missing rounds, or "
+            "correct the label of the subject or the match."
         )
 
 

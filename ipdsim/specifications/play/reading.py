@@ -52,6 +52,10 @@ def _play(cells: Cells, names: labels.Labels, given: Game | None) -> Play:
                 f"{cells.place(row)} has nothing in column {cells[role].name!r}. Fill it in, or "
                 "take out the row."
             )
+    spelt: dict[str, str] = {}
+    for label in cells["subject"].labels:
+        if (first := spelt.setdefault(label.casefold(), label)) != label and not notes:
+            notes.append(f"{first!r} and {label!r} differ only in case, and count as two subjects.")
     subject = combined(*map(cells.codes, ("by", "session", "subject")))
     rounds = cells.numbers("round", whole=True).astype(np.intp)
     match = order.find_matches(cells, subject, rounds, notes)

@@ -94,6 +94,11 @@ def test_payoffs_may_differ_by_row(read):
     assert [play.games[table].row[0][0] for table in play.table[:4]] == [3001, 3001, 3002, 3002]
 
 
+def test_labels_that_look_alike(read):
+    assert len(read(PAIRS.replace("Di", "Dé").replace("Dé", "De\u0301", 1)).subjects) == 4
+    assert "'Ann' and 'ann' differ only in case" in read(PAIRS.replace("Ann,Cy", "ann,Cy")).notes[0]
+
+
 def spoilt(row, column, value):
     table = subjects().astype(object)
     table.loc[row, column] = value
