@@ -14,6 +14,7 @@ from ipdsim.fitting.likelihood import Likelihood
 from ipdsim.fitting.ranges import Range
 from ipdsim.fitting.sample import Sample
 from ipdsim.games.game import SEATS
+from ipdsim.specifications.play.play import Codes
 
 EDGE = 1e-12  # keeps the distribution's parameters finite and above 0
 SUMMED = 1000  # choices of a subject, up to which a product is multiplied out
@@ -57,10 +58,10 @@ class Baseline(Likelihood):
             logs -= _log_rising(total, counts.sum(axis=0))
             for mean, count in zip(means.T, counts, strict=True):
                 logs += _log_rising(total * np.maximum(mean[:, None], max(floor, EDGE**2)), count)
-        return np.maximum(logs, math.log(floor) * self.sample.choices)
+        return logs.clip(math.log(floor) * self.sample.choices)
 
 
-def _log_rising(start: Floats, counts: Floats) -> Floats:
+def _log_rising(start: Floats, counts: Codes) -> Floats:
     """log(start (start + 1) ... (start + count - 1)), for start[lane, 1] and count[subject]."""
     if counts.max() <= SUMMED:
         terms = np.log(start + np.arange(counts.max()))

@@ -13,6 +13,7 @@ from ipdsim.games import Game
 from ipdsim.players import Player
 
 BASELINE = "baseline"
+SCORES = "log_likelihood", "bic", "held_out", "held_out_difference", "held_out_stderr"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -118,8 +119,7 @@ class FittedModel(Player):
         raise InputError("a fitted model keeps its estimates. Change its .player instead.")
 
     def to_dict(self) -> dict[str, Any]:
-        scores = "log_likelihood", "bic", "held_out", "held_out_difference", "held_out_stderr"
-        scores += "over_baseline", "over_baseline_stderr"  # type: ignore[assignment]
+        scores = *SCORES, "over_baseline", "over_baseline_stderr"
         return {
             "model": self.model,
             "carry_over": self.carry_over,
@@ -138,7 +138,9 @@ class FittedModel(Player):
 
     def _predictions(self) -> dict[str, Any] | None:
         rounds, made = self.rounds, self.prediction
-        return made and {
+        if made is None:
+            return None
+        return {
             "exact": made.error is None,
             "stderr": made.error,
             "cooperation": {

@@ -141,7 +141,8 @@ class _Profiles:
         slope = (
             self.covariance[axis] / spread**2 if 0 < spread < 1 else np.eye(len(best.place))[axis]
         )
-        inner, outer = (0.0, 0.0), None  # each a distance, and the root of twice the fall there
+        inner = 0.0, 0.0  # a distance, and the root of twice the fall there
+        outer: tuple[float, float] | None = None
         last, level, end = best.place, False, None
         for _ in range(40 * bool(room)):
             step = min(step, room)

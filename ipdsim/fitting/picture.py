@@ -45,10 +45,8 @@ def _by_round(ax: Axes, ranking: Sequence[FittedModel], colours: Colours) -> Non
     ax.scatter(numbers, rounds.observed[:, 0], 3 + area * weights, "black", zorder=3, linewidths=0)
     for model in ranking:
         if model.prediction:
-            style = {"color": colours[model.model], "linestyle": "--" if model.carry_over else "-"}
-            ax.plot(
-                numbers, model.prediction.shares[:, 0], marker="_" * (len(numbers) == 1), **style
-            )  # type: ignore[arg-type]
+            style = "x" if len(numbers) == 1 else "--" if model.carry_over else "-"
+            ax.plot(numbers, model.prediction.shares[:, 0], style, color=colours[model.model])
     action = " or ".join(dict.fromkeys(rounds.sample.play.game.cooperative_names))
     ax.set(xlabel="round of the match (larger dots have more choices)", ylim=(-0.03, 1.03))
     ax.set_ylabel(literal(f"share of {action}"))

@@ -72,7 +72,7 @@ class Coordinates:
         ends = np.array([[item.low, item.high] for item in ranges]).reshape(-1, 2).T
         self.open = abs(ends) > OPEN
         # The least and the greatest values [end, parameter], and their coordinates.
-        self.ends = np.where(self.open, (self.origin + [[-1], [1]] * reach).clip(*ends), ends)
+        self.ends = np.where(self.open, (self.origin + np.outer([-1, 1], reach)).clip(*ends), ends)
         self.bounds = self.of(self.ends)
 
     def near_zero(self, axes: NDArray[np.bool_], units: Floats) -> "Coordinates":
@@ -86,7 +86,8 @@ class Coordinates:
     def of(self, values: Floats) -> Floats:
         scaled = (values - self.origin) / self.unit
         share = (scaled.clip(0, 1) + STRETCH) / (1 + 2 * STRETCH)
-        return np.where(self.short, logit(share), np.arcsinh(scaled))
+        places: Floats = np.where(self.short, logit(share), np.arcsinh(scaled))
+        return places
 
     def values(self, places: Floats) -> Floats:
         scaled = np.where(self.short, expit(places) * (1 + 2 * STRETCH) - STRETCH, np.sinh(places))

@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 from ipdsim.core.errors import unknown
 from ipdsim.core.results import Result, Table, show
 from ipdsim.core.text import write_count
-from ipdsim.fitting.fitted import BASELINE, FittedModel
+from ipdsim.fitting.fitted import BASELINE, SCORES, FittedModel
 from ipdsim.fitting.inference import QUANTILE, Estimate
 from ipdsim.fitting.predictions import MAX_CHOICES
 from ipdsim.specifications.play import Play
@@ -112,8 +112,7 @@ class Fit(Result):
         """A row for each model, with its scores and its estimates."""
         import pandas as pd
 
-        keys = ["treatment"] * (self.by is not None) + ["model", "carry_over", "log_likelihood"]
-        keys += ["bic", "held_out", "held_out_difference", "held_out_stderr"]
+        keys = ["treatment"] * (self.by is not None) + ["model", "carry_over", *SCORES]
         rows = [
             m.parameters | m.shares | {key: getattr(m, key) for key in keys} for m in self.models
         ]
@@ -212,7 +211,7 @@ def spans(count: int) -> list[slice]:
 def _predictions(ranking: Sequence[FittedModel]) -> list[str | Table]:
     rounds, game = ranking[0].rounds, ranking[0].rounds.sample.play.game
     made = [model.prediction for model in ranking]
-    columns = [rounds.observed, *(own and own.shares for own in made)]
+    columns = [rounds.observed, *(own.shares if own else None for own in made)]
     rows = []
     for span in [*spans(len(rounds.choices)), slice(None)]:
         label = "all" if span.stop is None else f"{span.start + 1}-{span.stop}"

@@ -94,7 +94,7 @@ class RuleReplay:
         """[lane, subject], for ``values[lane, parameter]``."""
         lanes = list(zip(map(tuple, values.tolist()), trembles.tolist(), strict=True))
         distinct = list(dict.fromkeys(lanes))  # a mixture often moves only another member
-        found = {}
+        found: dict[Any, Floats] = {}
         for first in range(0, len(distinct), WIDTH):
             batch = distinct[first : first + WIDTH]
             if self.rule.program:

@@ -54,7 +54,7 @@ def climb(
     moving = np.array([place for place in range(len(start)) if place != held], np.intp)
     weights = np.ones(likelihood.sample.subjects) if subjects is None else subjects
     # The first step is as long as the gradient, which this keeps near 1.
-    weights = weights / max(weights @ likelihood.sample.choices / 20, 1)
+    weights = weights / max(float(weights @ likelihood.sample.choices) / 20, 1)
     low, high = coordinates.bounds[:, moving]
     size, each = len(moving), np.arange(len(moving))
     best: list[tuple[float, Floats, Floats]] = []

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -13,10 +14,11 @@ from analytic.solver.pair import Pair
 from ipdsim.core import options
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.players import Learner
+from ipdsim.solution.lottery import by_lot
 from ipdsim.solution.result import Root, Solution
 from ipdsim.solution.slowness import Slowness, locked_states
 from ipdsim.solution.translation import listed_rounds, seated_player, solving, span_of
-from ipdsim.specifications.match import Horizon, Match
+from ipdsim.specifications.match import Horizon, Match, check_match
 
 
 def solve(
@@ -52,6 +54,10 @@ def solve(
             f"method {method} approximates single outcomes in the long run, so it cannot cover "
             f"{horizon}. Use the exact method."
         )
+    check_match(match)
+    alike = partial(solve, **vars(horizon), tolerance=tolerance, progress=progress)
+    if method == "exact" and (mean := by_lot(match, alike)):
+        return mean
     with solving(match, horizon, progress=progress) as pair:
         if method == "closure":
             return _closure(match, tolerance)

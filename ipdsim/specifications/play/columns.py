@@ -61,7 +61,7 @@ class Column:
         return cls(name, np.array([number[text] for text in texts], np.intp)[codes], labels)
 
     def __getitem__(self, row: Any) -> str:
-        return self.labels[self.codes[row]]
+        return self.labels[int(self.codes[row])]
 
     def where(self, test: Callable[[str], Any]) -> NDArray[Any]:
         """The test's result for each cell."""
@@ -106,7 +106,7 @@ class Cells:
         if whole and any(map(str.isdigit, texts)):  # among 1, 2, 3 the mark in 1,000 is no decimal
             texts = [re.sub(r"^([1-9]\d{0,2})[.,](\d{3})$", r"\1\2", text) for text in texts]
 
-        def place(index: int) -> str:
+        def place(index: Any) -> str:
             return f"{self.place(rows[index])}, column {column.name!r},"
 
         values = np.array(read_numbers(texts, place, self.decimal, self.separator))

@@ -63,9 +63,8 @@ class Labels:
         matters = has_two_roles(self.game)
         if "seat" in cells:
             keys = {_key(label) for label in cells["seat"].labels}
-            for names in SEATS:
-                if keys <= set(names):
-                    return cells["seat"].where(lambda text: _key(text) == names[1]) * 1  # noqa: B023
+            if names := next((pair for pair in SEATS if keys <= set(pair)), None):
+                return cells["seat"].where(lambda text: names.index(_key(text)))
             if matters:
                 raise InputError(
                     f"column {cells['seat'].name!r} must hold row and column, or 1 and 2, got "

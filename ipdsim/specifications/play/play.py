@@ -75,7 +75,7 @@ class Play:
 
 def changes(*keys: NDArray[Any]) -> NDArray[np.bool_]:
     """Whether each entry differs from the one before in any key. The first does."""
-    differs = np.arange(len(keys[0])) == 0
+    differs: NDArray[np.bool_] = np.arange(len(keys[0])) == 0
     for key in keys:
         differs[1:] |= key[1:] != key[:-1]
     return differs

@@ -94,8 +94,14 @@ def _play(cells: Cells, names: labels.Labels, given: Game | None) -> Play:
     subjects = labelled("session", "subject")
     return Play(
         games,
-        *(np.cumsum(changes(codes)) - 1 for codes in (subject, match)),
-        *(rounds, seat, action, other, table, cells.lines),
+        subject=np.cumsum(changes(subject)) - 1,
+        match=np.cumsum(changes(match)) - 1,
+        round=rounds,
+        seat=seat,
+        action=action,
+        other=other,
+        table=table,
+        line=cells.lines,
         subjects=subjects,
         clusters=labelled("cluster") if "cluster" in cells else subjects,
         treatments=labelled("by"),
@@ -103,7 +109,7 @@ def _play(cells: Cells, names: labels.Labels, given: Game | None) -> Play:
         has_payoffs=has_payoffs,
         unplayed=int((~played).sum()),
         notes=tuple(notes),
-    )  # type: ignore[misc]
+    )
 
 
 def _others(

@@ -110,6 +110,10 @@ def test_predictions_hold_at_the_data_s_own_lengths(strategies):
     assert played["CC"] + played["CD"] == pytest.approx(np.mean(expected[:3]), abs=4 * 0.5 / 141)
     solved = solve(Match(fitted), rounds=3).frequencies
     assert solved["CC"] + solved["CD"] == pytest.approx(np.mean(expected[:3]))
+    as_one_rule = solve(Match(*Match(fitted).seated), rounds=3).frequencies
+    assert as_one_rule == pytest.approx(solved)
+    endless = solve(Match(fitted, "allc")).frequencies
+    assert endless["CC"] == pytest.approx(share * (1 - slip) + (1 - share) * slip)
 
 
 def test_a_carried_state_is_predicted_as_a_laboratory_would_play(lab):
