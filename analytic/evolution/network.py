@@ -48,7 +48,7 @@ def log_fixation(payoffs: Floats, process: Process, chances: Floats) -> Floats:
         own = payoffs[np.ix_([resident, mutant], [resident, mutant])]
         holds, moves = _chain(own, process, chances)
         restarts = np.repeat([0, last], size), np.tile(singles, 2), np.tile(arising, 2)
-        again = Moves(*map(np.concatenate, zip(moves, restarts, strict=True)))
+        again = Moves._make(map(np.concatenate, zip(moves, restarts, strict=True)))
         shares = sparse_log_stationary(again, _with_ends(holds[:, :, 1].sum(axis=1)))
         logs[resident, mutant] = shares[last] - np.logaddexp(shares[0], shares[last])
     return logs
@@ -56,7 +56,7 @@ def log_fixation(payoffs: Floats, process: Process, chances: Floats) -> Floats:
 
 def _with_ends(mutants: Indices) -> Indices:
     """Levels for the chain that restarts. Its ends meet, so the count is folded in half."""
-    return np.minimum(mutants, mutants.max() + 1 - mutants)[:, None]
+    return np.asarray(np.minimum(mutants, mutants.max() + 1 - mutants)[:, None])
 
 
 def _chain(payoffs: Floats, process: Process, chances: Floats) -> tuple[Indices, Moves]:
@@ -74,7 +74,7 @@ def _chain(payoffs: Floats, process: Process, chances: Floats) -> tuple[Indices,
     else:
         chosen = np.full((*states.shape, 1), -np.log(size))
         models = log(chances) + process.log_copying(earned[:, None, :] - earned[:, :, None])
-    copied = np.logaddexp.reduce(models[..., None] + log(holds * 1.0)[:, None], axis=2)
+    copied = np.logaddexp.reduce(models[..., None] + log(holds.astype(float))[:, None], axis=2)
     logs = chosen + process.log_adopting(copied, kinds)
     sources, node, new = np.nonzero((holds == 0) & (logs > -np.inf))
     targets = sources + (new - states[sources, node]) * digits[node]

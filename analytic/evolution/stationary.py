@@ -14,7 +14,7 @@ from analytic.evolution.fixation import log_abundance, log_fixation
 from analytic.evolution.process import Process
 
 MAX_STATES = 200_000
-MAX_LINE = 10**7 + 1  # states of two kinds, which lie on a line and need no elimination
+MAX_LINE = 10**6 + 1  # states of two kinds, which lie on a line and need no elimination
 MAX_MOVES = 15_000_000  # about 1 GB while they are listed and sorted
 MOST_GROUPED = 10  # kinds whose pairs and triples are tried as cuts
 

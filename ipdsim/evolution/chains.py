@@ -67,16 +67,26 @@ class Chains:
 
 def run_chains(kinds: Kinds, population: EvolvingPopulation, steps: int | None, run: Run) -> Chains:
     """``run`` has the seed."""
-    found = _run(kinds, population, steps, run)
+    engine = "mesa" if run.engine == "mesa" else "compiled"
+    starts, count = population.starts, len(kinds.names)
+    replicates = run.replicates or starts * max(2, math.ceil(FEWEST_CHAINS / starts))
+    check_recorded(replicates * count * (3 if population.process.mutation else 2 * count), "kinds")
+    threads = 1 if engine == "mesa" else run.threads
+    run = replace(run, replicates=replicates, engine=engine, threads=threads)
+    trials = steps or _default_steps(population, engine)
+    found = _run(kinds, population, trials, run)
     if steps is None and UNSETTLED in found.averages.notes:
-        found = _run(kinds, population, LONGER * found.steps, run)
+        found = _run(kinds, population, LONGER * trials, run)
+    found = _with_trials(found, population, trials, run)
     if not kinds.sampled:
         return found
     drawn = (
         replace(population, payoffs=tables[PAYOFF], cooperation=tables[COOPERATION])
         for tables in kinds.drawn(RERUNS)
     )
-    reruns = [_run(kinds, other, found.steps, run) for other in drawn]
+    reruns = [
+        _with_trials(_run(kinds, other, found.steps, run), other, trials, run) for other in drawn
+    ]
     averages = _widened(found.averages, [rerun.averages for rerun in reruns], len(kinds.names) + 1)
     others = [rerun.fixation for rerun in reruns if rerun.fixation]
     fixation = found.fixation and _widened(found.fixation, others, len(found.fixation.values))
@@ -93,25 +103,25 @@ def _widened(found: Averages, reruns: Sequence[Averages], shares: int) -> Averag
     return replace(found, stderr=np.full(len(spread), np.nan), interval=interval, notes=notes)
 
 
-def _run(kinds: Kinds, population: EvolvingPopulation, steps: int | None, run: Run) -> Chains:
+def _run(kinds: Kinds, population: EvolvingPopulation, steps: int, run: Run) -> Chains:
     assert run.seed is not None
-    seed, starts, size = run.seed, population.starts, population.process.size
-    engine = "mesa" if run.engine == "mesa" else "compiled"
-    begin, count = _engine(population, engine), len(kinds.names)
-    steps = steps or _default_steps(population, engine)
-    replicates = run.replicates or starts * max(2, math.ceil(FEWEST_CHAINS / starts))
-    rare = not population.process.mutation
-    check_recorded(replicates * count * (2 * count if rare else 3), "fewer kinds")
-    run = replace(run, replicates=replicates, threads=1 if engine == "mesa" else run.threads)
+    seed, size, count = run.seed, population.process.size, len(kinds.names)
+    begin = _engine(population, run.engine)
     sums, path = play(lambda number: begin(population, seed, number, False), steps, run)
     counts = np.rint(sums.totals[:, 2, :count] - sums.totals[:, 1, :count]).astype(np.int64)
     scale = np.append(np.full(count, size), [1, 1])
     sums = replace(sums, totals=kinds.with_traits(sums.totals / scale))
-    averages = long_run_averages(sums, starts, kinds.possible)
+    averages = long_run_averages(sums, population.starts, kinds.possible)
     path = Path(path.times, kinds.with_traits(path.values / scale))
-    found = Chains(seed, replicates, steps, sums.marks[1], engine, averages, counts, path)
-    if not rare:
+    return Chains(seed, len(counts), steps, sums.marks[1], run.engine, averages, counts, path)
+
+
+def _with_trials(found: Chains, population: EvolvingPopulation, steps: int, run: Run) -> Chains:
+    """Under rare mutations, as many chains again that try every pair of kinds in turn."""
+    if population.process.mutation:
         return found
+    seed, replicates, count = found.seed, found.replicates, len(population.payoffs)
+    begin, size = _engine(population, run.engine), population.process.size
     invasions = np.zeros((replicates, 2, count, count), np.int64)
     trials = max(steps, count * (count - 1))  # so that every chain tries every pair
 
@@ -198,6 +208,6 @@ def _fixation(invasions: NDArray[np.int64], size: int) -> Averages:
         # Trials are independent, so no chain can stray further than chance takes it: no probes.
         usual = np.array([[own[:, 1].sum() / own.sum()]])
         found = Averages.of(Sample(own[:, 1:], own.sum(axis=1), possible, usual))
-        figures[:, resident, mutant] = np.vstack([found.values, found.stderr, found.ends])[:, 0]
+        figures[:, resident, mutant] = np.append(np.array([found.values, found.stderr]), found.ends)
     flat = figures.reshape(4, -1)
     return Averages(flat[0], None, flat[1], flat[2:])

@@ -103,7 +103,9 @@ def evolve(
         if not (isinstance(game, str) and game == options.DEFAULT_GAME):
             raise InputError("a payoff matrix is given in place of the players, so leave out game.")
         players, game = (), players
-    players = [players] if isinstance(players, str) and mutants is not None else players or ()
+    if not isinstance(players, Mapping):
+        several = np.iterable(players) and not isinstance(players, str)
+        players = list(players) if several else [] if players is None else [players]
     game = Game(game) if isinstance(game, list | tuple | np.ndarray) else parse_game(game)
     setting = Setting.of(game, keywords, has_players=bool(players))
     run = Run.of(keywords)
@@ -117,9 +119,7 @@ def evolve(
     kinds = replace(_kinds(setting, players, run), traits=traits)
     if setting.size == math.inf:
         return Evolution(setting, kinds.names, kinds, limit=infinite_limit(kinds))
-    population = EvolvingPopulation(
-        kinds.payoffs, kinds.tables[COOPERATION], setting.finite, setting.network
-    )
+    population = _population(setting, kinds)
     _check_fitness(setting.finite, kinds.payoffs, kinds.errors[0], kinds.names)
     if not setting.simulated:
         exact = solve_evolution(kinds, setting.finite, None)
@@ -142,7 +142,7 @@ def _kinds(setting: Setting, players: Any, run: Run) -> Kinds:
     """Whatever can be refused without the payoffs is refused before they are worked out."""
     if not players:
         return tables.of_actions(setting.game)
-    if isinstance(players, Sequence | Mapping) and len(players) == 1:
+    if len(players) == 1:
         raise InputError("evolve needs two or more players, or none for the game's own actions.")
     names, kinds = entrants(players)
     if setting.size == math.inf:
@@ -154,6 +154,14 @@ def _kinds(setting: Setting, players: Any, run: Run) -> Kinds:
     engine = "auto" if setting.simulated else run.engine
     matches = replace(run, replicates=setting.match_replicates, engine=engine)
     return tables.of_players(names, schedule, setting.payoff_method, setting.tolerance, matches)
+
+
+def _population(setting: Setting, kinds: Kinds) -> EvolvingPopulation:
+    """A complete network is well mixed, except that there no offspring replaces its parent."""
+    process, network = setting.finite, setting.network
+    if isinstance(network, Complete) and not (process.birth_death and process.mutation):
+        network = None
+    return EvolvingPopulation(kinds.payoffs, kinds.tables[COOPERATION], process, network)
 
 
 def _open_ended(setting: Setting, mutants: Mutants, players: Any, run: Run) -> Evolution:
@@ -173,7 +181,7 @@ def _check_fitness(
     process: Process, payoffs: Floats, errors: Floats | float, names: Sequence[str]
 ) -> None:
     if process.birth_death and (1 + process.selection * (payoffs + errors)).min() < 0:
-        own, other = np.unravel_index(payoffs.argmin(), payoffs.shape)
+        own, other = divmod(int(payoffs.argmin()), len(payoffs))
         least = float(payoffs.min())
         digit = 10.0 ** (math.floor(math.log10(-1 / least)) - 2)
         raise InputError(
@@ -186,9 +194,7 @@ def _check_fitness(
 def _beside(kinds: Kinds, population: EvolvingPopulation) -> Exact | None:
     """The exact answer that a simulation is held against, if there is one."""
     process, network, links = population.process, population.network, None
-    if network and not (
-        isinstance(network, Complete) and not (process.birth_death and process.mutation)
-    ):
+    if network:
         if network.is_random or not on_network.is_small(len(kinds.names), process):
             return None
         links = population.neighbours(0, 0)

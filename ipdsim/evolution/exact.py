@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import expit, logit
 
 from analytic.core.arrays import Floats
-from analytic.core.errors import LOOSEST
 from analytic.evolution import network as on_network
 from analytic.evolution import stationary
 from analytic.evolution.fixation import log_fixation
@@ -21,6 +20,7 @@ from ipdsim.specifications.evolution import Neighbours
 EPSILON = float(np.finfo(float).eps)
 SOLVER_ERROR = 1e-12  # relative, as nothing is subtracted: a few thousand roundings
 GOOD_BOUND = 1e-5  # of an abundance. A looser bound is replaced by solving with other payoffs
+USELESS_ERROR = 0.01  # of an abundance, which then has under two digits
 # The work of one solve is counted in states. These take a few seconds, and about a minute.
 QUICK_WORK, LONG_WORK = 200_000, 3_000_000
 # Of 39, 199 and 999 draws, the 1st, 5th and 25th from each end leave out 2.5%.
@@ -80,12 +80,15 @@ def solve_evolution(kinds: Kinds, process: Process, links: Neighbours | None) ->
     # each state. A fixation chance is such a ratio too.
     per_fixation = shift * (process.size - 1 if chances is None else 2**process.size)
     rare = chances is None and not process.mutation
-    reach = min(2 * (count - 1) * per_fixation if rare else 2 * states * shift, 700) + SOLVER_ERROR
+    reach = 2 * (count - 1) * per_fixation if rare else 2 * states * shift
+    if found.log_shares is not None:  # long sums of large logarithms round
+        reach += EPSILON * np.sqrt(states) * -found.log_shares.min()
+    reach = min(reach, 700) + SOLVER_ERROR
     bound = _bound(kinds, values, reach)
     if bound[:count].max() > GOOD_BOUND and count * work <= LONG_WORK:
         tried = _through_shifts(kinds, values, errors, averages, count**2 * work <= QUICK_WORK)
         bound = np.minimum(bound, tried + _bound(kinds, values, SOLVER_ERROR))
-    if (worst := bound[:count].max()) > LOOSEST:
+    if (worst := bound[:count].max()) > USELESS_ERROR:
         raise UnsolvableError(
             f"selection is so strong that the payoffs' errors, of up to {errors.max():.0e}, could "
             f"move an abundance by {worst:.1g}. Lower selection, size or tolerance."

@@ -11,6 +11,8 @@ from analytic.core.errors import LOOSEST
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.core.uncertainty import NORMAL_QUANTILE, estimate
 from ipdsim.games import Game
+from ipdsim.players import Custom
+from ipdsim.players.axelrod import Axelrod
 from ipdsim.repeated.schedule import BATCH_REPLICATES, Payoffs, Schedule, solved
 from ipdsim.repeated.slow_starts import slow_start_notes
 from ipdsim.simulation.simulating import plan_match, simulate_all
@@ -105,7 +107,7 @@ def of_players(
     if method == "simulate":
         return _simulated(names, schedule, run)
     try:
-        found = _solved(schedule, run.progress, tolerance)
+        found = (_solved if _are_built_in(schedule) else solved)(schedule, run.progress, tolerance)
     except UnsolvableError as refusal:
         if schedule.horizon.is_long_run or method == "exact" or tolerance:
             remedy = "Give rounds or a continuation" if schedule.horizon.is_long_run else ""
@@ -131,6 +133,14 @@ def of_players(
     each = errors / spread if (spread := np.ptp(game.payoffs)) else np.full(errors.shape, LOOSEST)
     notes = slow_start_notes(schedule, found.values, names)
     return Kinds(names, tables, np.array([errors, game.shape[1] * each]), notes=notes)
+
+
+def _are_built_in(schedule: Schedule) -> bool:
+    """A user's own class may read a global that has changed since, so its answers are not kept."""
+    return all(
+        type(player).__module__.startswith("ipdsim.") and not isinstance(player, Custom | Axelrod)
+        for player in schedule.players
+    )
 
 
 @lru_cache(maxsize=4)  # a study of size, selection or mutation solves its matches once

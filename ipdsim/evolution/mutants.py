@@ -20,7 +20,7 @@ MEMORY_ONE = "memory-one"
 CHANCES = "cc", "cd", "dc", "dd"
 # How each of these names draws the chances that are not given.
 FAMILIES = {MEMORY_ONE: "0..1", f"arcsine-{MEMORY_ONE}": "0..1", f"pure-{MEMORY_ONE}": "0|1"}
-DEFAULT_KINDS = 36  # on the default grid: 666 matches to solve
+DEFAULT_KINDS = 25  # on the default grid: 325 matches to solve
 MOST_VALUES = 20  # of one range, on the default grid
 
 

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib import rcParams
@@ -41,7 +41,7 @@ def plot_evolution(result: "Evolution", kind: str | None, ax: Axes | None) -> Fi
         chosen = [kind]
     if ax is not None:
         PICTURES[chosen[0]][0](ax, result)
-        return cast(Figure, ax.figure.figure)
+        return ax.figure.figure
     with panels(str(result.setting), len(chosen)) as (figure, axes):
         for name, panel in zip(chosen, axes, strict=True):
             PICTURES[name][0](panel, result)
@@ -93,7 +93,7 @@ def _invasion(ax: Axes, result: "Evolution") -> None:
     places = np.column_stack([np.cos(angles), np.sin(angles)])
     shares = result.abundance[shown]
     diameters = 7 + 21 * np.sqrt(shares)  # points
-    ax.scatter(*places.T, s=diameters**2, color=COLOURS[:count], zorder=3)
+    ax.scatter(places[:, 0], places[:, 1], s=diameters**2, color=COLOURS[:count], zorder=3)
     for kind, (x, y), diameter, share in zip(shown, places, diameters, shares, strict=True):
         side = 1 if y > 0.01 else -1
         percent = f"{share:.1%}" if share >= 0.0005 else "under 0.1%"

@@ -164,7 +164,7 @@ class Evolution(Result):
         """
         import pandas as pd
 
-        if self.exact is None or (self.setting.network and self.setting.mutation):
+        if self.exact is None or (self.setting.mutation and self.exact.long_run.counts is None):
             raise InputError(
                 "only the exact answer for a well-mixed population has a distribution."
             )

@@ -57,7 +57,7 @@ class Setting:
                 f"evolve needs a symmetric game, as its players have no seats, got {game}. "
                 "Give both players the same payoffs and the same cooperative action."
             )
-        given = {}
+        given: dict[str, Any] = {}
         for option in (*OF_MATCHES, *OF_CHAINS, *OF_PROCESS):
             value = keywords.get(option.name)
             given[option.name] = option.default if value is None else option(value)
@@ -68,9 +68,7 @@ class Setting:
                     raise InputError(f"{option.name} {write_value(given[option.name])} {reason}.")
 
         network = None if keywords["network"] is None else parse_network(keywords["network"])
-        mutants = (
-            None if keywords["mutants"] in (None, False) else Mutants.read(keywords["mutants"])
-        )
+        mutants = None if keywords["mutants"] is None else Mutants.read(keywords["mutants"])
         continuous = bool(mutants and mutants.is_continuous(given["grid"]))
         if mutants:
             refuse((own.MUTATION,), "does not go with mutants, which come one at a time. Drop one")

@@ -7,7 +7,7 @@ tree of sums picks the parent: its leaves are the kinds or, on a network, the pl
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,8 @@ from ipdsim.kernels.compiler import exact, inlined, kernel
 from ipdsim.specifications.evolution import EvolvingPopulation, Neighbours
 
 CALL_WORK = 4_000_000  # neighbours or kinds looked at in one call: some hundredths of a second
+
+_signed = cast(Callable[[Any], int], np.int64)  # numba's int leaves an unsigned number unsigned
 
 # Entries of ``clock``. MUTANT is -1 between two rare mutants.
 STEPS, UPDATES, TALLIED, RESIDENT, MUTANT = range(5)
@@ -68,11 +70,11 @@ def _neighbour(world: World, player: int, linked: bool) -> int:
         drawn = _below(world, len(world.kinds) - 1)
         return drawn + (drawn >= player)
     left, running = uniform(world.generator, 0, 1), 0.0
-    link = np.int64(world.offsets[player])
-    for passed in range(link, np.int64(world.offsets[player + 1]) - 1):
+    link = _signed(world.offsets[player])
+    for passed in range(link, _signed(world.offsets[player + 1]) - 1):
         running += world.chances[passed]
         link += running <= left
-    return int(world.nodes[link])
+    return _signed(world.nodes[link])
 
 
 @inlined
@@ -124,7 +126,7 @@ def _set_fitness(world: World, player: int, linked: bool) -> None:
         return
     _set_leaf(world, player, 1.0, _mean(world, world.payoffs, player, True))
     for link in range(world.offsets[player], world.offsets[player + 1]):
-        other = np.int64(world.nodes[link])
+        other = _signed(world.nodes[link])
         _set_leaf(world, other, 1.0, _mean(world, world.payoffs, other, True))
 
 
@@ -173,7 +175,7 @@ def _update(world: World, linked: bool, birth_death: bool) -> None:
     if birth_death:
         parent = _parent(world)
         player = _neighbour(world, parent, True) if linked else _below(world, len(kinds))
-        new = np.int64(kinds[parent]) if linked else parent
+        new = _signed(kinds[parent]) if linked else parent
         if _mutates(world):
             new = _other_kind(world, new)
     else:
@@ -182,7 +184,7 @@ def _update(world: World, linked: bool, birth_death: bool) -> None:
             new = _other_kind(world, kinds[player])
         else:
             other = _neighbour(world, player, linked)
-            new = np.int64(kinds[other])
+            new = _signed(kinds[other])
             if new == kinds[player]:
                 return
             own = _mean(world, world.payoffs, player, linked)
@@ -219,7 +221,7 @@ def _add_mutant(world: World, linked: bool, birth_death: bool) -> None:
             world.kinds[player] = resident
         _recount(world, linked, birth_death)
     else:
-        resident = np.int64(world.kinds[0])
+        resident = _signed(world.kinds[0])
         mutant = _other_kind(world, resident)
     player = _below(world, len(world.kinds))
     if birth_death and linked:

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import matplotlib.pyplot as plt
 import seaborn as sns
+from matplotlib import rcParamsDefault
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -51,7 +52,7 @@ def panels(
     style = sns.axes_style("whitegrid") | sns.plotting_context("notebook", font_scale=0.85)
     style |= {"axes.prop_cycle": cycler(color=PALETTE), "grid.color": "0.92"}
     # The user's own fonts, sizes and lines win. Colours stay, as marks are drawn for white.
-    own = (key for key in list(style) if plt.rcParams[key] != plt.rcParamsDefault[key])
+    own = (key for key in list(style) if plt.rcParams[key] != rcParamsDefault[key])
     style |= {key: plt.rcParams[key] for key in own if "color" not in key}
     if not _FOR_FILE.get():
         # Loads the backend. Jupyter's changes settings as it loads, which the block would undo.

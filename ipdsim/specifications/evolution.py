@@ -73,7 +73,7 @@ class EvolvingPopulation:
 
     @cached_property
     def _fixed_neighbours(self) -> Neighbours | None:
-        return self.network and Neighbours.of(self.network, np.random.default_rng(0))
+        return Neighbours.of(self.network, np.random.default_rng(0)) if self.network else None
 
     def check_patience(self, updates: int, mutants: int) -> None:
         """Refuse once rare mutants have taken far longer to fix or die out than drift would.
