@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 
 from analytic.core.arrays import Floats, Indices, log
 from analytic.evolution.elimination import Moves, sparse_log_stationary
-from analytic.evolution.process import Process
+from analytic.evolution.process import LEAST_FITNESS, Process
 from analytic.evolution.stationary import LongRun
 
 MAX_STATES = 4096  # about a second
@@ -51,7 +51,8 @@ def log_fixation(payoffs: Floats, process: Process, chances: Floats) -> Floats:
         again = Moves._make(map(np.concatenate, zip(moves, restarts, strict=True)))
         shares = sparse_log_stationary(again, _with_ends(holds[:, :, 1].sum(axis=1)))
         logs[resident, mutant] = shares[last] - np.logaddexp(shares[0], shares[last])
-    return logs
+    barren = process.birth_death & (process.fitness(payoffs.T) == LEAST_FITNESS)
+    return np.where(barren & (logs < np.log(LEAST_FITNESS) / 2), -np.inf, logs)
 
 
 def _with_ends(mutants: Indices) -> Indices:

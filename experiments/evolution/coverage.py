@@ -11,8 +11,9 @@ import numpy as np
 
 import ipdsim
 from experiments.benchmarks.timing import print_table
+from ipdsim.evolution.averages import Averages
 
-RUNS = 150
+RUNS = 100
 PLAYERS = ["allc", "alld", "tft", "pavlov", "grim", "gtft:forgiveness=0.3", "random"]
 
 
@@ -36,6 +37,16 @@ def simulated_payoffs(rng):
     return found.averages, ipdsim.evolve(players, **keywords).averages
 
 
+def mutants(rng, selection):
+    """In the long run the opening is forgotten, so its range leaves the 16 pure strategies."""
+    keywords = {"game": f"donation:b={rng.uniform(1.5, 4)},c=1", "noise": 0.01, "size": 20}
+    keywords["selection"] = np.exp(rng.uniform(*np.log(selection)))
+    sampling = {"steps": 10_000, "seed": rng.integers(2**32), "threads": 1}
+    found = ipdsim.evolve(mutants="pure-memory-one:opening=0..1", **keywords, **sampling).averages
+    exact = ipdsim.evolve(mutants="pure-memory-one", **keywords).averages
+    return Averages(found.values[:-1], None, found.stderr[:-1], found.interval[:, :-1]), exact
+
+
 CASES = {
     "mutation 0.02, selection 0.1 to 1": lambda rng: chains(rng, (0.1, 1), 0.02, 30_000, size=12),
     "mutation 0.02, selection 1 to 30": lambda rng: chains(rng, (1, 30), 0.02, 30_000, size=12),
@@ -44,6 +55,8 @@ CASES = {
     "birth-death on a ring of 6": lambda rng: chains(
         rng, (1, 100), 0.01, 10_000, network="ring:6", process="birth-death"
     ),
+    "random mutants, selection 0.1 to 1": lambda rng: mutants(rng, (0.1, 1)),
+    "random mutants, selection 1 to 30": lambda rng: mutants(rng, (1, 30)),
     "simulated payoffs": simulated_payoffs,
 }
 

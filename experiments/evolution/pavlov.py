@@ -11,23 +11,26 @@ import numpy as np
 
 import ipdsim
 from experiments.benchmarks.timing import print_table
+from ipdsim.core.uncertainty import Sample, estimate
 from ipdsim.plots.style import PALETTE, panels, save
 
 GAMES = "R=3,S=0,T=5,P=1", "donation:b=3,c=1"
-MUTANTS = [10**power for power in range(1, 7)]
+MUTANTS = [10**power for power in range(1, 6)]
 NOISES = 0, 0.001, 0.01, 0.05, 0.1, 0.2
 KINDS = {"CDDC (pavlov)": "o-", "CDDD (grim)": "s--", "DDDD (alld)": "^-.", "CDCD (tft)": "v:"}
 
 
 def rise(game):
     keywords = {"game": game, "noise": 0.01, "mutants": "arcsine-memory-one", "seed": 1}
-    return [ipdsim.evolve(["random"], steps=steps, replicates=64, **keywords) for steps in MUTANTS]
+    return [ipdsim.evolve(["random"], steps=steps, replicates=256, **keywords) for steps in MUTANTS]
 
 
-def with_interval(result, place):
-    return "{:.2f} ({:.2f} to {:.2f})".format(
-        result.averages.values[place], *result.averages.interval[:, place]
-    )
+def share_of(result, kind):
+    """Its share in runs of this length, with a 95% interval that allows for any further run."""
+    chains, possible = result.chains, np.array([[0.0], [1.0]])
+    totals = chains.counts[:, [result.players.index(kind)]].astype(float)
+    found = estimate(Sample(totals, np.full(len(totals), chains.steps), possible, possible))
+    return found.mean[0], *found.interval[0]
 
 
 def draw(runs):
@@ -35,10 +38,7 @@ def draw(runs):
     with panels(title, len(runs)) as (figure, axes):
         for ax, (game, results) in zip(axes, runs.items(), strict=True):
             for (kind, look), colour in zip(KINDS.items(), PALETTE, strict=False):
-                rows = [result.to_frame().loc[kind] for result in results]
-                shares, low, high = np.transpose(
-                    [row[["abundance", "low", "high"]] for row in rows]
-                )
+                shares, low, high = np.transpose([share_of(result, kind) for result in results])
                 ax.plot(MUTANTS, shares, look, color=colour, label=f"nearest to {kind}")
                 ax.fill_between(MUTANTS, low, high, color=colour, alpha=0.2, linewidth=0)
             ax.set(title=game, xscale="log", xlabel="counted mutants", ylim=(0, 1))
@@ -51,10 +51,9 @@ def main(picture=None):
     runs = {game: rise(game) for game in GAMES}
     rows = []
     for game, results in runs.items():
-        last = results[-1]
-        places = [*map(last.players.index, KINDS), len(last.players)]
-        rows.append([game, *(with_interval(last, place) for place in places)])
-    print_table(["game", *KINDS, "cooperation"], rows)
+        shares = ("{:.2f} ({:.2f} to {:.2f})".format(*share_of(results[-1], one)) for one in KINDS)
+        rows.append([game, *shares])
+    print_table(["game", *KINDS], rows)
     rows = []
     for game in GAMES:
         exact = (ipdsim.evolve(mutants="pure-memory-one", game=game, noise=one) for one in NOISES)

@@ -62,16 +62,11 @@ class Averages:
 class Sums:
     """``totals[chain, point, quantity]`` are summed over the first ``marks[point]`` steps.
 
-    The marks are a quarter of the warm-up, its end, and the end of the counted steps.
+    The marks are a point early in the warm-up, its end, and the end of the counted steps.
     """
 
     marks: tuple[int, int, int]
     totals: Floats
-
-    @classmethod
-    def marks_for(cls, steps: int) -> tuple[int, int, int]:
-        warm_up = -(-steps // 3)
-        return warm_up // 4, warm_up, warm_up + steps
 
     def means(self, point: int) -> Floats:
         """[chain, quantity] between this mark and the one before."""

@@ -107,13 +107,15 @@ def _run(kinds: Kinds, population: EvolvingPopulation, steps: int, run: Run) -> 
     assert run.seed is not None
     seed, size, count = run.seed, population.process.size, len(kinds.names)
     begin = _engine(population, run.engine)
-    sums, path = play(lambda number: begin(population, seed, number, False), steps, run)
+    warm_up = -(-steps // 3)
+    marks = warm_up // 4, warm_up, warm_up + steps
+    sums, path = play(lambda number: begin(population, seed, number, False), marks, run)
     counts = np.rint(sums.totals[:, 2, :count] - sums.totals[:, 1, :count]).astype(np.int64)
     scale = np.append(np.full(count, size), [1, 1])
     sums = replace(sums, totals=kinds.with_traits(sums.totals / scale))
     averages = long_run_averages(sums, population.starts, kinds.possible)
     path = Path(path.times, kinds.with_traits(path.values / scale))
-    return Chains(seed, len(counts), steps, sums.marks[1], run.engine, averages, counts, path)
+    return Chains(seed, len(counts), steps, warm_up, run.engine, averages, counts, path)
 
 
 def _with_trials(found: Chains, population: EvolvingPopulation, steps: int, run: Run) -> Chains:
@@ -135,10 +137,11 @@ def _with_trials(found: Chains, population: EvolvingPopulation, steps: int, run:
     return replace(found, fixation=_fixation(invasions, size), invasions=invasions.sum(axis=0))
 
 
-def play(begin: Callable[[int], RunningChain], steps: int, run: Run) -> tuple[Sums, Path]:
+def play(
+    begin: Callable[[int], RunningChain], marks: tuple[int, int, int], run: Run
+) -> tuple[Sums, Path]:
     """The sums of ``run.replicates`` chains, and the path of the first."""
     assert run.replicates
-    marks = Sums.marks_for(steps)
     points = np.unique(np.linspace(0, marks[-1], POINTS + 1).astype(np.int64)).tolist()
     totals: dict[int, dict[int, Floats]] = {}
 

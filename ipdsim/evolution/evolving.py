@@ -25,7 +25,7 @@ from ipdsim.evolution.setting import Setting
 from ipdsim.games import Game, GameLike, parse_game
 from ipdsim.players import PlayerLike, parse_player
 from ipdsim.repeated.schedule import Schedule
-from ipdsim.repeated.tournament import entrants_of as entrants
+from ipdsim.repeated.tournament import entrants_of
 from ipdsim.specifications.evolution import EvolvingPopulation
 from ipdsim.specifications.networks.named import Complete
 from ipdsim.specifications.run import Run
@@ -144,7 +144,7 @@ def _kinds(setting: Setting, players: Any, run: Run) -> Kinds:
         return tables.of_actions(setting.game)
     if len(players) == 1:
         raise InputError("evolve needs two or more players, or none for the game's own actions.")
-    names, kinds = entrants(players)
+    names, kinds = entrants_of(players)
     if setting.size == math.inf:
         replicator.check_kinds(len(kinds))
     elif not setting.simulated:

@@ -119,13 +119,13 @@ def of_players(
         note = f"The payoffs are simulated, as one match cannot be solved: {reason}."
         kinds = _simulated(names, schedule, run)
         return replace(kinds, notes=(note, *kinds.notes))
-    if schedule.horizon.is_long_run:
-        for (row, column), states in found.lock_in.items():
-            raise UnsolvableError(
-                f"{names[row]} against {names[column]} locks in: its play is first "
-                f"{states[0].name}, lasting {states[0].dwell}, so long-run payoffs would mislead. "
-                "Give the length of a match, as rounds or a continuation."
-            )
+    if schedule.horizon.is_long_run and found.lock_in:
+        row, column = pair = next(iter(found.lock_in))
+        stays = (f", first {one.name} lasting {one.dwell}" for one in found.lock_in[pair])
+        raise UnsolvableError(
+            f"{names[row]} against {names[column]} locks in{next(stays, '')}, so long-run payoffs "
+            "would mislead. Give the length of a match, as rounds or a continuation."
+        )
     assert found.cooperation is not None
     tables = np.array([found.values[0], found.cooperation[0].clip(0, 1)])
     # A payoff's error is at least that of each frequency times the spread of the game's payoffs.

@@ -11,7 +11,7 @@ from analytic.core.arrays import Floats
 from analytic.evolution.process import Process
 from ipdsim.core.errors import InputError
 from ipdsim.core.streams import generator_state, stream_words
-from ipdsim.evolution.averages import REMEMBERING_LEVEL, Averages, Sums
+from ipdsim.evolution.averages import REMEMBERING_LEVEL, UNSETTLED, Averages, Sums
 from ipdsim.evolution.chains import Chains, Path, play
 from ipdsim.evolution.mutants import CHANCES, Mutants, Values, corner_name
 from ipdsim.games import Game
@@ -25,13 +25,12 @@ CORNERS = list(product((0, 1), repeat=4))
 NAMES = tuple(map(corner_name, CORNERS))
 
 DEFAULT_CHAINS = 32
-DEFAULT_MUTANTS = 2_000_000  # of one chain. All of them then take some ten seconds of one core
+DEFAULT_MUTANTS = 2_000_000  # of one chain. All of them then take some 15 seconds of one core
 CALL_TERMS = 20_000_000  # of fixation sums in one call, at the very most
 
-DRIFTING = (
-    "The averages were still changing after the warm-up. They describe runs of this length from "
-    "this start, and longer runs may differ. Give more steps."
-)
+# A probe has not met the chains if it is off by this many of their standard deviations, and by this
+# share of the possible range besides, which one long-lived resident can add to a rare kind.
+APART_DEVIATIONS, APART_SHARE = 4, 0.1
 
 
 class MutantChain:
@@ -54,27 +53,57 @@ class MutantChain:
 def run_open_ended(
     mutants: Mutants, schedule: Schedule, process: Process, steps: int | None, run: Run
 ) -> Chains:
-    """Chains begin with each of the schedule's players in turn."""
+    """Chains begin with each of the schedule's players in turn, and probes at the extremes."""
     assert run.seed is not None
     seed, replicates = run.seed, run.replicates or DEFAULT_CHAINS
     steps = steps or DEFAULT_MUTANTS
     world = _world(mutants, schedule, process)
-    starts = np.array([_chances(player, schedule.game) for player in schedule.players])
-
-    def begin(number: int) -> MutantChain:
-        return MutantChain(world, seed, number, starts[number % len(starts)])
-
-    sums, path = play(begin, steps, replace(run, replicates=replicates))
+    given = [_chances(player, schedule.game) for player in schedule.players]
+    starts = [given[number % len(given)] for number in range(replicates)]
+    starts += _extremes(world, replicates * steps)
+    # The first long-lived resident can take long to arrive, so the warm-up is a long one.
+    warm_up = -(-steps // 2)
+    sums, path = play(
+        lambda number: MutantChain(world, seed, number, np.array(starts[number])),
+        (warm_up // 2, warm_up, warm_up + steps),
+        replace(run, replicates=len(starts)),
+    )
     kept = [*range(len(NAMES) + 2), *(len(NAMES) + 2 + KEYS.index(key) for key in mutants.traits)]
     possible = np.outer([0.0, 1.0], np.ones(len(kept)))
     possible[:, len(NAMES) + 1] = min(world.stage), max(world.stage)
     sums = replace(sums, totals=sums.totals[..., kept])
-    averages = Averages.of(sums.sample(possible))
-    if _drifts(sums):
-        averages = replace(averages, notes=(*averages.notes, DRIFTING))
-    counts = np.rint(sums.means(2)[:, : len(NAMES)] * steps).astype(np.int64)
+    counts = np.rint(sums.means(2)[:replicates, : len(NAMES)] * steps).astype(np.int64)
+    averages = _averages(sums, replicates, possible)
     path = Path(path.times, path.values[:, kept])
-    return Chains(seed, replicates, steps, sums.marks[1], "compiled", averages, counts, path)
+    return Chains(seed, replicates, steps, warm_up, "compiled", averages, counts, path)
+
+
+def _extremes(world: compiled.World, draws: int) -> list[list[float]]:
+    """The probes' first residents: as near to each corner as this many draws are likely to get."""
+    inward = min(draws ** (-1 / max(int((world.choices[:4] < 1).sum()), 1)), 0.5)
+    ends = []
+    for choices, values in zip(world.choices, world.values, strict=True):
+        share = {compiled.UNIFORM: inward, compiled.ARCSINE: np.sin(inward * np.pi / 2) ** 2}
+        margin = share.get(choices, 0) * np.ptp(values)
+        ends.append(sorted({values.min() + margin, values.max() - margin}))
+    # Each opens as it would after mutual cooperation.
+    return [[*one, ends[4][-1 if one[0] > 0.5 else 0]] for one in product(*ends[:4])]
+
+
+def _averages(sums: Sums, replicates: int, possible: Floats) -> Averages:
+    """The chains after the first ``replicates`` are probes, and no part of the mean."""
+    found = Averages.of(sums.sample(possible, slice(replicates)))
+    means = sums.means(2)
+    own, probes = means[:replicates], means[replicates:]
+    allowed = APART_DEVIATIONS * own.std(axis=0) + APART_SHARE * (possible[1] - possible[0])
+    apart = (abs(probes - found.values) > allowed).any()
+    if not (apart or _drifts(replace(sums, totals=sums.totals[:replicates]))):
+        return found
+    reached = np.vstack([found.ends, probes.clip(*possible)])
+    interval = np.array([reached.min(axis=0), reached.max(axis=0)])
+    return replace(
+        found, stderr=np.full(len(allowed), np.nan), interval=interval, notes=(UNSETTLED,)
+    )
 
 
 def _drifts(sums: Sums) -> bool:

@@ -9,7 +9,7 @@ from analytic.core.errors import UnsolvableError
 from analytic.evolution import elimination, network
 from analytic.evolution.fixation import log_fixation
 from analytic.evolution.process import Process
-from analytic.evolution.stationary import long_run
+from analytic.evolution.stationary import _moves, _tails, long_run
 from analytic.markov.gth import stationary
 
 PAYOFFS = np.random.default_rng(1).uniform(0, 3, (5, 5))
@@ -101,6 +101,8 @@ def test_a_mutant_without_fitness_never_fixes():
     found = long_run(np.array([[2.0, -1], [3, 0]]), Process(10, 1, 0, True))
     assert found.log_fixation[1, 0] == -np.inf
     assert np.exp(found.log_abundance).tolist() == [0, 1]
+    linked = network.log_fixation(np.array([[2.0, -1], [3, 0]]), Process(5, 1, 0, True), CHANCES)
+    assert linked[1, 0] == -np.inf
 
 
 @pytest.mark.parametrize(("kinds", "size"), [(3, 30), (4, 12), (5, 8)])
@@ -109,7 +111,6 @@ def test_crossings_far_below_the_least_float_decide_the_answer(kinds, size):
     payoffs = PAYOFFS[:kinds, :kinds] + 8 * np.eye(kinds)
     rare = long_run(payoffs, Process(size, 1500 / size))
     assert np.sort(rare.log_fixation, axis=1)[:, -2].max() < -750
-    # A mutation that is this rare is still the likeliest way across, so the limit is not yet near.
     process = Process(size, 1500 / size, 1e-300)
     found = long_run(payoffs, process)
     assert found.log_shares.min() < -750
@@ -117,8 +118,7 @@ def test_crossings_far_below_the_least_float_decide_the_answer(kinds, size):
 
 
 def _dense(payoffs, process, counts):
-    from analytic.evolution.stationary import _moves, _tails
-
+    """The elimination of one state at a time, in logarithms."""
     moves = _moves(payoffs, process, counts, _tails(process.size, len(payoffs)))
     logs = np.full((len(counts),) * 2, -np.inf)
     logs[moves.sources, moves.targets] = moves.logs

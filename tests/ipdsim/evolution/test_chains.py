@@ -8,7 +8,7 @@ from analytic.evolution.process import Process
 from ipdsim import Match, evolve, parse_game, solve
 from ipdsim.agents.evolution import EvolutionModel
 from ipdsim.core.errors import UnsolvableError
-from ipdsim.evolution import open_ended
+from ipdsim.evolution import chains, open_ended
 from ipdsim.evolution.mutants import Mutants
 from ipdsim.kernels.evolution import CompiledChain
 from ipdsim.players import parse_player
@@ -31,12 +31,12 @@ DONATION = {"game": "donation:b=3,c=1", "noise": 0.01}
 def test_the_engines_make_the_same_moves(birth_death, mutation, trials, network):
     process = Process(6, 2.0, mutation, birth_death)
     population, steps = EvolvingPopulation(PAYOFFS, COOPERATION, process, network), 200
-    chains = [engine(population, 5, 3, trials) for engine in (EvolutionModel, CompiledChain)]
-    for chain in chains:
+    both = [engine(population, 5, 3, trials) for engine in (EvolutionModel, CompiledChain)]
+    for chain in both:
         for last in (7, steps if mutation else 40):
             while chain.advance(last) < last:
                 pass
-    mesa, compiled = chains
+    mesa, compiled = both
     assert mesa.totals[:3].tolist() == compiled.totals[:3].tolist()
     assert mesa.totals[3:] == pytest.approx(compiled.totals[3:], rel=1e-12)
     assert mesa.invasions.tolist() == compiled.invasions.tolist()
@@ -70,8 +70,6 @@ def test_chains_agree_with_the_exact_answer(process, mutation, where):
 
 
 def test_a_wrong_simulation_is_said_to_disagree(monkeypatch):
-    from ipdsim.evolution import chains
-
     def faulty(population, *rest):
         return CompiledChain(EvolvingPopulation(PAYOFFS.T, COOPERATION, population.process), *rest)
 
@@ -140,6 +138,16 @@ def test_uniform_mutants_are_averaged_over_time():
     stderr = result.to_dict()["cooperation_stderr"]
     assert result.cooperation == pytest.approx(0.396, abs=3 * np.hypot(stderr, 0.003))
     assert list(result.means) == ["cc", "cd", "dc", "dd"]
+
+
+def test_mutants_that_have_not_met_the_longest_lived_resident_allow_for_it():
+    """The opening is forgotten, so these are the 16 pure strategies, with a known answer."""
+    keywords = {**DONATION, "selection": 3, "size": 50}
+    result = evolve(mutants="pure-memory-one:opening=0..1", **keywords, steps=50, seed=1)
+    truth = evolve(mutants="pure-memory-one", **keywords).cooperation
+    low, high = result.to_dict()["cooperation_interval"]
+    assert result.cooperation + 0.2 < truth
+    assert low <= truth <= high
 
 
 def test_simulated_payoffs_carry_their_errors_through():
