@@ -134,7 +134,10 @@ def _invasion(ax: Axes, result: "Evolution") -> None:
             x, y = start + 0.37 * step + bend / 2 * np.array([step[1], -step[0]])
             box = {"facecolor": ax.get_facecolor(), "edgecolor": "none", "pad": 1}
             ax.text(x, y, f"{ratio:.3g}", ha="center", va="center", fontsize="small", bbox=box)
-    ax.set(xlim=(-1.6, 1.6), ylim=(-1.5, 1.5), xticks=[], yticks=[], frame_on=False)
+    middle = (places[:, 1].min() + places[:, 1].max()) / 2
+    ax.set(
+        xlim=(-1.6, 1.6), ylim=(middle - 1.5, middle + 1.5), xticks=[], yticks=[], frame_on=False
+    )
     ax.set_title(f"Invasions{_among(result, shown)}")
     meaning = "Numbers: fixation chance x size" if count <= MOST_LABELLED else "Wider: more likely"
     ax.set_xlabel(f"Arrows lead to a favoured mutant (dotted: neutral)\n{meaning}", size="small")
