@@ -155,7 +155,7 @@ class _Profiles:
                 ratio = self.likelihood.sample.variance(best.logs - point.logs)[0, 0] / (2 * fall)
                 limit = self._limit(ratio)
                 if outer and outer[1] < limit:
-                    inner, outer, step = outer, None, outer[0] * 2
+                    step, inner, outer = 2 * outer[0], outer, None
                     continue
             moved = abs(point.values[axis] - self.values[axis]) / coordinates.unit[axis]
             level |= fall < SAME and (
