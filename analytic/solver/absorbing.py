@@ -113,7 +113,7 @@ class RuleLockIn:
         # soon left looks a little different from each: by what leaves it while play settles.
         memory = next(self.ladder.rungs())[1].memory
         vague = math.exp(min(math.log(memory) - states.log_dwell_times.min(), 0))
-        return replace(states, errors=states.errors + vague)
+        return replace(states, errors=np.maximum(states.errors, vague))
 
     @cached_property
     def _method(self) -> LockIn | Absorbing:
