@@ -8,7 +8,9 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from ipdsim.kernels.compiler import inlined
+from ipdsim.kernels.compiler import inlined, spliced
+
+Word = np.uint64
 
 LOG2_E = 1 / math.log(2)
 GENERATOR_ROWS = 4
@@ -22,17 +24,37 @@ _C1, _C2, _C3, _C4, _C5 = PADE
 _LARGEST_EXPONENT = 900.0
 
 
+@spliced
+def stepped(a: Word, b: Word, c: Word, counter: Word) -> tuple[Word, Word, Word, Word, Word]:
+    """The word that the SFC64 generator gives in this state, and then its next state."""
+    word, turned = a + b + counter, (c << Word(24)) | (c >> Word(40))
+    return word, b ^ (b >> Word(11)), c + (c << Word(3)), turned + word, counter + Word(1)
+
+
+@inlined
+def next_word(words: NDArray[np.int64], lane: int, width: int) -> Word:
+    """Step the generator in the first four rows."""
+    a, b = Word(words[lane]), Word(words[width + lane])
+    c, counter = Word(words[2 * width + lane]), Word(words[3 * width + lane])
+    word, a, b, c, counter = stepped(a, b, c, counter)
+    words[lane], words[width + lane] = a, b
+    words[2 * width + lane], words[3 * width + lane] = c, counter
+    return word
+
+
 @inlined
 def uniform(words: NDArray[np.int64], lane: int, width: int) -> float:
-    """Step the SFC64 generator in the first four rows, and return what NumPy's ``random`` does."""
-    a, b = np.uint64(words[lane]), np.uint64(words[width + lane])
-    c, counter = np.uint64(words[2 * width + lane]), np.uint64(words[3 * width + lane])
-    word = a + b + counter
-    words[lane] = b ^ (b >> np.uint64(11))
-    words[width + lane] = c + (c << np.uint64(3))
-    words[2 * width + lane] = ((c << np.uint64(24)) | (c >> np.uint64(40))) + word
-    words[3 * width + lane] = counter + np.uint64(1)
-    return float(np.int64(word >> np.uint64(11))) * 2.0**-53
+    """What NumPy's ``random`` draws next from the generator in the first four rows."""
+    return float(np.int64(next_word(words, lane, width) >> Word(11))) * 2.0**-53
+
+
+@inlined
+def as_uniform(word: Word) -> float:
+    """The same number from the word, for loops over lanes.
+
+    Without AVX-512, signed integers become floats one by one, but unsigned ones a vector at a time.
+    """
+    return float(word & ~Word(2**11 - 1)) * 2.0**-64
 
 
 @inlined

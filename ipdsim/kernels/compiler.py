@@ -31,6 +31,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
+def spliced(function: Function) -> Function:
+    """As ``inlined``, but before any optimising, which would make one vector of its results."""
+    return cast(Function, register_jitable(inline="always", **_OPTIONS)(function))
+
+
 def exact(function: Function, inline: bool = False) -> Function:
     """Make a helper that rounds every operation as Python does, with no fused multiply-add."""
     options = _OPTIONS | {"fastmath": False, "forceinline": inline}

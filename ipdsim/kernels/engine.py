@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ipdsim.core.errors import UnsolvableError
 from ipdsim.core.progress import Advance
@@ -18,6 +18,7 @@ from ipdsim.kernels.lanes import (
     FIRST_SEAT,
     IMPOSED,
     NOISE,
+    WIDTH,
     Reals,
     Seat,
     Sitting,
@@ -25,7 +26,6 @@ from ipdsim.kernels.lanes import (
 from ipdsim.kernels.threads import Pacer, run_on_threads
 from ipdsim.specifications.jobs import FREE, SCRAMBLED, SCRAMBLING_NOISE, Job, Record
 
-WIDTH = 64  # enough lanes to hide the latency of a round, few enough for the first-level cache
 VECTOR = 8  # lanes in the widest SIMD register
 ALIGNMENT = 64  # bytes; a vector that straddles two cache lines costs twice
 MAX_STORE = 2_000_000  # numbers per lane and seat: 1 GB for a block
@@ -195,10 +195,16 @@ def _whole_vectors(lanes: int) -> int:
     return -(-lanes // VECTOR) * VECTOR
 
 
+def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
+    """An array that starts on a cache line."""
+    itemsize = np.dtype(dtype).itemsize
+    buffer = np.zeros(size + ALIGNMENT // itemsize, dtype)
+    skip = -buffer.ctypes.data % ALIGNMENT // itemsize
+    return buffer[skip : skip + size]
+
+
 def aligned(table: NDArray[np.generic]) -> NDArray[Any]:
     """A contiguous copy that starts on a cache line."""
-    buffer = np.empty(table.size + ALIGNMENT // table.itemsize, table.dtype)
-    skip = -buffer.ctypes.data % ALIGNMENT // table.itemsize
-    copy = buffer[skip : skip + table.size].reshape(table.shape)
+    copy = aligned_zeros(table.size, table.dtype).reshape(table.shape)
     copy[...] = table
     return copy

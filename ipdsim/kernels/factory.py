@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 
-from ipdsim.kernels.arithmetic import uniform
+from ipdsim.kernels.arithmetic import as_uniform, next_word
 from ipdsim.kernels.compiler import inlined, inlined_for_any_number, kernel
 from ipdsim.kernels.lanes import (
     ACTION,
@@ -18,10 +18,15 @@ from ipdsim.kernels.lanes import (
     Seat,
     Sitting,
     Words,
+    actions_of,
+    assume_lane,
 )
 from ipdsim.players import Player
 
 Kernel = Callable[[Words, Reals, Reals, Reals, int, int, int, bool], None]
+
+# The counts of a few outcomes grow as the digits of one word, in a row that order 1 leaves unused.
+PACKED, PACKED_BITS = SEQUENCE, 63
 
 
 def family_of(player: Player, sitting: Sitting) -> Family:
@@ -57,17 +62,34 @@ def impose(words: Words, reals: Reals, seat: Seat, lane: int) -> None:
 
 
 @inlined
-def tally(words: Words, seat: Seat, lane: int, outcome: int, order: int) -> None:
-    """Count the sequence of ``order`` outcomes that ends with this one."""
+def tally(words: Words, seat: Seat, lane: int, order: int) -> None:
+    """Count the sequence of ``order`` outcomes that ends with the latest."""
     width, outcomes = seat.width, seat.actions * seat.other_actions
+    own, other = actions_of(words, seat, lane)
+    outcome = own * seat.other_actions + other
     if order > 1:
         outcome += words[SEQUENCE * width + lane] * outcomes % outcomes**order
         words[SEQUENCE * width + lane] = outcome
-    if order == 1 and outcomes <= FEW:
-        for candidate in range(outcomes):
-            words[(COUNTS + candidate) * width + lane] += candidate == outcome
-    else:
-        words[(COUNTS + outcome) * width + lane] += 1
+    words[(COUNTS + outcome) * width + lane] += 1
+
+
+@inlined
+def pack(words: Words, seat: Seat, lane: int, own: int, other: int) -> None:
+    """Count one of a few outcomes."""
+    digit = PACKED_BITS // (seat.actions * seat.other_actions)
+    words[PACKED * seat.width + lane] += 1 << digit * other << digit * seat.other_actions * own
+
+
+@inlined
+def unpack(words: Words, seat: Seat, lanes: int) -> None:
+    """Move the packed counts to their own rows."""
+    width, outcomes = seat.width, seat.actions * seat.other_actions
+    digit = PACKED_BITS // outcomes
+    for lane in range(lanes):
+        assume_lane(lane)
+        packed, words[PACKED * width + lane] = words[PACKED * width + lane], 0
+        for outcome in range(outcomes):
+            words[(COUNTS + outcome) * width + lane] += packed >> digit * outcome & (1 << digit) - 1
 
 
 @cache
@@ -75,7 +97,9 @@ def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat, order
     """A function that plays rounds ``first`` to ``last`` of a block, and can be called again."""
     row_choose, row_update, row_update_store = families[0].steps
     column_choose, column_update, column_update_store = families[1].steps
-    width = row.width
+    width, outcomes = row.width, row.actions * column.actions
+    packs = order == 1 and outcomes <= FEW
+    span = 2 ** max(PACKED_BITS // outcomes - 1, 0)  # rounds that cannot overflow a digit
 
     def play(
         words: Words,
@@ -91,23 +115,32 @@ def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat, order
         for played in range(first, last):
             # Two short loops let the processor overlap more lanes than one long one does.
             for lane in range(lanes):
+                assume_lane(lane)
                 row_choose(reals, row, lane)
                 column_choose(reals, column, lane)
             if imposing:  # a loop of its own, which costs the replicates nothing
                 for lane in range(lanes):
+                    assume_lane(lane)
                     impose(words, reals, row, lane)
                     impose(words, reals, column, lane)
             for lane in range(lanes):
-                row_draw, column_draw = uniform(words, lane, width), uniform(words, lane, width)
+                assume_lane(lane)
+                row_draw = as_uniform(next_word(words, lane, width))
+                column_draw = as_uniform(next_word(words, lane, width))
                 row_action = carry_out(reals, row, lane, row_draw)
                 column_action = carry_out(reals, column, lane, column_draw)
                 row_update(reals, row, lane, row_action, column_action)
                 column_update(reals, column, lane, column_action, row_action)
                 words[ACTION * width + lane] = row_action
                 words[(ACTION + 1) * width + lane] = column_action
-                outcome = row_action * column.actions + column_action
-                tally(words, row, lane, outcome, order)
+                if packs:
+                    pack(words, row, lane, row_action, column_action)
+            if not packs:  # this goes lane by lane, and would keep the loop above from vectorising
+                for lane in range(lanes):
+                    tally(words, row, lane, order)
             row_update_store(words, reals, row_store, row, lanes, played)
             column_update_store(words, reals, column_store, column, lanes, played)
+            if packs and (played % span == 0 or played == last - 1):
+                unpack(words, row, lanes)
 
     return kernel(play, ([family.name for family in families], row, column, order))

@@ -14,6 +14,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from ipdsim.games import Game
@@ -23,6 +25,8 @@ from ipdsim.kernels.constants import Constants
 
 Reals = NDArray[np.float64]
 Words = NDArray[np.int64]
+
+WIDTH = 64  # enough lanes to hide the latency of a round, few enough for the first-level cache
 
 ACTION = GENERATOR_ROWS  # rows of ``words``
 SEQUENCE = ACTION + 2
@@ -72,6 +76,20 @@ class Sitting:
     @property
     def other_actions(self) -> int:
         return 1 if self.among_neighbours else self.game.shape[1 - self.seat]
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def assume_lane(typing_context: Any, lane: Any) -> Any:
+    """Tell the compiler that a lane's number is small and not negative.
+
+    It does not always see so, and then tests every index for wrap-around instead of vectorising.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.assume(builder.icmp_unsigned("<", arguments[0], arguments[0].type(WIDTH)))
+        return context.get_dummy_value()
+
+    return types.none(types.int64), emit
 
 
 @inlined

@@ -11,11 +11,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ipdsim.kernels.arithmetic import uniform
+from ipdsim.kernels.arithmetic import Word, as_uniform, stepped, uniform
 from ipdsim.kernels.compiler import inlined, kernel
-from ipdsim.kernels.engine import WIDTH
 from ipdsim.kernels.factory import carry_out
-from ipdsim.kernels.lanes import ACTION, Family, Reals, Seat, Words, actions_of
+from ipdsim.kernels.lanes import (
+    ACTION,
+    FEW,
+    WIDTH,
+    Family,
+    Reals,
+    Seat,
+    Words,
+    actions_of,
+    assume_lane,
+)
 
 Numbers = NDArray[np.uint32]  # unsigned indices need no wrap-around test
 Crew = tuple[Family, Seat]
@@ -32,9 +41,9 @@ class World(NamedTuple):
     agents: Numbers  # by slot: block after block, lane after lane
     reals: Reals
     store: Reals
-    words: Words  # of whichever block is learning
+    words: Words  # of whichever block is acting or learning
     generator: Words
-    draws: Reals
+    draws: NDArray[Word]  # by agent
     seats: Numbers  # empty unless the pairing is random
     offsets: Numbers  # where an agent's neighbours begin; empty if they are all the others
     neighbours: Numbers
@@ -42,11 +51,12 @@ class World(NamedTuple):
     kinds: Numbers
     payoffs: Reals
     actions: NDArray[np.uint8]
-    totals: Words  # agents by latest action
+    totals: Words  # agents by latest action, if all are neighbours
     held: NDArray[np.uint8]  # the actions of a prelude; empty in free play
-    met: Words | Reals  # one agent's neighbours, or their weights, by latest action
-    plays: Words
-    meetings: Words | Reals
+    met: Reals  # [action, lane]: neighbours, or their weights, by latest action; then all of them
+    moves: Words  # [block, action, lane], until the kernel returns and adds them to ``plays``
+    plays: Words  # [kind, action]
+    meetings: Reals  # [block, own action, neighbour's, lane]
 
 
 Phase = Callable[[World, int], None]
@@ -63,79 +73,155 @@ def _shuffle(world: World) -> None:
 
 
 @inlined
-def _count_neighbours(world: World, agent: int, actions: int) -> int:
-    """Fill ``met``, and return the number of neighbours."""
-    if not len(world.offsets):
-        for action in range(actions):
-            world.met[action] = world.totals[action] - (action == world.actions[agent])
-        return len(world.actions) - 1
-    first, last = world.offsets[agent], world.offsets[agent + 1]
-    degree = rest = int(last - first)
-    for action in range(1, actions):
-        count = 0
-        for link in range(first, last):
-            count += world.actions[world.neighbours[link]] == action
-        world.met[action] = count
-        rest -= count
-    world.met[0] = rest
-    return degree
+def _draw(world: World) -> None:
+    """A word for each agent. The generator stays in registers meanwhile."""
+    state = world.generator
+    a, b, c, counter = Word(state[0]), Word(state[1]), Word(state[2]), Word(state[3])
+    for agent in range(len(world.draws)):
+        world.draws[agent], a, b, c, counter = stepped(a, b, c, counter)
+    state[0], state[1], state[2], state[3] = a, b, c, counter
 
 
 @inlined
-def _weigh_neighbours(world: World, agent: int, actions: int) -> float:
-    """Fill ``met``, and return the weight of all neighbours."""
-    degree = 0.0
-    for action in range(actions):
-        weight = 0.0
-        for link in range(world.offsets[agent], world.offsets[agent + 1]):
-            weight += world.weights[link] * (world.actions[world.neighbours[link]] == action)
-        world.met[action] = weight
-        degree += weight
-    return degree
-
-
-@inlined
-def _hold(world: World, played: int) -> None:
+def _show(world: World, played: int) -> None:
+    """Settle the actions that neighbours see."""
     for agent in range(len(world.held)):
         world.actions[agent] = world.held[agent]
+    if not len(world.offsets):
+        for action in range(len(world.totals)):
+            world.totals[action] = 0
+        for agent in range(len(world.actions)):
+            world.totals[world.actions[agent]] += 1
 
 
 @inlined
-def _meet(world: World, means: Reals, seat: Seat, lane: int, agent: int, degree: float) -> None:
-    """Leave what an agent learns from in its lane: both actions, or its own and the means."""
-    actions, own, other = seat.actions, world.actions[agent], 0
-    for action in range(actions):
-        world.meetings[np.uint64((agent * actions + own) * actions + action)] += world.met[action]
-        if seat.other_actions > 1:
-            other = action if world.met[action] else other
-            continue
-        total = 0.0
-        for reply in range(actions):
-            total += world.met[reply] * world.payoffs[action * actions + reply]
-        means[action * WIDTH + lane] = total / degree
-    world.words[ACTION * WIDTH + lane] = own
-    world.words[(ACTION + 1) * WIDTH + lane] = other
+def _count_neighbours(world: World, agents: Numbers, seat: Seat) -> None:
+    """Fill ``met``."""
+    met, actions, everyone = world.met, seat.actions, seat.actions * WIDTH
+    if not len(world.offsets):
+        for lane in range(len(agents)):
+            own = world.actions[agents[lane]]
+            for action in range(actions):
+                met[action * WIDTH + lane] = world.totals[action] - (action == own)
+            met[everyone + lane] = len(world.actions) - 1
+        return
+    for lane in range(len(agents)):
+        first, last = world.offsets[agents[lane]], world.offsets[agents[lane] + 1]
+        met[everyone + lane] = rest = float(np.int64(last) - np.int64(first))
+        for action in range(1, actions):
+            count, link = 0, Word(first)
+            while link + Word(4) <= last:  # by hand, as the compiler prepares for long lists
+                for step in range(4):
+                    count += _shows(world, link + Word(step), action, seat)
+                link += Word(4)
+            for _ in range(3):
+                if link == last:
+                    break
+                count += _shows(world, link, action, seat)
+                link += Word(1)
+            met[action * WIDTH + lane] = count
+            rest -= count
+        met[lane] = rest
+
+
+@inlined
+def _shows(world: World, link: Word, action: int, seat: Seat) -> int:
+    """1 if the neighbour along this link took the action, which is not the first. Otherwise 0."""
+    shown = np.int64(world.actions[world.neighbours[link]])
+    return int(shown if seat.actions == 2 else np.int64(shown == action))
+
+
+@inlined
+def _weigh_neighbours(world: World, agents: Numbers, seat: Seat) -> None:
+    """Fill ``met``."""
+    for lane in range(len(agents)):
+        agent, degree = agents[lane], 0.0
+        for action in range(seat.actions):
+            weight = 0.0
+            for link in range(world.offsets[agent], world.offsets[agent + 1]):
+                weight += world.weights[link] * (world.actions[world.neighbours[link]] == action)
+            world.met[action * WIDTH + lane] = weight
+            degree += weight
+        world.met[seat.actions * WIDTH + lane] = degree
+
+
+@inlined
+def _note_meetings(world: World, meetings: Reals, seat: Seat, lanes: int) -> None:
+    actions, met = seat.actions, world.met
+    for lane in range(lanes):
+        assume_lane(lane)
+        own = world.words[ACTION * WIDTH + lane]
+        for other in range(actions):
+            weight = met[other * WIDTH + lane]
+            if actions * actions > FEW:
+                meetings[Word((own * actions + other) * WIDTH + lane)] += weight
+                continue
+            for action in range(actions):
+                meetings[(action * actions + other) * WIDTH + lane] += weight * (action == own)
+
+
+@inlined
+def _meet(world: World, means: Reals, seat: Seat, lanes: int) -> None:
+    """Leave what agents learn from in their lanes: the other's action, or the means."""
+    actions, met = seat.actions, world.met
+    for lane in range(lanes):
+        assume_lane(lane)
+        other = 0
+        for action in range(1, seat.other_actions):
+            other = action if met[action * WIDTH + lane] else other
+        world.words[(ACTION + 1) * WIDTH + lane] = other
+    for action in range(actions if seat.other_actions == 1 else 0):
+        for lane in range(lanes):
+            assume_lane(lane)
+            total = 0.0
+            for reply in range(actions):
+                total += met[reply * WIDTH + lane] * world.payoffs[action * actions + reply]
+            means[action * WIDTH + lane] = total / met[actions * WIDTH + lane]
+
+
+@inlined
+def _add_moves(world: World) -> None:
+    actions = len(world.totals)
+    for block in range(len(world.blocks) - 1):
+        agents = world.agents[world.blocks[block, SLOT] : world.blocks[block + 1, SLOT]]
+        for action in range(actions):
+            moves = world.moves[(block * actions + action) * WIDTH :]
+            for lane in range(len(agents)):
+                world.plays[Word(world.kinds[agents[lane]] * actions + action)] += moves[lane]
+                moves[lane] = 0
 
 
 def _phases(number: int, family: Family, seat: Seat, weighted: bool) -> tuple[Phase, Phase]:
-    """How the agents of one crew act, and how they then learn."""
+    """How the agents of one crew act, and how they then learn.
+
+    What goes agent by agent has loops of its own, so that the others vectorise.
+    """
     choose, update, update_store = family.steps
-    payoffs = (seat.rows + family.payoffs) * WIDTH
+    payoffs, actions = (seat.rows + family.payoffs) * WIDTH, seat.actions
     survey = _weigh_neighbours if weighted else _count_neighbours
 
     @inlined
     def act(world: World, played: int) -> None:
+        words = world.words
         for block in range(world.crews[number], world.crews[number + 1]):
             here, after = world.blocks[block], world.blocks[block + 1]
             agents, reals = world.agents[here[SLOT] : after[SLOT]], world.reals[here[REALS] :]
-            for lane in range(min(len(agents), WIDTH)):
+            lanes, moves = min(len(agents), WIDTH), world.moves[block * actions * WIDTH :]
+            for lane in range(lanes):
+                assume_lane(lane)
+                words[lane] = world.draws[agents[lane]]
+            for lane in range(lanes):
+                assume_lane(lane)
                 choose(reals, seat, lane)
-            for lane in range(len(agents)):
-                agent = agents[lane]
-                action = carry_out(reals, seat, lane, world.draws[agent])
-                world.actions[agent] = action
-                world.totals[np.uint64(action)] += 1
-                world.plays[np.uint64(world.kinds[agent] * seat.actions + action)] += 1
+            for lane in range(lanes):
+                assume_lane(lane)
+                own = carry_out(reals, seat, lane, as_uniform(Word(words[lane])))
+                words[ACTION * WIDTH + lane] = own
+                for action in range(actions):
+                    moves[action * WIDTH + lane] += action == own
+            for lane in range(lanes):
+                assume_lane(lane)
+                world.actions[agents[lane]] = words[ACTION * WIDTH + lane]
 
     @inlined
     def learn(world: World, played: int) -> None:
@@ -144,9 +230,13 @@ def _phases(number: int, family: Family, seat: Seat, weighted: bool) -> tuple[Ph
             agents, reals = world.agents[here[SLOT] : after[SLOT]], world.reals[here[REALS] :]
             lanes, store = min(len(agents), WIDTH), world.store[here[STORE] : after[STORE]]
             for lane in range(lanes):
-                degree = survey(world, agents[lane], seat.actions)
-                _meet(world, reals[payoffs:], seat, lane, agents[lane], degree)
+                assume_lane(lane)
+                world.words[ACTION * WIDTH + lane] = world.actions[agents[lane]]
+            survey(world, agents, seat)
+            _note_meetings(world, world.meetings[block * actions * actions * WIDTH :], seat, lanes)
+            _meet(world, reals[payoffs:], seat, lanes)
             for lane in range(lanes):
+                assume_lane(lane)
                 own, other = actions_of(world.words, seat, lane)
                 update(reals, seat, lane, own, other)
             update_store(world.words, reals, store, seat, lanes, played)
@@ -168,15 +258,13 @@ def population_kernel(crews: tuple[Crew, ...], weighted: bool) -> Callable[[Worl
     """A function that plays rounds ``first`` to ``last``, and can be called again."""
     phases = (_phases(number, *crew, weighted) for number, crew in enumerate(crews))
     acting, learning = zip(*phases, strict=True)
-    play_round = reduce(_in_turn, (*acting, _hold, *learning))
+    play_round = reduce(_in_turn, (*acting, _show, *learning))
 
     def play(world: World, first: int, last: int) -> None:
         for played in range(first, last):
             _shuffle(world)
-            for agent in range(len(world.draws)):
-                world.draws[agent] = uniform(world.generator, 0, 1)
-            for action in range(len(world.totals)):
-                world.totals[action] = 0
+            _draw(world)
             play_round(world, played)
+        _add_moves(world)
 
     return kernel(play, ([(family.name, seat) for family, seat in crews], weighted))

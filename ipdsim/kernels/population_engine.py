@@ -11,12 +11,13 @@ from scipy.sparse import coo_array
 from ipdsim.core.errors import UnsolvableError
 from ipdsim.core.streams import generator_state
 from ipdsim.kernels.arithmetic import GENERATOR_ROWS
-from ipdsim.kernels.engine import WIDTH
+from ipdsim.kernels.engine import aligned_zeros
 from ipdsim.kernels.factory import family_of
 from ipdsim.kernels.lanes import (
     FAULT,
     FIRST_SEAT,
     SEQUENCE,
+    WIDTH,
     Reals,
     Seat,
     Sitting,
@@ -91,7 +92,8 @@ class Template:
 
     def _bytes(self) -> int:
         population, network = self.population, self.population.network
-        numbers = network.agents * (len(population.game.row) ** 2 + 4)
+        actions = len(population.game.row)
+        numbers = network.agents * (actions * actions + actions + 4)
         for kinds in (kinds for layouts in self.layouts for kinds in layouts):
             lanes = _whole_blocks(sum(population.sizes[kind] for kind in kinds))
             numbers += lanes * sum(map(len, self.columns[kinds[0]]))
@@ -138,10 +140,15 @@ class CompiledRun:
         )
         if isinstance(network, RandomPairing):
             world = world._replace(seats=np.arange(network.agents, dtype=np.uint32))
-        actions = len(world.met)
         self._world, self.actions = world, world.actions
-        self.plays = world.plays.reshape(-1, actions)
-        self.meetings = world.meetings.reshape(-1, actions, actions)
+        self.plays = world.plays.reshape(-1, len(world.totals))
+
+    @property
+    def meetings(self) -> Reals:
+        """[agent, own action, neighbour's]"""
+        world, actions = self._world, len(self._world.totals)
+        blocks, lanes = _seats(world, np.arange(len(self.kinds)))
+        return world.meetings.reshape(-1, actions, actions, WIDTH)[blocks, :, :, lanes]
 
     def play(self, first: int, last: int) -> None:
         self._template.kernel(self._world, first, last)
@@ -198,19 +205,22 @@ class CompiledRun:
         self._check()
 
     def forget_meetings(self) -> None:
-        self.meetings[:], self._forgot = 0, self._played
+        self._world.meetings[:], self._forgot = 0, self._played
 
 
 def _world(template: Template, kinds: NDArray[np.int32], adjacency: Adjacency) -> World:
     """Agents of these kinds before their first round, with fixed links and a blank generator."""
     population, (offsets, neighbours, weights) = template.population, adjacency
     agents, actions = len(kinds), len(population.game.row)
-    tally: type = np.int64 if population.network.weights is None else np.float64
+    crews, blocks, *memory = template.blocks(kinds.view(np.uint32))
+    lanes = (len(blocks) - 1) * WIDTH
     return World(
-        *template.blocks(kinds.view(np.uint32)),
-        words=np.zeros(SEQUENCE * WIDTH, np.int64),
+        crews,
+        blocks,
+        *memory,
+        words=aligned_zeros(SEQUENCE * WIDTH, np.int64),
         generator=np.zeros(GENERATOR_ROWS, np.int64),
-        draws=np.zeros(agents),
+        draws=np.zeros(agents, np.uint64),
         seats=np.zeros(0, np.uint32),
         offsets=offsets,
         neighbours=neighbours,
@@ -220,9 +230,10 @@ def _world(template: Template, kinds: NDArray[np.int32], adjacency: Adjacency) -
         actions=np.zeros(agents, np.uint8),
         totals=np.zeros(actions, np.int64),
         held=np.zeros(0, np.uint8),
-        met=np.zeros(actions, tally),
+        met=aligned_zeros((actions + 1) * WIDTH, np.float64),
+        moves=aligned_zeros(lanes * actions, np.int64),
         plays=np.zeros(len(population.players) * actions, np.int64),
-        meetings=np.zeros(agents * actions * actions, tally),
+        meetings=aligned_zeros(lanes * actions * actions, np.float64),
     )
 
 
@@ -234,12 +245,18 @@ def _copy_lanes(source: World, agents: Places, target: World, places: Places) ->
 
 def _lanes(world: World, agents: Places, column: int) -> Places:
     """Where these agents' rows are in ``reals`` or in ``store``, agent after agent."""
-    slots = np.argsort(world.agents, kind="stable")[agents]
-    blocks = np.searchsorted(world.blocks[:, SLOT], slots, side="right") - 1
+    blocks, lanes = _seats(world, agents)
     rows = np.diff(world.blocks[:, column])[blocks] // WIDTH
-    firsts = world.blocks[blocks, column] + slots - world.blocks[blocks, SLOT]
+    firsts = world.blocks[blocks, column] + lanes
     before = np.cumsum(rows) - rows
     return np.asarray(np.repeat(firsts - WIDTH * before, rows) + WIDTH * np.arange(rows.sum()))
+
+
+def _seats(world: World, agents: Places) -> tuple[Places, Places]:
+    """The block and the lane of each of these agents."""
+    slots = np.argsort(world.agents, kind="stable")[agents]
+    blocks = np.searchsorted(world.blocks[:, SLOT], slots, side="right") - 1
+    return blocks, slots - world.blocks[blocks, SLOT]
 
 
 def _whole_blocks(lanes: int) -> int:
@@ -248,7 +265,7 @@ def _whole_blocks(lanes: int) -> int:
 
 def _in_lanes(parts: list[tuple[Reals, Places]], size: int) -> Reals:
     """Blocks [row, lane] of the table's rows that ``places[block, lane]`` name, end to end."""
-    memory, filled = np.empty(size), 0
+    memory, filled = aligned_zeros(size, np.float64), 0
     for table, places in parts:
         blocks = memory[filled : filled + places.size * table.shape[1]]
         filled += len(blocks)

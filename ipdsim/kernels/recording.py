@@ -12,9 +12,9 @@ import numpy as np
 from ipdsim.core.progress import Advance
 from ipdsim.core.streams import generator_state
 from ipdsim.kernels.compiler import kernel
-from ipdsim.kernels.engine import FIRST_CHUNK, WIDTH, Start, aligned
+from ipdsim.kernels.engine import FIRST_CHUNK, Start, aligned
 from ipdsim.kernels.factory import Kernel, match_kernel
-from ipdsim.kernels.lanes import ACTION, COUNTS, Reals, Words
+from ipdsim.kernels.lanes import ACTION, COUNTS, WIDTH, Reals, Words
 from ipdsim.kernels.states import state_rows
 from ipdsim.kernels.threads import Pacer, run_on_threads
 from ipdsim.specifications.jobs import Job
