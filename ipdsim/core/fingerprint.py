@@ -13,6 +13,7 @@ import functools
 import hashlib
 import importlib.util
 import os
+import pickle
 import random
 import site
 import sys
@@ -56,6 +57,17 @@ def fingerprint(*values: object, libraries: Collection[str] = ()) -> str:
     return _Reader(values, libraries).digest(values)
 
 
+def snapshot(*values: object, libraries: Collection[str] = ()) -> str:
+    """As the fingerprint, but it also changes when a generator that the code can reach draws."""
+    reader = _Reader(values, libraries)
+    digest, generators = reader.digest(values), reader.generators
+    if "random" in reader.packages:
+        generators.append(random.getstate())
+    if {"numpy", "scipy"} & reader.packages and {"random", "rvs"} & reader.names:
+        generators.append(np.random.get_state())  # noqa: NPY002
+    return digest + hashlib.sha256(pickle.dumps(generators)).hexdigest()
+
+
 def local_modules(*values: object, libraries: Collection[str] = ()) -> list[ModuleType]:
     """The modules whose code the fingerprint reads, other than installed or compiled ones."""
     reader = _Reader(values, libraries)
@@ -74,13 +86,15 @@ class _Reader:
 
     def __init__(self, values: tuple[object, ...], libraries: Collection[str]) -> None:
         self.sources: set[str] = set()
+        self.packages: set[str] = set()  # the libraries that were named
+        self.generators: list[object] = []
         self._libraries = libraries
         self._own = {_module_of(value).partition(".")[0] for value in values}
         self._own -= {*sys.stdlib_module_names, "numpy"}  # the types of plain data
         # Each object is held, or its id could be used again.
         self._met: MutableMapping[int, tuple[int, object]] = {}
         self._waiting: deque[object] = deque()
-        self._names: set[str] = set()
+        self.names: set[str] = set()
         self._modules: list[tuple[ModuleType, set[str]]] = []
 
     def digest(self, value: object) -> str:
@@ -100,6 +114,7 @@ class _Reader:
         if kind is tuple:
             return f"({','.join(map(self._mention, value))})"
         if name := self._library_name(value):
+            self.packages.add(name.partition(".")[0])
             return f"<{name}>"
         if id(value) not in self._met:
             self._met[id(value)] = len(self._met), value
@@ -132,6 +147,8 @@ class _Reader:
         if kind in (list, dict, MappingProxyType):
             return kind, *(value if kind is list else value.items())
         if isinstance(value, _RUNNING):
+            if not isinstance(value, random.SystemRandom | type(os.environ)):
+                self.generators.append(value)
             return (kind,)
         if isinstance(value, np.ndarray) and kind is np.ndarray and not value.dtype.hasobject:
             return str(value.dtype), value.shape, value.tobytes()
@@ -167,7 +184,7 @@ class _Reader:
     def _code(self, code: CodeType) -> tuple[Any, ...]:
         steps = _steps(code)
         place = functools.partial(bisect_left, [step.offset for step in steps])
-        self._names.update(code.co_names, (text for text in code.co_consts if type(text) is str))
+        self.names.update(code.co_names, (text for text in code.co_consts if type(text) is str))
         listing = tuple(
             (
                 step.opname.replace("LOAD_METHOD", "LOAD_ATTR"),
@@ -183,6 +200,7 @@ class _Reader:
 
     def _import(self, name: str, scope: dict[str, Any], wanted: Any, level: int) -> object:
         """The user's module that a function imports when it runs. A library stays unloaded."""
+        self.packages.add(name.partition(".")[0])
         with suppress(Exception):  # then the function cannot import it either
             if level or not self._is_library(name):
                 return __import__(name, scope, None, wanted, level)
@@ -191,7 +209,7 @@ class _Reader:
     def _named_attributes(self) -> Iterator[tuple[int, str, object]]:
         """Of the user's modules, what any code so far has named, however it got at the module."""
         for number, (module, done) in enumerate(self._modules):
-            for name in sorted(self._names & vars(module).keys() - done):
+            for name in sorted(self.names & vars(module).keys() - done):
                 done.add(name)
                 if not name.startswith("__"):
                     yield number, name, vars(module)[name]

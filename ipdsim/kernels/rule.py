@@ -34,6 +34,7 @@ from ipdsim.players.tracing.graph import (
     select,
     some,
 )
+from ipdsim.players.tracing.numbers import is_number
 from ipdsim.players.tracing.program import Program, trace
 
 Stores = dict[int, Term]  # by row
@@ -79,7 +80,7 @@ def _try_in_python(rule: Rule, sitting: Sitting) -> None:
 
 
 def start(rule: Rule, sitting: Sitting) -> tuple[Reals, Reals]:
-    parameters = [value or 0 for value in rule.parameters.values()]
+    parameters = [value if is_number(value) else 0 for value in rule.parameters.values()]
     payoffs = np.tile(sitting.payoffs.ravel(), 2 if sitting.among_neighbours else 1)
     state = steps.first_state(rule, sitting.game, sitting.seat)
     return np.concatenate([[0.0], parameters, state, payoffs]), np.zeros(0)

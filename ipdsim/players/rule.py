@@ -4,16 +4,20 @@ import dis
 import inspect
 import math
 import re
+import time
 from collections.abc import Callable, Mapping
-from dataclasses import MISSING, Field, dataclass, field, fields
-from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
+from dataclasses import MISSING, Field, dataclass, field, fields, replace
+from functools import lru_cache, wraps
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 from ipdsim.core.errors import InputError
 from ipdsim.core.frozen import settle
-from ipdsim.core.options import PAYOFF, Count, Real
+from ipdsim.core.options import PAYOFF, Choice, Count, Option, Real
 from ipdsim.games import Game
 from ipdsim.players.player import Player
-from ipdsim.players.steps import Seat, first_state
+from ipdsim.players.steps import Seat, fault, first_state
+from ipdsim.players.tracing.blocks import line_of
 
 SIGNATURES = {
     "start": ("seat",),
@@ -21,6 +25,8 @@ SIGNATURES = {
     "logit": ("state", "action"),
     "learn": ("state", "own", "other", "earnings"),
 }
+
+STARTS, PATIENCE = 16, 2e-4  # a start is repeated that often, or for that many seconds
 
 # Every rule by its name in text. A class that is defined again, as in a notebook, takes over.
 RULES: dict[str, type["Rule"]] = {}
@@ -92,7 +98,7 @@ class Rule(Player, _Parametrised):
 
     keyword = "rule"
     family = "rule"
-    options: ClassVar[Mapping[str, Real | Count]] = {}
+    options: ClassVar[Mapping[str, Option]] = {}
 
     if TYPE_CHECKING:  # a rule has only those that it defines
 
@@ -111,12 +117,34 @@ class Rule(Player, _Parametrised):
                 f"{cls.__name__} sets the parameter {name} without an annotation, which would have "
                 f"no effect. Write {name}: float = ..."
             )
+        if "__init__" in vars(cls):
+            raise InputError(
+                f"{cls.__name__} cannot have an __init__. Write each parameter as an annotated "
+                "field, such as rate: float = 0.3, and what follows from them as a property."
+            )
+        for name in inspect.get_annotations(cls):
+            is_constant = "ClassVar" in str(inspect.get_annotations(cls)[name])
+            if isinstance(vars(cls).get(name), tuple | list | dict | set) and not is_constant:
+                raise InputError(
+                    f"the parameter {name} of {cls.__name__} must be one number or a word. To make "
+                    "it a constant, remove its annotation."
+                )
+        if cls.__post_init__ is not Rule.__post_init__:
+            cls.__post_init__ = _checking_first(cls.__post_init__)  # type: ignore[method-assign]
         dataclass(frozen=True, kw_only=True)(cls)
         words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", cls.__name__)
         cls.keyword = words.strip("_").replace("_", "-").lower()
         cls.options = {item.name: _option(item) for item in fields(cls)}
         if not _missing(cls):  # else it may be the base of others
             RULES[cls.keyword] = cls
+
+    def __new__(cls, /, *_: Any, **parameters: Any) -> Self:
+        for name in (parameters.keys() - cls.options.keys()) & set(dir(cls)):
+            raise InputError(
+                f"{name} is a constant of {cls.__name__}. To make it a parameter, annotate it: "
+                f"{name}: float = ..."
+            )
+        return super().__new__(cls)
 
     def __post_init__(self) -> None:
         _check_methods(type(self))
@@ -127,7 +155,16 @@ class Rule(Player, _Parametrised):
             )
 
     def seated(self, game: Game, seat: int) -> "Rule":
-        first_state(self, game, seat)
+        state, deadline = first_state(self, game, seat), time.perf_counter() + PATIENCE
+        for _ in range(0 if str(self.start.__module__).startswith("ipdsim.") else STARTS):
+            if first_state(self, game, seat) != state:
+                raise fault(
+                    self.start,
+                    "gives another state each time, so no run could be repeated. Make the "
+                    "opening a parameter, and sweep over it",
+                )
+            if time.perf_counter() > deadline:
+                break
         return self
 
     def learns_from_earnings(self, game: Game) -> bool:
@@ -138,7 +175,7 @@ class Rule(Player, _Parametrised):
         )
         if not any(other in (name if isinstance(name, tuple) else [name]) for name in named):
             return True
-        from ipdsim.players.tracing.program import trace  # numba is slow to import
+        from ipdsim.players.tracing.program import trace
 
         try:  # it may only be handed on, as to super().learn
             return not trace(self, len(first_state(self, game, 0)), *game.shape).reads_other
@@ -151,7 +188,22 @@ def _annotated(item: Field[Any]) -> list[str]:
     return re.findall(r"\w+", str(item.type))
 
 
-def _option(item: Field[Any]) -> Real | Count:
+def _checking_first(method: Callable[[Any], None]) -> Any:
+    """A rule's own ``__post_init__`` then sees numbers, also where they were given as text."""
+
+    @wraps(method)
+    def checking(self: Rule) -> None:
+        Rule.__post_init__(self)
+        method(self)
+
+    return checking
+
+
+def _option(item: Field[Any]) -> Option:
+    if words := re.findall(r"['\"](.*?)['\"]", "".join(str(item.type).split("Literal")[1:])):
+        return Choice(item.name, "", tuple(words))
+    if "str" in _annotated(item):
+        return Option(item.name, "")
     low, high = item.metadata.get("low", PAYOFF.low), item.metadata.get("high", PAYOFF.high)
     low, high, help = max(low, PAYOFF.low), min(high, PAYOFF.high), item.metadata.get("help", "")
     if "bool" in _annotated(item):
@@ -161,13 +213,16 @@ def _option(item: Field[Any]) -> Real | Count:
     return Real(item.name, help, low, high)
 
 
-def _checked(value: Any, item: Field[Any], option: Real | Count) -> float | None:
+def _checked(value: Any, item: Field[Any], option: Option) -> Any:
     word = str(value).strip().lower()
     if word == "none" and (item.default is None or {"None", "Optional"} & {*_annotated(item)}):
         return None
+    if isinstance(option, Choice):
+        spellings = {choice.lower(): choice for choice in option.choices}
+        return spellings[replace(option, choices=tuple(spellings))(value)]
     if "bool" in _annotated(item):
         return bool(option({"true": 1, "false": 0}.get(word, value)))
-    return option(value)
+    return option(value) if isinstance(option, Real | Count) else str(value)
 
 
 def _missing(kind: type) -> list[str]:
@@ -183,7 +238,21 @@ def _check_methods(kind: type) -> None:
     for name, arguments in SIGNATURES.items():
         method: Callable[..., Any] | None = getattr(kind, name, None)
         code = getattr(method, "__code__", None)
-        if method is not None and (code is None or code.co_argcount != 1 + len(arguments)):
+        spare = range(1 + len(getattr(method, "__defaults__", None) or ()))
+        if method and (code is None or code.co_argcount - 1 - len(arguments) not in spare):
             raise InputError(
                 f"{kind.__name__}.{name} must be a method {name}(self, {', '.join(arguments)})."
             )
+    _check_in_place(kind.learn)  # type: ignore[attr-defined]
+
+
+@lru_cache(maxsize=256)
+def _check_in_place(learn: Any) -> None:
+    """After ``state = ...`` a rule would quietly learn nothing. ``state += ...`` keeps the list."""
+    code = learn.__code__
+    for before, step in pairwise(dis.get_instructions(code)):
+        names = step.argval if isinstance(step.argval, tuple) else [step.argval]
+        stored = names[: step.opname.count("STORE_FAST") + step.opname.count("STORE_DEREF")]
+        if (state := code.co_varnames[1]) in stored and not before.argrepr.endswith("="):
+            cause = f"replaces {state}, which leaves the player's as it was. Assign to {state}[:]"
+            raise fault(learn, cause, (code.co_filename, line_of(step)))

@@ -3,7 +3,7 @@
 import math
 import traceback
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import FrozenInstanceError, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -98,9 +98,12 @@ def _call(method: Callable[..., Any], *arguments: Any) -> Any:
         raise
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)[1:]
+        frames = frames[: -1 if isinstance(error, FrozenInstanceError) else None]
         own = [frame for frame in frames if frame.filename == method.__code__.co_filename]
         place = (own[-1].filename, own[-1].lineno) if own else None
         where = f" in state {shown(arguments[0])}" if isinstance(arguments[0], list) else ""
+        if isinstance(error, FrozenInstanceError):
+            where = ". A rule is shared by all its seats and runs, so keep this in the state"
         raise fault(method, f"raised {type(error).__name__} ({error}){where}", place) from error
 
 

@@ -5,7 +5,7 @@ import operator
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -23,15 +23,18 @@ from ipdsim.players.tracing.graph import (
     kind_of,
     less,
     negation,
+    node,
     select,
     some,
 )
 from ipdsim.players.tracing.numbers import is_number
 from ipdsim.players.tracing.values import (
+    CHANGES,
     NEVER,
     Either,
     Generator,
     Items,
+    Pairs,
     RaisedError,
     Stream,
     Traced,
@@ -41,6 +44,7 @@ from ipdsim.players.tracing.values import (
 )
 
 MAX_VARYING = 256  # turns of a loop whose length is not known beforehand
+ORDERS = operator.lt, operator.le, operator.gt, operator.ge
 SEQUENCES = tuple, list, range, np.ndarray
 
 
@@ -56,7 +60,9 @@ def plain(value: Any) -> Any:
 def is_known(value: Any) -> bool:
     if isinstance(value, tuple):
         return all(map(is_known, value))
-    return not isinstance(value, Node | Items | Stream | Generator | Either | Traced)
+    if isinstance(value, slice):
+        return is_known((value.start, value.stop, value.step))
+    return not isinstance(value, Node | Items | Pairs | Stream | Generator | Either | Traced)
 
 
 def known(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
@@ -86,7 +92,9 @@ class Library:
             operator.setitem: self._write,
             len: self._length,
             range: self._range,
-            slice: lambda *ends: slice(*self._fixed("takes a slice that varies", *ends)),
+            slice: slice,
+            next: self._next,
+            operator.itemgetter: lambda at: Traced(lambda v: self.call(operator.getitem, v, at)),
             list: self._list,
             tuple: lambda values=(): tuple(self._list(values).whole()),
             enumerate: self._enumerate,
@@ -121,8 +129,11 @@ class Library:
             isinstance(value, Items | list | tuple) for value in arguments
         ):
             return self._join(function, *arguments)
+        if function in ORDERS and all(isinstance(v, Items | list | tuple) for v in arguments):
+            return self._order(function, *arguments)
         name = getattr(function, "__name__", type(function).__name__)
         is_pure = getattr(function, "__module__", None) in ("math", "_operator")
+        is_pure = is_pure and name != "call"
         if (is_pure or function in numbers.OPERATIONS) and is_known(everything):
             return known(function, *arguments, **keywords)
         if function in numbers.OPERATIONS and all(map(is_number, everything)):
@@ -177,12 +188,26 @@ class Library:
             return equal(first, second)
         if is_known((first, second)):
             return known(operator.eq, first, second)
-        if isinstance(first, tuple) and isinstance(second, tuple):
+        if all(isinstance(value, Items | list | tuple) for value in (first, second)):
+            if isinstance(first, tuple) != isinstance(second, tuple):
+                return False
+            first, second = self._items(first), self._items(second)
             pairs = map(self._equal, first, second)
             return len(first) == len(second) and negation(some(map(negation, pairs)))
         if any(value is None or isinstance(value, str) for value in (first, second)):
             return False
-        raise UntraceableError("compares lists")
+        raise UntraceableError("compares things of different kinds")
+
+    def _order(self, function: Any, first: Any, second: Any) -> Any:
+        """The first items that differ decide, or else the lengths."""
+        if isinstance(first, tuple) != isinstance(second, tuple):
+            raise RaisedError
+        first, second = self._items(first), self._items(second)
+        result = function(len(first), len(second))
+        for pair in reversed(list(zip(first, second, strict=False))):
+            self.fail(some(is_nan(item) for item in pair if is_number(item)))
+            result = merge(self._equal(*pair), result, self.call(function, *pair))
+        return result
 
     def _same(self, first: Any, second: Any) -> Term:
         if first is None or second is None or not (is_number(first) and is_number(second)):
@@ -195,7 +220,7 @@ class Library:
         values = tuple(values) if isinstance(values, set | frozenset) else values
         return [both(on, self._equal(value, item)) for on, value in self.entries(values)]
 
-    def _fixed(self, cause: str, *values: Any) -> tuple[Any, ...]:
+    def fixed(self, cause: str, *values: Any) -> tuple[Any, ...]:
         if not is_known(values):
             raise UnknownError(cause, *values)
         return values
@@ -227,7 +252,14 @@ class Library:
     def _read(self, values: Any, index: Any) -> Any:
         if not isinstance(values, Items | list) and is_known((values, index)):
             return known(operator.getitem, values, index)
-        if type(values) is dict:
+        if isinstance(index, slice) and not is_known(index):
+            return self._window(values, index)
+        if isinstance(values, Items) and values.present and is_number(index):
+            items, length = self._packed(values)
+            index = merge(less(index, 0), self.call(operator.add, index, length), index)
+            self.fail(some([less(index, 0), less(length, index, or_equal=True)]))
+            values = items
+        if type(values) in (dict, Pairs):
             options = [(self._equal(key, index), plain(item)) for key, item in values.items()]
             self.fail(negation(some(on for on, _ in options)))
         elif isinstance(values, np.ndarray) and isinstance(index, tuple):
@@ -248,11 +280,41 @@ class Library:
             raise RaisedError
         return result
 
+    def _window(self, values: Any, index: slice) -> Items:
+        """A slice whose ends vary. If parameters move them, fixing those gives shorter code."""
+        error = UnknownError("takes a slice that varies", index.start, index.stop, index.step)
+        if error.parameters or index.step is not None or not isinstance(values, Items | list):
+            raise error
+        items = list(self._items(values))
+        ends = [
+            0 if index.start is None else index.start,
+            len(items) if index.stop is None else index.stop,
+        ]
+        if not all(map(is_whole, ends)):
+            raise error
+        start, stop = (
+            select(less(end, 0), self.call(operator.add, end, len(items)), end) for end in ends
+        )
+        inside = [both(less(start, i, or_equal=True), less(i, stop)) for i in range(len(items))]
+        return Items(items, self.guard, dict(enumerate(inside)))
+
+    def _packed(self, values: Items) -> tuple[list[Any], Term]:
+        """The items that are there, moved to the front, and how many they are."""
+        items: list[Any] = []
+        length: Term = 0
+        for there, item in self.entries(values):
+            items.append(item)
+            for place in range(len(items) - 1):
+                items[place] = merge(both(there, equal(length, place)), item, items[place])
+            length = self.call(operator.add, length, there)
+        return items, length
+
     def _write(self, values: Any, index: Any, value: Any) -> None:
         if not isinstance(values, Items):
-            raise UntraceableError("changes something other than the state or a list of its own")
+            raise UntraceableError(CHANGES)
         items = values.whole()
         if isinstance(index, slice):
+            self.fixed("changes a slice that varies", index.start, index.stop, index.step)
             places, new = range(len(items))[index], self._list(value).whole()
             if len(places) != len(new):
                 raise UntraceableError("changes the length of a list through a slice")
@@ -268,7 +330,7 @@ class Library:
     def _join(self, function: Any, first: Any, second: Any) -> Any:
         if function is operator.mul:
             first, second = (second, first) if is_number(first) else (first, second)
-            (times,) = self._fixed("repeats a list a varying number of times", second)
+            (times,) = self.fixed("repeats a list a varying number of times", second)
             items = known(operator.mul, self._items(first), times)
         elif isinstance(first, np.ndarray) or isinstance(second, np.ndarray):
             raise UntraceableError("adds an array to a list")
@@ -278,7 +340,11 @@ class Library:
             items = self._items(first) + self._items(second)
         return tuple(items) if isinstance(first, tuple) else Items(items, self.guard)
 
-    def list_method(self, values: Items, name: str, *arguments: Any) -> Any:
+    def list_method(self, values: Items, name: str, *arguments: Any, **keywords: Any) -> Any:
+        if name == "sort":
+            return self._write(values, slice(None), self._sorted(values, **keywords))
+        if name == "__getitem__":
+            return self._read(values, *arguments)
         if name == "append":
             if self.guard is not values.made:
                 values.present[len(values.items)] = self.guard
@@ -294,13 +360,13 @@ class Library:
             for place in reversed(range(len(matches) - 1)):
                 found = select(matches[place], place, found)
             return found
-        if name not in ("pop", "insert", "extend", "reverse"):
+        if name not in ("pop", "insert", "extend", "reverse", "__delitem__"):
             raise UntraceableError(f"calls a list's {name}")
         if self.guard is not values.made:
             raise UnknownError(f"calls a list's {name} in some rounds only", self.guard)
         if name == "extend":
             return values.whole().extend(self._list(*arguments).whole())
-        self._fixed(f"calls a list's {name} at a place that varies", *arguments[:1])
+        self.fixed(f"calls a list's {name} at a place that varies", *arguments[:1])
         return known(getattr(values.whole(), name), *arguments)
 
     def stream(self, values: Any) -> Stream:
@@ -316,9 +382,13 @@ class Library:
             sides = self.stream(values.yes), self.stream(values.no)
             return Stream(lambda i: merge(values.condition, sides[0].at(i), sides[1].at(i)))
         constant = None if isinstance(values, Items) else self._items(self._keys(values))
+        packed = cache(lambda _: self._packed(values))  # such a list can only grow
 
         def at(place: int) -> tuple[Term, Any]:
-            items = values.whole() if constant is None else constant
+            if constant is None and values.present:
+                items, length = packed(len(values.items))
+                return (less(place, length), items[place]) if place < len(items) else (False, NEVER)
+            items = values.items if constant is None else constant
             return (True, items[place]) if place < len(items) else (False, NEVER)
 
         return Stream(at)
@@ -395,15 +465,23 @@ class Library:
         size, stream = len(self._items(values)), self.stream(values)
         return Stream(lambda i: stream.at(size - 1 - i) if i < size else (False, NEVER))
 
-    def _sorted(self, values: Any) -> Items:
+    def _sorted(self, values: Any, *, key: Any = None, reverse: Any = False) -> Items:
         items = self._list(values).whole()
-        self.fail(some(map(is_nan, items)))  # where it lands depends on the order of comparisons
+        items = [(item if key is None else self.call(key, item), item) for item in items]
+        (reverse,) = self.fixed("sorts in an order that varies", reverse)
+        # Where a NaN lands depends on the order of comparisons.
+        self.fail(some(is_nan(score) for score, _ in items if is_number(score)))
         for end in range(1, len(items)):
             for place in range(end, 0, -1):
                 low, high = items[place - 1 : place + 1]
-                swap = self.call(operator.lt, high, low)
+                swap = self.call(operator.gt if reverse else operator.lt, high[0], low[0])
                 items[place - 1 : place + 1] = merge(swap, (high, low), (low, high))
-        return Items(items, self.guard)
+        return Items([item for _, item in items], self.guard)
+
+    def _next(self, values: Any, default: Any = NEVER) -> Any:
+        if not isinstance(values, Generator):
+            raise UntraceableError("calls next on something other than a generator")
+        return self._extreme(operator.lt, values, key=Traced(lambda _: 0), default=default)
 
     def _fold(self, function: Any, values: Any, total: Any) -> Any:
         for there, item in self.entries(values):
@@ -417,7 +495,11 @@ class Library:
         if sys.version_info < (3, 12) or len(items.items) < 2 or not is_number(total):
             return total
         terms = [start, *(merge(there, item, 0) for there, item in self.entries(items))]
-        return numbers.compensated_sum(terms) if kind_of(total) is float else total
+        if not isinstance(total, Node):
+            return sum(terms)
+        if is_whole(total):
+            return total
+        return node("same", numbers.compensated_sum(terms), kind=total.kind, bounds=total.bounds)
 
     def _extreme(self, beats: Any, *several: Any, key: Any = None, default: Any = NEVER) -> Any:
         """The first item that no later one beats, which also settles what a NaN does."""

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
@@ -28,11 +29,13 @@ from ipdsim.players.tracing.graph import (
     size,
     some,
 )
-from ipdsim.players.tracing.values import UntraceableError
+from ipdsim.players.tracing.values import UnknownError
 
 Checked = tuple[Term, Term]
 
 EXACT = 2.0**53  # a float holds every whole number below this
+EXACT_DIGITS = 22  # and every power of ten up to this one
+MAX_BITS = 16
 
 
 def is_number(value: Any) -> bool:
@@ -124,10 +127,52 @@ def _sign(name: str, value: Node) -> Checked:
     return _typed(node(name, value), [value], bounds)
 
 
+def _round(value: Term, digits: Term | None = None) -> Checked:
+    if digits is None:
+        return _whole("rint", value)
+    if type(digits) is not int or not 0 <= digits <= EXACT_DIGITS or kind_of(value) is object:
+        raise UnknownError("rounds in a way that has no formula", digits)
+    if is_whole(value):
+        return _whole("rint", value)
+    scaled = node("multiply", value, scale := 10.0**digits)
+    nearest, lost = node("rint", scaled), node("fma", value, scale, scaled * -1.0)
+    # Python rounds the exact product, so what the multiplication lost settles a seeming tie.
+    tied = both(equal(abs(scaled - nearest), 0.5), negation(equal(lost, 0.0)))
+    whole = select(tied, scaled + node("copysign", 0.5, lost), nearest)
+    return select(less(abs(scaled), EXACT), whole / scale, value), False
+
+
 def _bitwise(operation: Callable[[Term, Term], Term], first: Term, second: Term) -> Checked:
-    if kind_of(first) is not bool or kind_of(second) is not bool:
-        raise UntraceableError("uses &, | or ^ on numbers")
-    return operation(first, second), False
+    """Of whole numbers, one must have few bits. Above those, ``operation`` meets only its 0."""
+    if kind_of(first) is kind_of(second) is bool:
+        return operation(first, second), False
+    pairs = (first, second), (second, first)
+    short = [(b, a) for a, b in pairs if is_whole(a) and is_whole(b) and bounds_of(b)[0] >= 0]
+    short = [pair for pair in short if bounds_of(pair[0])[1] < 2**MAX_BITS]
+    if not short:
+        raise UnknownError("uses &, | or ^ on numbers that may be large", first, second)
+    (small, large), faults = min(short, key=lambda pair: bounds_of(pair[0])[1]), list[Term]()
+
+    def apply(function: Any, *terms: Term) -> Term:
+        if not any(isinstance(term, Node) for term in terms):
+            return function(*terms)  # type: ignore[no-any-return]
+        result, fails = OPERATIONS[function](*terms)
+        faults.append(fails)
+        return result
+
+    bits = int(bounds_of(small)[1]).bit_length()
+    total = apply(operator.floordiv, large, 2**bits) if operation(True, False) else 0
+    for bit in reversed(range(bits)):
+        shifted = (apply(operator.floordiv, term, 2**bit) for term in (small, large))
+        ones = [equal(apply(operator.mod, term, 2), 1) for term in shifted]
+        total = apply(operator.add, apply(operator.mul, total, 2), operation(*ones))
+    return total, some(faults)
+
+
+def _shift(function: Any, value: Term, places: Term) -> Checked:
+    if not is_whole(value) or type(places) is not int:
+        raise UnknownError("shifts by a number of places that varies", places)
+    return OPERATIONS[function](value, 1 << places)
 
 
 def _is_close(a: Term, b: Term, *, rel_tol: Term = 1e-9, abs_tol: Term = 0.0) -> Checked:
@@ -138,13 +183,15 @@ def _is_close(a: Term, b: Term, *, rel_tol: Term = 1e-9, abs_tol: Term = 0.0) ->
 
 
 def compensated_sum(terms: Sequence[Term]) -> Term:
-    """Neumaier's sum, which ``sum`` is from Python 3.12 on."""
+    """Neumaier's sum, which ``sum`` is from Python 3.12 on, once it has met a float."""
     total: Term = 0.0
     lost: Term = 0.0
-    for term in terms:
+    for place, term in enumerate(terms):
         after = total + term
-        smaller = less(size(total), size(term))
-        lost += select(smaller, (term - after) + total, (total - after) + term)
+        is_plain = is_whole(term) and sys.version_info < (3, 14)
+        if not (is_plain or all(map(is_whole, terms[:place]))):
+            smaller = less(size(total), size(term))
+            lost += select(smaller, (term - after) + total, (total - after) + term)
         total = after
     return select(is_finite(lost), total + lost, total)
 
@@ -171,11 +218,13 @@ OPERATIONS: dict[Any, Callable[..., Checked]] = {
     operator.and_: partial(_bitwise, both),
     operator.or_: partial(_bitwise, lambda a, b: some([a, b])),
     operator.xor: partial(_bitwise, lambda a, b: select(a, negation(b), b)),
+    operator.lshift: partial(_shift, operator.mul),
+    operator.rshift: partial(_shift, operator.floordiv),
     pow: _power,
     abs: partial(_sign, "fabs"),
     float: lambda a: (as_float(a), False),
     int: partial(_whole, "trunc"),
-    round: partial(_whole, "rint"),
+    round: _round,
     math.trunc: partial(_whole, "trunc"),
     math.floor: partial(_whole, "floor"),
     math.ceil: partial(_whole, "ceil"),
@@ -194,7 +243,7 @@ OPERATIONS: dict[Any, Callable[..., Checked]] = {
 }
 
 # On single numbers these agree, wherever ``math`` does not raise.
-SYNONYMS: dict[Any, Any] = {np.abs: abs} | {
+SYNONYMS: dict[Any, Any] = {np.abs: abs, np.float64: float, np.power: pow} | {
     getattr(np, name): getattr(math, name)
     for name in ("exp", "log", "tanh", "sqrt", "sin", "cos", "expm1", "log1p")
 }

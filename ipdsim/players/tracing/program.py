@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from ipdsim.core.options import Count, Real
 from ipdsim.players import steps
 from ipdsim.players.tracing.graph import (
     Node,
@@ -59,11 +60,11 @@ class Program:
 
 def trace(rule: "Rule", size: int, actions: int, other_actions: int) -> Program:
     """The program for a state of this size. Code that has none raises an ``InputError``."""
-    fixed = {name: value for name, value in rule.parameters.items() if value is None}
+    fixed = {name: value for name, value in rule.parameters.items() if not is_number(value)}
     state = [node("input", ("state", place)) for place in range(size)]
     by_logit = hasattr(rule, "logit")
     while True:
-        parameters = {name: _parameter(rule, name) for name in rule.parameters} | fixed
+        parameters = {n: fixed[n] if n in fixed else _parameter(rule, n) for n in rule.parameters}
         try:
             method: Any = rule.logit if by_logit else rule.weight
             values = _values(Interpreter(rule, parameters), method, state, actions)
@@ -79,6 +80,7 @@ def trace(rule: "Rule", size: int, actions: int, other_actions: int) -> Program:
 
 def _parameter(rule: "Rule", name: str) -> Node:
     option, kind = rule.options[name], type(getattr(rule, name))
+    assert isinstance(option, Real | Count)
     return node("input", ("parameter", name), kind=kind, bounds=(option.low, option.high))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from ipdsim.players.tracing.graph import Node, Term, in_order, select
 
+CHANGES = "changes something other than the state or a list of its own"
 UNBOUND = object()  # a variable on a path that has not set it
 NEVER = object()  # the result of a path that has raised
 
@@ -44,6 +45,10 @@ class Items:
         if self.present:
             raise UnknownError("needs a list whose length varies", *self.present.values())
         return self.items
+
+
+class Pairs(dict[Any, Any]):
+    """A dictionary that traced code has made. Its keys are constants, and it never changes."""
 
 
 @dataclass(eq=False)

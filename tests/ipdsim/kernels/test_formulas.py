@@ -5,6 +5,7 @@ PYTEST_DONT_REWRITE, as one of the cases asserts.
 
 import functools
 import math
+import operator
 import random
 import sys
 from itertools import product
@@ -124,7 +125,59 @@ def insists(s, i, j):
     return s[i]
 
 
+def unpacks(s, i, j):
+    from math import fabs
+
+    first, *rest = s
+    *_, last = rest
+    del s[0]
+    match i, j:
+        case 0, 0:
+            return fabs(first)
+        case (1, _) if last > 1:
+            return len(s)
+        case _:
+            return rest[j]
+
+
+def loops_over_some(s, i, j):
+    total = 0
+    for a in [a for a in range(3) if s[a] > 0 or a == i]:
+        total = 4 * total + a + 1
+    return total
+
+
+def ranks(s, i, j):
+    order = [0, 1, 2]
+    order.sort(key=[i, j, 1].__getitem__, reverse=True)
+    return 9 * order[0] + 3 * order[1] + sorted([(j, 5), (i, 1), (1, 3)])[1][1]
+
+
+def keeps_its_own_loop_variable(s, i, j):
+    a = 7
+    late = [lambda: a for a in range(3)]  # noqa: B023
+    chosen = [(s[a] if a == i or a > j else 1) for a in range(3)]
+    chosen[j] = 2
+    return a + 10 * late[i]() + chosen[0]
+
+
 CASES = [
+    unpacks,
+    loops_over_some,
+    ranks,
+    keeps_its_own_loop_variable,
+    lambda s, i, j: round(s[0] * 0.285 + s[2] / 50, 2) + round(i, 1) + round(2.675 * j, 2),
+    lambda s, i, j: (i ^ 1) + 4 * (i & j) + 16 * ((i - 2) | j) + 64 * ((i << 2 | j) >> 1 & 3),
+    lambda s, i, j: [x for x in s if x > 0][i - 1],
+    lambda s, i, j: s[i : j - 1][0] + len(s[j:]),
+    lambda s, i, j: next(a for a in range(3) if s[a] > i),
+    lambda s, i, j: max((v, a) for a, v in enumerate([i, j, 1]))[1] + 4 * ([i, 1] == [1, j]),
+    lambda s, i, j: max(enumerate([i, j, 1]), key=operator.itemgetter(1))[0],
+    lambda s, i, j: {(0, 0): s[0], (1, 2): 2}[i, j],
+    lambda s, i, j: {a: s[a] for a in (0, 1)}.get(i, 7) + sum(NAMED.values()),
+    lambda s, i, j: sum(map(abs, [i, -j])) + sum(a * s[b] for a, b in product([i], [0, 2])),
+    lambda s, i, j: np.clip(s[2] - i, 0, j) + np.sign(s[2] - 3) * np.maximum(i, np.floor(s[2])),
+    lambda s, i, j: np.argmax([i, s[2], j]) + 4 * np.argmin([j, i]) + np.mean([s[2], i, 0.1]),
     only_sometimes_set,
     only_sometimes_returns,
     leaves_loops,
@@ -293,7 +346,8 @@ def recurs(s, i, j):
         lambda s, i, j: print(s),
         lambda s, i, j: np.array(s).sum(),
         lambda s, i, j: (ARRAY[0] * s[0])[0],
-        lambda s, i, j: [x for x in s if x > 0][0],  # noqa: RUF015
+        lambda s, i, j: np.clip(s, 0, 1)[0],
+        lambda s, i, j: np.max(s, axis=0),
         lambda s, i, j: sum(range(int(s[0]))),
         lambda s, i, j: s[i if j else 0.5],
     ],

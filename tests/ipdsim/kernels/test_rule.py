@@ -3,6 +3,7 @@
 import math
 import re
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pytest
@@ -264,3 +265,30 @@ def test_mesa_is_not_advised_where_it_would_fail_too():
             self.last = own
 
     assert "cannot assign to field 'last'" in message(counts, Match(Hoarder()))
+
+
+def test_a_parameter_reaches_the_code_by_every_way():
+    class Base(Paper):
+        @property
+        def step(self):
+            return self.alpha
+
+    class Heir(Base):
+        mode: Literal["Own", "all"] = "Own"
+
+        @property
+        def step(self):
+            return super().step / 2
+
+        def learn(self, state, own, other, earnings):
+            super().learn(state, own, other, earnings)
+            state[own] -= self.step * (
+                earnings[own] if self.mode == "Own" else self.__dict__["beta"]
+            )
+
+    sitting = Sitting(GAME, 0, 64)
+    rules = Heir(), Heir(alpha=0.1, beta=2), Heir(mode="all"), Heir(mode="all", beta=2)
+    families = [family_of(rule, sitting) for rule in rules]
+    assert [families.index(family) for family in families] == [0, 0, 2, 3]
+    match = Match(rules[1], rules[3], game=GAME)
+    assert counts(match) == counts(match, "mesa")

@@ -1,8 +1,9 @@
 """The built-in rules against their definitions, and what ``Rule`` accepts."""
 
 import math
+import random
 from itertools import product
-from typing import Optional
+from typing import Literal, Optional
 
 import numpy as np
 import pytest
@@ -158,3 +159,54 @@ def test_a_class_of_the_same_name_leaves_a_built_in_rules_text_alone(monkeypatch
     monkeypatch.setitem(RULES, "roth-erev", built_in := RULES["roth-erev"])
     type("RothErev", (Typed,), {})
     assert type(parse_player("roth-erev:forgetting=0,experimentation=0")) is built_in
+
+
+class Still(Rule):
+    def start(self, seat):
+        return [1.0, 1.0]
+
+    def weight(self, state, action):
+        return state[action]
+
+    def learn(self, state, own, other, earnings, step=1):
+        state += []
+
+
+def test_words_are_parameters_and_a_rules_own_check_sees_numbers():
+    class Worded(Still):
+        mode: Literal["Mean", "last"] = "last"
+        label: str = "a"
+        rate: float = 1
+
+        def __post_init__(self):
+            assert self.rate > 0
+
+    rule = parse_player("worded:mode=mean,label=Two,rate=2")
+    assert rule.parameters == {"mode": "Mean", "label": "Two", "rate": 2.0}
+    assert parse_player(str(rule)) == rule
+    with pytest.raises(InputError, match="last"):
+        Worded(mode="least")
+
+
+@pytest.mark.parametrize(
+    ("body", "advice"),
+    [
+        ("def learn(self, s, own, other, earnings): s = [1, 2]", r"line 2.*Assign to s\[:\]"),
+        ("def start(self, seat): return [random.random(), 1]", "line 2.*another state each time"),
+        ("def start(self, seat): self.size = 2", "line 2.*keep this in the state"),
+        ("def __init__(self, rate): self.rate = rate", "annotated field"),
+        ("rate: list = [1, 2]", "remove its annotation"),
+    ],
+)
+def test_a_habit_that_cannot_work_is_refused_with_its_remedy(body, advice):
+    source = f"class Habit(Still):\n    {body}\nMatch(Habit())"
+    with pytest.raises(InputError, match=advice):
+        exec(source, globals() | {"random": random})
+
+
+def test_a_constant_is_no_keyword():
+    class Fixed(Still):
+        rate = 0.5
+
+    with pytest.raises(InputError, match="annotate it"):
+        Fixed(rate=0.2)
