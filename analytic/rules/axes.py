@@ -228,7 +228,8 @@ class FittedAxis:
             ]
             if not waiting:
                 return sample
-            factor = np.linalg.qr(np.vstack([self._polynomials(added), factor]), mode="r")
+            stacked = np.vstack([self._polynomials(added), factor])
+            factor = np.asarray(np.linalg.qr(stacked, mode="r"))
             scaled = self._polynomials(waiting) @ np.linalg.inv(factor)
             leverages = np.einsum("ij,ij->i", scaled, scaled)
             # A larger sample only lowers a leverage, so the others need not be looked at again.

@@ -52,7 +52,7 @@ def enumerated(tables: Tables, rounds: float) -> FiniteChain:
     places: dict[Joint, int] = {(0, 0): 0}
     level, sizes, successors = [(0, 0)], [1], []
     while level and len(sizes) < rounds:
-        known, following = len(places), []
+        known, following = len(places), list[Joint]()
         for pair in level:
             for image in _images(tables, pair):
                 successors.append(place := places.setdefault(image, known + len(following)))

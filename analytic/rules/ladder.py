@@ -30,6 +30,7 @@ ROUGH = (
     1e-2  # a misfit of a player's chances above which a rung is skipped, if a later one is under
 )
 LATEST_FIRST = 115  # polynomials
+JAGGED, JAGGED_SHARE = 3e-2, 0.03  # a misfit that finer rungs seldom mend, and the work left to it
 PLAIN = 30  # up to this many polynomials, finding where play goes costs more than it gains
 PLAYED = 3000  # rounds that show where play goes
 MAX_WORK = 1.5e10  # as ``Product.work`` measures it: some ten seconds for one question
@@ -103,15 +104,21 @@ class RuleLadder(Ladder):
     def rungs(
         self, rounds: float = math.inf, most: float = MAX_COST
     ) -> Iterator[tuple[float, Product]]:
-        rounds = math.inf if self.is_bounded else rounds
-        if rounds not in self._fits:
-            sources = [seat.states or seat.within(rounds) for seat in self.seats]
-            self._fits = {rounds: _Fits(self.tables, sources, rounds)}
-        fits = self._fits[rounds]
+        fits = self._fits_for(rounds)
         for rung, density in enumerate(DENSITIES):
             if (chain := fits.chain(rung, MAX_WORK * most / MAX_COST)) is None:
                 return
             yield density, chain
+
+    def is_jagged(self, rounds: float = math.inf) -> bool:
+        return self._fits_for(rounds).is_jagged
+
+    def _fits_for(self, rounds: float) -> "_Fits":
+        rounds = math.inf if self.is_bounded else rounds
+        if rounds not in self._fits:
+            sources = [seat.states or seat.within(rounds) for seat in self.seats]
+            self._fits = {rounds: _Fits(self.tables, sources, rounds)}
+        return self._fits[rounds]
 
 
 @dataclass(eq=False)
@@ -129,7 +136,7 @@ class _Fits:
         self._reaches = [source for source in self.sources if isinstance(source, Reach)]
 
     def chain(self, rung: int, most: float) -> Product | None:
-        levels, counts = [], []
+        levels, counts = list[int](), list[int]()
         for seat, source in enumerate(self.sources):
             if isinstance(source, Reach):
                 levels.append(self._first(seat) + rung)
@@ -138,11 +145,23 @@ class _Fits:
                 levels.append(0)
                 counts.append(len(source))
         memory = max(reach.memory for reach in self._reaches)
-        if len(counts) < 2 or Product.work_of(*counts, self.tables[0].outcomes, memory) > most:
+        most *= JAGGED_SHARE if self.is_jagged else 1
+        if len(counts) < 2 or Product.work_of(counts, self.tables[0].outcomes, memory) > most:
             return None
         if rung not in self._chains:
-            self._chains[rung] = Product(*map(self._axis, (0, 1), levels), self.rounds)
+            row, column = map(self._axis, (0, 1), levels)
+            self._chains[rung] = Product(row, column, self.rounds)
         return self._chains[rung]
+
+    @cached_property
+    def is_jagged(self) -> bool:
+        """Whether a player has two coordinates, and chances that no early rung comes near."""
+        last = sum(count <= LATEST_FIRST for count in COUNTS[2]) - 1
+        return any(
+            all(self._axis(seat, level).misfit > JAGGED for level in range(last + 1))
+            for seat, source in enumerate(self.sources)
+            if isinstance(source, Reach) and source.hull.dimension == 2
+        )
 
     def _first_level(self, seat: int) -> int:
         reach = self.sources[seat]

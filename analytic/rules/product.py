@@ -4,6 +4,7 @@ K_x G = (the row's move for x) G (the column's move for x)^T.
 """
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -22,16 +23,16 @@ class Product:
         self.size, self.outcomes = self.shape[0] * self.shape[1], row.table.outcomes
         self.memory = max(row.memory, column.memory)
         self.dimension = max(row.dimension, column.dimension)
-        self.work = self.work_of(*self.shape, self.outcomes, self.memory)
+        self.work = self.work_of(self.shape, self.outcomes, self.memory)
         self._moves = list(zip(row.moves, column.moves, strict=True))
         self._transposed = [(first.T, second.T) for first, second in self._moves]
 
     @staticmethod
-    def work_of(first: int, second: int, outcomes: int, memory: float) -> float:
+    def work_of(shape: Sequence[int], outcomes: int, memory: float) -> float:
         """Products in a memory of rounds, and in fitting. A question takes about 1 ns for each."""
-        dense = sum(count if count <= MOST_POLYNOMIALS else 30 for count in (first, second))
-        fitting = sum(count**3 for count in (first, second) if count <= MOST_POLYNOMIALS)
-        return outcomes * (2 * first * second * dense * memory + 3 * fitting)
+        dense = sum(count if count <= MOST_POLYNOMIALS else 30 for count in shape)
+        fitting = sum(count**3 for count in shape if count <= MOST_POLYNOMIALS)
+        return outcomes * (2 * math.prod(shape) * dense * memory + 3 * fitting)
 
     @property
     def misfit(self) -> float:

@@ -100,9 +100,12 @@ class RuleLockIn:
         self.ladder = ladder
 
     def models(self, span: Span | None, tolerance: float | None = None) -> Iterator[Direct]:
-        return self._method.models(span, tolerance)
+        # A jagged fit has false slow modes, which take long to sort out and settle nothing.
+        return iter(()) if self.ladder.is_jagged() else self._method.models(span, tolerance)
 
     def states(self) -> States | None:
+        if self.ladder.is_jagged():
+            return None
         if isinstance(self._method, Absorbing):
             states = self._method.states()
         else:
@@ -162,7 +165,7 @@ def _states(history: list[_Rung]) -> States | None:
     if reached.sum() < 2:
         return None
     leaving, slack = last.rates.clip(0).sum(axis=1), last.errors.sum(axis=1)
-    known, closed = slack <= KNOWN * leaving, ~last.ways.any(axis=1)
+    known, closed = slack <= KNOWN * leaving, last.ways.sum(axis=1) == 0
     time = model.crossings.relaxation_time() if known.all() and closed.sum() < 2 else None
     return States(
         frequencies=model.frequencies.clip(0, 1)[reached],

@@ -21,7 +21,7 @@ WORK_PER_COST = 10  # a dense product is this much quicker than what ``chain.cos
 COSTLY = 3e8  # the work from which slow convergence is not pursued
 SLOW = 1e-5  # a residual at a costly rung from which the rungs that are left will not reach the aim
 FALL = 2  # of the misfit from rung to rung, which a kink or a jump does not reach
-HOPELESS = 5  # times the loosest error: a change at a costly rung from which they reach nothing
+HOPELESS = 5  # times the loosest error: an error at a costly rung from which they reach nothing
 
 
 class Certified:
@@ -69,6 +69,8 @@ class Certified:
                 futile = stalls and len(found) > 1 and error > max(found[-2].error / FALL, SLOW)
             if futile and error < LOOSEST and not question.tolerance:
                 break
+            if stalls and work > COSTLY and HOPELESS * loosest < bound < math.inf:
+                break
         if skipped and skipped[1] <= loosest:
             model, unsettled = skipped
             bound = self._bound(model, question, unsettled)
@@ -77,7 +79,8 @@ class Certified:
         found = found if question.order else [each for each in found if each.value is values[-1]]
         if not any(each.error <= loosest for each in found):
             cause = "a jump in a rule, a steep choice or a very long memory can do that"
-            if not values or (self.ladder.is_bounded and self.climbing.states()):
+            jagged = self.ladder.is_jagged(question.span.end if question.span else math.inf)
+            if not jagged and (not values or (self.ladder.is_bounded and self.climbing.states())):
                 cause = "play forgets its past too slowly"
             raise UnresolvedError(f"the answer cannot be shown to be within {loosest:g}: {cause}.")
         return min(found, key=lambda each: each.error)

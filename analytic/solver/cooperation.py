@@ -52,11 +52,11 @@ def cooperation_histogram(
         chain, mass = _blurred(chain, mass)
     joint = chain.chances.reshape(*pair.ladder.actions, -1)
     carried_out = joint[cooperative[0]].sum(axis=0), joint[:, cooperative[1]].sum(axis=0)
-    first, second = (
+    row, column = (
         _bins(_chosen(*seat), bins)
         for seat in zip(carried_out, pair.ladder.actions, noises, strict=True)
     )
-    return _normalised(np.bincount(first * bins + second, mass, bins**2).reshape(bins, bins))
+    return _normalised(np.bincount(row * bins + column, mass, bins**2).reshape(bins, bins))
 
 
 def _chosen(carried_out: Floats, actions: int, noise: float) -> Floats:
