@@ -25,6 +25,7 @@ from ipdsim.core.errors import UnsolvableError
 from ipdsim.core.progress import activity
 from ipdsim.players import Learner, Player, QLearner, Rule
 from ipdsim.players.automaton import Automaton
+from ipdsim.players.purity import pure
 from ipdsim.solution.adaptive import adaptive
 from ipdsim.specifications.match import Horizon, Match, check_match
 
@@ -52,8 +53,12 @@ def solving(
     if not match.learns:
         yield _pair(match)  # a tournament has thousands, each quicker than what follows
         return
-    with _thread_pools().limit(limits=1, user_api="blas"), at_work(progress):
-        pair = _stand_in(match, horizon or Horizon()) or _latest_pair(match, get_ident())
+    with (
+        _thread_pools().limit(limits=1, user_api="blas"),
+        at_work(progress),
+        pure(match.seated, match.game) as edition,
+    ):
+        pair = _stand_in(match, horizon or Horizon()) or _latest_pair(match, get_ident(), edition)
         try:
             yield pair
         except UnresolvedError as refusal:
@@ -126,7 +131,7 @@ def _windowed(player: Arrays, least: int, window: int | None) -> Arrays:
 
 
 @lru_cache(maxsize=1)
-def _latest_pair(match: Match, thread: int) -> Pair:
+def _latest_pair(match: Match, thread: int, edition: str) -> Pair:
     """Kept, as validate and the plots ask several things of one match. No two threads share it."""
     return _pair(match)
 
