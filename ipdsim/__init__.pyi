@@ -17,6 +17,7 @@ from .players.strategies import Strategy
 from .players.table import StateTable
 from .population import Population, PopulationSimulation, simulate_population
 from .repeated.analysis import GameAnalysis, analyse
+from .repeated.deviation import Deviation, deviation
 from .repeated.equilibrium import Equilibrium, equilibrium
 from .repeated.folk import folk_theorem
 from .repeated.regions import FolkTheorem
@@ -36,6 +37,7 @@ __all__ = [
     "Axelrod",
     "BestReply",
     "Custom",
+    "Deviation",
     "Dynamics",
     "Equilibrium",
     "Evolution",
@@ -74,6 +76,7 @@ __all__ = [
     "UnsolvableError",
     "Validation",
     "analyse",
+    "deviation",
     "dynamics",
     "equilibrium",
     "evolve",

@@ -1,6 +1,6 @@
 """Recording against Mesa's DataCollector, and the memory that a file takes to write.
 
-python experiments/benchmarks/records.py
+python -m experiments.benchmarks.records
 """
 
 import tempfile
@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 
 import mesa
-from timing import one_core, peak_megabytes, print_table
 
 import ipdsim
+from experiments.benchmarks.timing import one_core, peak_megabytes, print_table
 
 PLAYER, NOISE = "learner:alpha=0.8,beta=1", 0.01
 ROUNDS = 10**7

@@ -6,9 +6,9 @@ import numpy as np
 
 from ipdsim.agents.luck import Streak
 from ipdsim.agents.model import MatchModel
-from ipdsim.agents.recording import Recorder
+from ipdsim.agents.recording import Recorder, keep_final
 from ipdsim.core.progress import Advance
-from ipdsim.specifications.jobs import SCRAMBLED, Job, Record
+from ipdsim.specifications.jobs import SCRAMBLED, Final, Job, Record
 from ipdsim.specifications.tape import Tape
 
 ROUNDS_PER_REPORT = 1000
@@ -35,7 +35,7 @@ def play_probes(jobs: Sequence[Job]) -> list[Record | None]:
 
 def _model(job: Job, replicate: int) -> MatchModel:
     if job.preludes is None:
-        return MatchModel(job.match, job.seed, replicate)
+        return MatchModel(job.match, job.seed, job.first + replicate)
     stream, outcomes = int(job.preludes.streams[replicate]), job.preludes.outcomes[replicate]
     streak = Streak(stream) if outcomes[0] == SCRAMBLED else None
     model = MatchModel(job.match, job.seed, stream, _streak=streak)
@@ -49,6 +49,7 @@ def play_job(job: Job, advance: Advance, tape: Tape | None = None) -> Record:
     sequences = len(numbers) ** job.order
     counts = np.zeros((*job.marks.shape, sequences), np.int64)
     cooperation = np.zeros((*job.marks.shape, 2))
+    finals = tuple(Final.empty(job, seat) for seat in (0, 1) if job.keep)
     for replicate, marks in enumerate(job.marks):
         model = _model(job, replicate)
         played, sequence, tally = 0, 0, [0] * sequences
@@ -65,6 +66,8 @@ def play_job(job: Job, advance: Advance, tape: Tape | None = None) -> Record:
                 advance(rounds)
             counts[replicate, index] = tally
             cooperation[replicate, index] = model.row.cooperation, model.column.cooperation
+        for seat, final in enumerate(finals):
+            keep_final(model, seat, final, replicate)
     if recorder:
         recorder.flush()
-    return Record(counts, cooperation)
+    return Record(counts, cooperation, finals)

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ipdsim.agents.player import PlayerAgent
 from ipdsim.agents.tabular import RunningSchedule, greedy
 from ipdsim.players.q_learner import QLearner
@@ -15,16 +17,18 @@ class QLearnerAgent(PlayerAgent):
     """Takes the keywords of ``QLearner``.
 
     ``q[state][action]`` is its table. A state lists (own action, other's), the oldest first.
+    ``settled`` is the latest round that changed its greedy policy, or 0.
     """
 
     def __init__(self, model: Any, seat: int, **parameters: Any) -> None:
         super().__init__(model, seat)
-        self.learner = QLearner(**parameters)
+        self.learner = QLearner(**parameters).seated(model.game, seat)
         self.schedule = RunningSchedule(self.learner.schedule)
         self.q: dict[History, list[float]] = defaultdict(
-            ([self.learner.initial] * len(self.payoffs)).copy
+            np.broadcast_to(self.learner.initial, len(self.payoffs)).tolist
         )
         self.state: History = ()
+        self.played = self.settled = 0
 
     def policy(self) -> Sequence[float]:
         values = self.q[self.state]
@@ -35,6 +39,10 @@ class QLearnerAgent(PlayerAgent):
         following = history[1:] if len(history) > self.learner.memory else history
         target = payoff + self.learner.discount * max(self.q[following])
         values = self.q[self.state]
+        before = greedy(values)
         values[own] += self.schedule.rate_for((self.state, own)) * (target - values[own])
+        self.played += 1
+        if greedy(values) != before:
+            self.settled = self.played
         self.schedule.advance()
         self.state = following

@@ -1,4 +1,4 @@
-"""The Mesa engine's record, taken while the replicates are counted."""
+"""The Mesa engine's record, taken while the replicates are counted, and their last states."""
 
 from collections.abc import Sequence
 
@@ -6,8 +6,11 @@ import numpy as np
 
 from ipdsim.agents.model import MatchModel
 from ipdsim.agents.player import PlayerAgent
+from ipdsim.agents.q_learner import History
+from ipdsim.agents.tabular import greedy
 from ipdsim.core.errors import InputError
 from ipdsim.players import Automaton, Learner, Player, QLearner, Rule
+from ipdsim.specifications.jobs import Final
 from ipdsim.specifications.tape import Piece, Tape
 
 ROUNDS_PER_PIECE = 1000
@@ -47,13 +50,28 @@ def state_of(agent: PlayerAgent, player: Player) -> Sequence[float]:
         case Learner():
             return list(agent.scores)
         case QLearner():
-            number, outcomes, others = 0, np.size(agent.payoffs), len(agent.payoffs[0])
-            for own, other in agent.state:
-                number = number * outcomes + own * others + other + 1
-            return [number, *agent.q[agent.state]]
+            return [_history_number(agent, agent.state), *agent.q[agent.state]]
         case Rule():
             return list(agent.state)
     return [_number(agent, name) for name in dict.fromkeys(agent.recorded)]
+
+
+def keep_final(model: MatchModel, seat: int, final: Final, replicate: int) -> None:
+    agent, player = (model.row, model.column)[seat], model.match.seated[seat]
+    final.state[replicate] = state_of(agent, player)[: final.state.shape[1]]
+    if final.settled is not None:
+        final.settled[replicate] = agent.settled
+    if final.greedy is not None:
+        final.greedy[replicate] = greedy(agent.q.default_factory())  # in states that it never met
+        for history, values in agent.q.items():
+            final.greedy[replicate, _history_number(agent, history)] = greedy(values)
+
+
+def _history_number(agent: PlayerAgent, history: History) -> int:
+    number, others = 0, len(agent.payoffs[0])
+    for own, other in history:
+        number = (number * len(agent.payoffs) + own) * others + other + 1
+    return number
 
 
 def _number(agent: PlayerAgent, name: str) -> float:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PROSE_WIDTH = 100
+ALL_LISTED, FEW_LISTED = 64, 12  # outcomes: up to the first number all are printed, else the second
 # Plain ASCII, which any pipe and code page can carry.
 RULED_HEADER = box.Box("    \n" * 2 + " -- \n" + "    \n" * 5, ascii=True)
 
@@ -71,6 +72,23 @@ class Result(ABC):
         return "\n\n".join(blocks)
 
     __repr__ = __str__
+
+
+def listed_outcomes(count: int) -> int:
+    """How many of so many outcomes a report lists."""
+    return count if count <= ALL_LISTED else FEW_LISTED
+
+
+def summarised(frequencies: Mapping[str, float]) -> tuple[list[str], list[str]]:
+    """The outcomes that a report lists and, if those are not all, a sentence on the others."""
+    if (count := listed_outcomes(len(frequencies))) == len(frequencies):
+        return list(frequencies), []
+    ranked = sorted(frequencies, key=lambda label: -frequencies[label])
+    rest = max(math.fsum(frequencies[label] for label in ranked[count:]), 0)
+    return ranked[:count], [
+        f"These are the {count} commonest of {len(ranked):,} outcomes. The others add up to "
+        f"{rest:.3g}; --json and to_frame() have them all."
+    ]
 
 
 def plain(text: str) -> str:

@@ -189,7 +189,8 @@ class Game:
         game = self
         if changes and self.recipe:
             game = self.recipe(**changes)
-            settle(game, cooperative=self.cooperative)
+            if self.cooperative != self.recipe().cooperative:  # it was chosen by the user
+                settle(game, cooperative=_cooperative_actions(self.cooperative, game.actions))
         if not entries:
             return game
         payoffs = game.payoffs.copy()

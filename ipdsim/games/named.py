@@ -10,6 +10,7 @@ from typing import Any
 from ipdsim.core import options
 from ipdsim.core.frozen import settle
 from ipdsim.core.text import write_settings
+from ipdsim.games.bertrand import bertrand
 from ipdsim.games.game import Game
 
 
@@ -48,6 +49,7 @@ GAMES: dict[str, Callable[..., Game]] = {
         [[1, -1], [-1, 1]], [[-1, 1], [1, -1]], actions=("heads", "tails")
     ),
     "rock-paper-scissors": _rock_paper_scissors,
+    "bertrand": bertrand,
 }
 SHORT_NAMES = {
     "pd": "prisoners-dilemma",

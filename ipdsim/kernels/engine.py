@@ -23,12 +23,15 @@ from ipdsim.kernels.lanes import (
     Seat,
     Sitting,
 )
+from ipdsim.kernels.states import Keeper
 from ipdsim.kernels.threads import Pacer, run_on_threads
-from ipdsim.specifications.jobs import FREE, SCRAMBLED, SCRAMBLING_NOISE, Job, Record
+from ipdsim.players import QLearner
+from ipdsim.specifications.jobs import FREE, SCRAMBLED, SCRAMBLING_NOISE, Job, Record, table_entries
 
+NARROW, MANY_ENTRIES = 16, 2000  # 64 lanes of so many entries take 1 MB
 VECTOR = 8  # lanes in the widest SIMD register
 ALIGNMENT = 64  # bytes; a vector that straddles two cache lines costs twice
-MAX_STORE = 2_000_000  # numbers per lane and seat: 1 GB for a block
+MAX_STORE = 3_500_000  # numbers per lane and seat, as in the largest Q-table: 1.8 GB for a block
 FIRST_CHUNK = 2**15  # rounds times outcomes; a few milliseconds for any family
 
 
@@ -48,13 +51,20 @@ def _play(
 ) -> list[Record | None]:
     groups, memo = defaultdict(list), dict[Any, Any]()
     for index, job in enumerate(jobs):
-        start = Start(job, WIDTH if len(jobs) > 1 or len(job.marks) > 1 else 1, careful, memo)
+        start = Start(
+            job, width_for(job) if len(jobs) > 1 or len(job.marks) > 1 else 1, careful, memo
+        )
         groups[start.layout].append((index, start))
     records: dict[int, Record | None] = {}
     for members in groups.values():
         indices, starts = zip(*members, strict=True)
         records.update(zip(indices, _Batch(starts, advance, careful).play(threads), strict=True))
     return [records[index] for index in range(len(jobs))]
+
+
+def width_for(job: Job) -> int:
+    """Large Q-tables are played in narrow blocks, which stay in the second-level cache."""
+    return NARROW if table_entries(job.match) > MANY_ENTRIES else WIDTH
 
 
 class Start:
@@ -81,7 +91,13 @@ class Start:
                 f"{MAX_STORE:,}. Shorten the memory, or use the mesa engine."
             )
         recorded = job.marks.shape[1], job.order, match.game.cooperative
-        self.layout = self.families, self.seats, len(self.reals), sizes, recorded
+        self.layout: tuple[Any, ...] = self.families, self.seats, len(self.reals), sizes, recorded
+        if job.keep:  # such a job has its batch to itself
+            self.layout += (id(job),)
+
+    def laid_out(self, seat: int, stores: Reals) -> Reals:
+        """A block's store, from ``stores[lane, row]``. Only a Q-learner's stays that way round."""
+        return aligned(stores if isinstance(self.job.match.seated[seat], QLearner) else stores.T)
 
 
 class _Batch:
@@ -104,6 +120,9 @@ class _Batch:
             for seat, family in zip(self.seats, starts[0].families, strict=True)
             if family.explain
         ]
+        self.start = start = starts[0]
+        seated = zip(start.seats, start.families, strict=True)
+        self.keepers = [Keeper(start.job, *pair) for pair in seated if start.job.keep]
         order = starts[0].job.order
         self.kernel = match_kernel(starts[0].families, *self.seats, order)
         self.counts = np.zeros((*self.marks.shape, len(self.game.outcomes) ** order), np.int64)
@@ -112,13 +131,14 @@ class _Batch:
     def play(self, threads: int) -> list[Record | None]:
         # A block runs until its longest lane ends, so lanes of like length go together.
         by_length = np.argsort(-self.marks[:, -1] - self.preludes, kind="stable")
-        size = min(WIDTH, _whole_vectors(-(-len(by_length) // threads)))
+        size = min(max(self.width, VECTOR), _whole_vectors(-(-len(by_length) // threads)))
         blocks = [by_length[first : first + size] for first in range(0, len(by_length), size)]
         run_on_threads(self._play_block, blocks, min(threads, len(blocks)))
         ends = np.cumsum(self.sizes)[:-1]
         parts = np.split(self.counts, ends), np.split(self.cooperation, ends)
         records = enumerate(zip(*parts, strict=True))
-        return [None if job in self.failed else Record(*record) for job, record in records]
+        finals = tuple(keeper.final for keeper in self.keepers)
+        return [None if job in self.failed else Record(*record, finals) for job, record in records]
 
     def _play_block(self, replicates: NDArray[np.intp], pacer: Pacer) -> None:
         filled = np.resize(replicates, self.width)  # spare lanes repeat real ones, and go unread
@@ -126,7 +146,7 @@ class _Batch:
         words = aligned(np.zeros((COUNTS + outcomes, self.width), np.int64))
         words[:ACTION] = self.generators[filled].view(np.int64).T
         reals = aligned(self.reals[jobs].T)
-        stores = [aligned(store[jobs].T) for store in self.stores]
+        stores = [self.start.laid_out(seat, store[jobs]) for seat, store in enumerate(self.stores)]
         block = words.ravel(), reals.ravel(), stores[0].ravel(), stores[1].ravel()
         imposed, preludes = self.imposed[filled], self.preludes[filled]
         actions = np.where(imposed < 0, FREE, divmod(imposed, self.game.shape[1]))
@@ -158,6 +178,9 @@ class _Batch:
             self.counts[replicates[due], index] = words[COUNTS:, due].T
             if not releases:  # nothing reads a probe's
                 self.cooperation[replicates[due], index] = self._cooperation(reals)[due]
+            if self.keepers and len(ended := np.flatnonzero(marks[:, -1] == mark)):
+                for keeper, store in zip(self.keepers, stores, strict=True):
+                    keeper.take(reals, store, ended, replicates[ended])
 
     def _check(self, reals: Reals, running: NDArray[np.intp], jobs: NDArray[np.intp]) -> None:
         """Look for faults. A lane that plays on past its own end may have any."""

@@ -12,9 +12,9 @@ import numpy as np
 from ipdsim.core.progress import Advance
 from ipdsim.core.streams import generator_state
 from ipdsim.kernels.compiler import kernel
-from ipdsim.kernels.engine import FIRST_CHUNK, Start, aligned
+from ipdsim.kernels.engine import FIRST_CHUNK, Start, aligned, width_for
 from ipdsim.kernels.factory import Kernel, match_kernel
-from ipdsim.kernels.lanes import ACTION, COUNTS, WIDTH, Reals, Words
+from ipdsim.kernels.lanes import ACTION, COUNTS, Reals, Words
 from ipdsim.kernels.states import state_rows
 from ipdsim.kernels.threads import Pacer, run_on_threads
 from ipdsim.specifications.jobs import Job
@@ -40,7 +40,7 @@ class _Recorder:
     def __init__(self, job: Job, tape: Tape, advance: Advance) -> None:
         self.job, self.tape, self.advance = job, tape, advance
         shortest = (tape.ends - tape.skipped).min()
-        self.width = WIDTH if len(job.marks) > 1 and 2 * shortest <= tape.capacity else 1
+        self.width = width_for(job) if len(job.marks) > 1 and 2 * shortest <= tape.capacity else 1
         self.start = start = Start(job, self.width, True, {})
         self.kernel = match_kernel(start.families, *start.seats, 1)
         self.watch = _watching(self.kernel, self.width)
@@ -61,8 +61,11 @@ class _Recorder:
         tape, lanes, outcomes = self.tape, len(replicates), len(self.job.match.game.outcomes)
         words = aligned(np.zeros((COUNTS + outcomes, self.width), np.int64))
         words[:ACTION, :lanes] = generator_state(self.job.words[replicates]).view(np.int64).T
-        columns = self.start.reals, *self.start.stores
-        reals, *stores = (aligned(column[:, None].repeat(self.width, 1)) for column in columns)
+        reals = aligned(self.start.reals[:, None].repeat(self.width, 1))
+        stores = [
+            self.start.laid_out(seat, np.broadcast_to(store, (self.width, len(store))))
+            for seat, store in enumerate(self.start.stores)
+        ]
         block = words.ravel(), reals.ravel(), stores[0].ravel(), stores[1].ravel()
         for first, last in pacer.chunks(0, tape.skipped, max(FIRST_CHUNK // outcomes, 1)):
             self.kernel(*block, lanes, first, last, False)

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from analytic.core.arrays import Indices
 from ipdsim.kernels import automaton, learner, q_learner, rule
-from ipdsim.kernels.lanes import Family, Seat
+from ipdsim.kernels.lanes import Family, Reals, Seat
 from ipdsim.players import Automaton, Learner, Rule
+from ipdsim.specifications.jobs import Final, Job
 from ipdsim.specifications.match import Match
 from ipdsim.specifications.states import state_names
 
@@ -30,3 +32,20 @@ def state_rows(match: Match, seat: Seat, family: Family) -> StateRows:
             first = q_learner.STATE
     size = state_names(player, match.game, seat.number).size
     return StateRows(range(seat.rows + first, seat.rows + first + size), scale)
+
+
+class Keeper:
+    """Takes one seat's ``final`` states from the blocks of a job."""
+
+    def __init__(self, job: Job, seat: Seat, family: Family) -> None:
+        self.seat, self.final = seat, Final.empty(job, seat.number)
+        self.rows, self.scale = state_rows(job.match, seat, family)
+
+    def take(self, reals: Reals, store: Reals, lanes: Indices, replicates: Indices) -> None:
+        state, settled, greedy = self.final
+        first = self.rows.start
+        state[replicates] = reals[first : first + state.shape[1], lanes].T / self.scale
+        if settled is not None:
+            settled[replicates] = reals[self.seat.rows + q_learner.SETTLED, lanes]
+        if greedy is not None:
+            greedy[replicates] = q_learner.greedy_actions(store[lanes], *greedy.shape[1:])

@@ -42,7 +42,7 @@ class Learner(Player):
             alpha=options.ALPHA(self.alpha),
             beta=options.BETA(self.beta),
             memory=None if unbounded else options.MEMORY(self.memory),
-            initial=_initial(self.initial),
+            initial=read_initial(self.initial),
             foregone=options.FOREGONE(self.foregone),
         )
 
@@ -68,7 +68,8 @@ class Learner(Player):
         return True
 
 
-def _initial(given: Any) -> float | tuple[float, ...]:
+def read_initial(given: Any) -> float | tuple[float, ...]:
+    """One number, or one for each action."""
     if isinstance(given, str) and ";" in given:
         given = given.split(";")
     if np.iterable(given) and not isinstance(given, str):

@@ -4,9 +4,10 @@ Its state is the last ``memory`` outcomes, or all so far while there are fewer. 
 the histories are numbered by length and then as numbers in base M, the oldest outcome first.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
-from ipdsim.core.errors import UnsolvableError
+from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.core.frozen import settle
 from ipdsim.games import Game
 from ipdsim.games.histories import (
@@ -16,9 +17,11 @@ from ipdsim.games.histories import (
     MEMORY,
     count_histories,
 )
+from ipdsim.players.learner import read_initial
 from ipdsim.players.tabular import Tabular
 
 MAX_ENTRIES = 1_000_000  # states times actions
+AVERAGE = "average"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +30,10 @@ class QLearner(Tabular):
 
     By default it remembers one round, explores with epsilon 0.1 and learns at the rate 0.1.
     ``ipdsim.players.tabular`` defines the other parameters.
+
+    ``initial`` is every entry of the table before learning, or one for each action (in text,
+    ``2;0``). ``"average"`` gives each action its mean payoff against a uniformly random opponent,
+    over 1 - discount.
     """
 
     keyword = "q-learner"
@@ -35,12 +42,18 @@ class QLearner(Tabular):
     usual_rate = 0.1
     usual_rate_power = 0.0
 
+    initial: Any = 0.0
     discount: float = DEFAULT_DISCOUNT
     memory: int = DEFAULT_MEMORY
 
     def __post_init__(self) -> None:
         super().__post_init__()
         settle(self, discount=DISCOUNT(self.discount), memory=MEMORY(self.memory))
+
+    def _checked_initial(self) -> Any:
+        if isinstance(self.initial, str) and self.initial.strip().lower() == AVERAGE:
+            return AVERAGE
+        return read_initial(self.initial)
 
     def seated(self, game: Game, seat: int) -> "QLearner":
         super().seated(game, seat)
@@ -49,5 +62,12 @@ class QLearner(Tabular):
             raise UnsolvableError(
                 f"memory {self.memory} gives a Q-table of {entries:,} entries in this game, and "
                 f"the limit is {MAX_ENTRIES:,}. Shorten the memory."
+            )
+        if self.initial == AVERAGE:
+            return replace(self, initial=game.own_payoffs(seat).mean(axis=1) / (1 - self.discount))
+        if isinstance(self.initial, tuple) and len(self.initial) != game.shape[seat]:
+            raise InputError(
+                f"initial needs a value for each of {game.shape[seat]} actions, got "
+                f"{len(self.initial)}."
             )
         return self

@@ -5,7 +5,8 @@ import inspect
 import math
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import MISSING, Field, dataclass, field, fields, replace
 from functools import lru_cache, wraps
 from itertools import pairwise
@@ -16,7 +17,7 @@ from ipdsim.core.frozen import settle
 from ipdsim.core.options import PAYOFF, Choice, Count, Option, Real
 from ipdsim.games import Game
 from ipdsim.players.player import Player
-from ipdsim.players.steps import Seat, fault, first_state
+from ipdsim.players.steps import Seat, fault, first_state, shown
 from ipdsim.players.tracing.blocks import line_of
 
 SIGNATURES = {
@@ -99,6 +100,7 @@ class Rule(Player, _Parametrised):
     keyword = "rule"
     family = "rule"
     options: ClassVar[Mapping[str, Option]] = {}
+    resumed_state: ClassVar[tuple[float, ...] | None] = None  # set on a copy by ``resumed``
 
     if TYPE_CHECKING:  # a rule has only those that it defines
 
@@ -131,7 +133,7 @@ class Rule(Player, _Parametrised):
                 )
         if cls.__post_init__ is not Rule.__post_init__:
             cls.__post_init__ = _checking_first(cls.__post_init__)  # type: ignore[method-assign]
-        dataclass(frozen=True, kw_only=True)(cls)
+        dataclass(frozen=True, kw_only=True, eq=False)(cls)
         words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", cls.__name__)
         cls.keyword = words.strip("_").replace("_", "-").lower()
         cls.options = {item.name: _option(item) for item in fields(cls)}
@@ -153,6 +155,26 @@ class Rule(Player, _Parametrised):
                 self,
                 **{item.name: _checked(getattr(self, item.name), item, self.options[item.name])},
             )
+
+    def resumed(self, state: Sequence[float]) -> Self:
+        """This rule with ``state`` before round 1, in place of the one that ``start`` gives."""
+        rule = copy(self)
+        settle(rule, resumed_state=tuple(map(float, state)))
+        return rule
+
+    def with_parameters(self, **changes: Any) -> Self:
+        rule = super().with_parameters(**changes)
+        return rule if self.resumed_state is None else rule.resumed(self.resumed_state)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rule) and _identity(self) == _identity(other)
+
+    def __hash__(self) -> int:
+        return hash(_identity(self))
+
+    def __str__(self) -> str:
+        state = "" if self.resumed_state is None else f" from {shown(self.resumed_state)}"
+        return super().__str__() + state
 
     def seated(self, game: Game, seat: int) -> "Rule":
         state, deadline = first_state(self, game, seat), time.perf_counter() + PATIENCE
@@ -181,6 +203,10 @@ class Rule(Player, _Parametrised):
             return not trace(self, len(first_state(self, game, 0)), *game.shape).reads_other
         except InputError:
             return False
+
+
+def _identity(rule: Rule) -> tuple[Any, ...]:
+    return type(rule), *rule.parameters.values(), rule.resumed_state
 
 
 def _annotated(item: Field[Any]) -> list[str]:

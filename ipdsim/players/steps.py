@@ -39,7 +39,11 @@ def first_state(rule: "Rule", game: Game, seat: int) -> list[float]:
     if len(state) > MAX_STATE or not all(map(math.isfinite, state)):
         wanted = f"a list of up to {MAX_STATE:,} finite numbers"
         raise fault(rule.start, f"must return {wanted}, got {given!r:.80}")
-    return state
+    if (resumed := rule.resumed_state) is None:
+        return state
+    if len(resumed) != len(state) or not all(map(math.isfinite, resumed)):
+        raise InputError(f"{rule} needs a state of {len(state)} finite numbers in this seat.")
+    return list(resumed)
 
 
 def policy(rule: "Rule", state: Sequence[float], actions: int) -> list[float]:

@@ -7,7 +7,7 @@ moves it towards its target by the share rate * rate_decay^t / n^rate_power.
 """
 
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from ipdsim.core.frozen import settle
 from ipdsim.core.options import Real
@@ -23,8 +23,8 @@ PARAMETERS = (
     Real("rate", "Share of the error that the first update corrects.", 0, 1),
     Real("rate_decay", "Factor on the rate after each step.", 0.1, 1),
     Real("rate_power", "The rate is divided by an entry's updates to this power.", 0, 1),
-    Real("initial", "Every entry of the table before learning.", -1e15, 1e15),
 )
+INITIAL = Real("initial", "Every entry of the table before learning.", -1e15, 1e15)
 
 
 class Schedule(NamedTuple):
@@ -63,6 +63,10 @@ class Tabular(Player):
             given = getattr(self, option.name)
             if given is not None or getattr(Tabular, option.name) is not None:
                 settle(self, **{option.name: option(given)})
+        settle(self, initial=self._checked_initial())
+
+    def _checked_initial(self) -> Any:
+        return INITIAL(self.initial)
 
     @property
     def schedule(self) -> Schedule:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from analytic.stage import Equilibrium, equilibria
-from ipdsim.core.results import Result, Table
+from ipdsim.core.results import ALL_LISTED, FEW_LISTED, Result, Table
 from ipdsim.games.classes import GameClass, classify
 from ipdsim.games.cooperation import by_payoffs
 from ipdsim.games.game import SEATS, Game
@@ -39,18 +39,13 @@ class GameAnalysis(Result):
     def report(self) -> Sequence[str | Table]:
         game = self.game
         symmetry = "symmetric" if game.is_symmetric else "not symmetric"
-        matrix = [
-            [name, *(f"{a:.15g}, {b:.15g}" for a, b in game.payoffs[:, i].T)]
-            for i, name in enumerate(game.actions[0])
-        ]
         listed = [
             [*map(mixture, game.actions, (found.row, found.column)), *map(short, found.payoffs)]
             for found in self.equilibria[:MAX_PRINTED]
         ]
         header = ["row plays", "column plays", "row's payoff", "column's payoff"]
         return [
-            f"Payoffs of {game} (row's, column's)",
-            Table(["row \\ column", *game.actions[1]], matrix),
+            *(_matrix(game) if len(game.outcomes) <= ALL_LISTED else _summary(game)),
             f"Class: {self.game_class}; {symmetry}.\n{self._cooperation()}",
             self._equilibria_note(),
             *([Table(header, listed, labels=2)] if listed else []),
@@ -123,6 +118,31 @@ class GameAnalysis(Result):
         if count > MAX_PRINTED:
             note += f" The table shows the first {MAX_PRINTED}, and the JSON all."
         return note
+
+
+def _matrix(game: Game) -> list[str | Table]:
+    rows = [
+        [name, *(f"{a:.15g}, {b:.15g}" for a, b in game.payoffs[:, i].T)]
+        for i, name in enumerate(game.actions[0])
+    ]
+    header = ["row \\ column", *game.actions[1]]
+    return [f"Payoffs of {game} (row's, column's)", Table(header, rows)]
+
+
+def _summary(game: Game) -> list[str | Table]:
+    """In place of a matrix that no screen would hold."""
+    rows = []
+    for seat, names in enumerate(game.actions):
+        shown = names if len(names) <= FEW_LISTED // 2 else [*names[:2], "...", names[-1]]
+        extremes = game.payoffs[seat].min(), game.payoffs[seat].max()
+        rows.append([SEATS[seat], ", ".join(shown), str(len(names)), *map(short, extremes)])
+    best = game.payoffs.sum(axis=0).argmax()
+    row, column = map(short, game.payoffs.reshape(2, -1)[:, best])
+    return [
+        f"Payoffs of {game}, in summary. --json has all {len(game.outcomes):,} outcomes.",
+        Table(["seat", "actions", "count", "least payoff", "greatest payoff"], rows, labels=2),
+        f"Together the players earn most at {game.outcomes[best]}: {row} and {column}.",
+    ]
 
 
 def analyse(

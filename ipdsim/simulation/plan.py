@@ -50,13 +50,17 @@ MATCH_BUDGET = Budget()
 
 @dataclass(frozen=True)
 class Plan(Generic[Subject]):
-    """All that decides the counts, and the rounds at which a ``trajectory`` records them."""
+    """All that decides the counts, and the rounds at which a ``trajectory`` records them.
+
+    ``keeps`` says that the players' last states may be wanted.
+    """
 
     subject: Subject
     horizon: Horizon
     replicates: int
     seed: int
     trajectory: int = 0
+    keeps: bool = False
 
     @classmethod
     def of(cls, subject: Subject, run: Run, budget: Budget = MATCH_BUDGET) -> "Plan[Subject]":

@@ -15,7 +15,7 @@ from ipdsim.core import files
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.core.tables import PARQUET
 from ipdsim.core.text import inert
-from ipdsim.simulation.record_table import LABELS
+from ipdsim.simulation.record_table import LABELS, RecordTable
 
 Write = Callable[[pa.RecordBatch], None]
 
@@ -45,16 +45,15 @@ def check_space(path: Path, cells: int) -> None:
 
 
 @contextmanager
-def writing(path: Path, schema: pa.Schema) -> Iterator[Write]:
+def writing(path: Path, table: RecordTable) -> Iterator[Write]:
     """A file that is already at ``path`` stays as it is unless the block ends well."""
     draft = path.with_name(f".record-{uuid.uuid4().hex}.draft")
     begin = _parquet if files.suffix(path) in PARQUET else _csv
-    packing = "gzip" if path.suffix.lower() == ".gz" else None
     try:
         with ExitStack() as opened:
             with _reporting(path):
-                file = opened.enter_context(pa.output_stream(str(draft), compression=packing))
-                write = opened.enter_context(begin(file, schema))
+                file = opened.enter_context(pa.output_stream(str(draft), _packing(path)))
+                write = opened.enter_context(begin(file, table))
             yield _reporting(path)(write)
             with _reporting(path):
                 opened.close()
@@ -65,24 +64,30 @@ def writing(path: Path, schema: pa.Schema) -> Iterator[Write]:
         draft.unlink(missing_ok=True)
 
 
-def read_record(path: Path, schema: pa.Schema, labels: list[str]) -> pa.Table:
-    """What ``writing`` wrote, with these ``labels`` as they were before."""
+def read_record(path: Path, table: RecordTable) -> Iterator[pa.RecordBatch]:
+    """The batches that ``writing`` was given."""
+    schema = table.schema
     if files.suffix(path) in PARQUET:
-        return pq.read_table(path)
-    packing = "gzip" if path.suffix.lower() == ".gz" else None
-    with pa.input_stream(str(path), compression=packing) as file:
-        table = pyarrow.csv.read_csv(
+        labelled = [field.name for field in schema if field.type == LABELS]
+        with pq.ParquetFile(path, read_dictionary=labelled) as file:
+            yield from file.iter_batches()
+        return
+    named = table.seats, table.actions, table.states
+    before = {inert(label): label for names in named for label in names.dictionary.to_pylist()}
+    with pa.input_stream(str(path), compression=_packing(path)) as file:
+        for batch in pyarrow.csv.open_csv(
             file,
             pyarrow.csv.ReadOptions(column_names=schema.names, skip_rows_after_names=1),
             pyarrow.csv.ParseOptions(newlines_in_values=True),
             pyarrow.csv.ConvertOptions(
                 column_types=schema, null_values=[""], strings_can_be_null=True
             ),
-        )
-    before = {inert(label): label for label in labels}
-    return pa.Table.from_batches(
-        [_relabelled(batch, before.__getitem__) for batch in table.to_batches()], schema
-    )
+        ):
+            yield _relabelled(batch, before.__getitem__)
+
+
+def _packing(path: Path) -> str | None:
+    return "gzip" if path.suffix.lower() == ".gz" else None
 
 
 @contextmanager
@@ -98,12 +103,13 @@ def _reporting(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _parquet(file: pa.NativeFile, schema: pa.Schema) -> Iterator[Write]:
+def _parquet(file: pa.NativeFile, table: RecordTable) -> Iterator[Write]:
     counters = ["replicate", "round"]
     with pq.ParquetWriter(
         file,
-        schema,
-        use_dictionary=[field.name for field in schema if field.type == LABELS] + ["payoff"],
+        table.schema,
+        use_dictionary=table.repetitive,
+        compression="none",  # the other columns' digits are random
         column_encoding=dict.fromkeys(counters, "DELTA_BINARY_PACKED"),
         write_statistics=counters,  # by which a reader skips to the rounds that it wants
         store_schema=False,  # so that labels are read as plain text
@@ -112,8 +118,8 @@ def _parquet(file: pa.NativeFile, schema: pa.Schema) -> Iterator[Write]:
 
 
 @contextmanager
-def _csv(file: pa.NativeFile, schema: pa.Schema) -> Iterator[Write]:
-    header = pa.schema([field.with_name(inert(field.name)) for field in schema])
+def _csv(file: pa.NativeFile, table: RecordTable) -> Iterator[Write]:
+    header = pa.schema([field.with_name(inert(field.name)) for field in table.schema])
     with pyarrow.csv.CSVWriter(file, header) as writer:
         yield lambda batch: writer.write(_relabelled(batch, inert).rename_columns(header.names))
 

@@ -1,6 +1,8 @@
 """The table of a record, with a row for each replicate, round and seat."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +13,9 @@ from ipdsim.games.game import SEATS
 from ipdsim.specifications.match import Match
 from ipdsim.specifications.states import state_names
 from ipdsim.specifications.tape import Piece
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 LABELS = pa.dictionary(pa.int32(), pa.string())
 STATE = "state_name"
@@ -50,7 +55,17 @@ class RecordTable:
         types |= {STATE: LABELS} if len(self.states.dictionary) else {}
         if STATE in (numbers := (*self.numbers[0], *self.numbers[1])):
             raise InputError(f"an agent cannot record 'name', as {STATE} is taken. Rename it.")
-        self.schema = pa.schema(types | dict.fromkeys(numbers, pa.float64()))
+        types |= dict.fromkeys(numbers, pa.float64())
+        row, column = (
+            {*self.chances[seat], *self.numbers[seat], *([STATE] if names.states else [])}
+            for seat, names in enumerate(self.names)
+        )
+        self.schema = pa.schema(
+            pa.field(name, kind, nullable=name in row ^ column) for name, kind in types.items()
+        )
+        # Columns with few distinct values, which a file stores once each.
+        self.repetitive = [name for name, kind in types.items() if kind == LABELS] + ["payoff"]
+        self.repetitive += [] if match.learns else self.chances[0] + self.chances[1]
 
     def batch(self, piece: Piece) -> pa.RecordBatch:
         parts = np.split(piece.cells, [1 + self.game.shape[0] + self.names[0].size])
@@ -79,13 +94,43 @@ class RecordTable:
         return pa.RecordBatch.from_pydict(columns, self.schema)
 
 
+class Frame:
+    """Fills a DataFrame of known length, so that no number is held twice."""
+
+    def __init__(self, schema: pa.Schema, rows: int) -> None:
+        self.names, self.filled = schema.names, 0
+        self.labels: dict[str, list[pa.Array]] = {f.name: [] for f in schema if f.type == LABELS}
+        self.numbers = {
+            field.name: np.empty(rows, field.type.to_pandas_dtype())
+            for field in schema
+            if field.type != LABELS
+        }
+
+    def write(self, batch: pa.RecordBatch) -> None:
+        rows = slice(self.filled, self.filled + len(batch))
+        for name, numbers in self.numbers.items():
+            numbers[rows] = batch[name].to_numpy(zero_copy_only=False)
+        for name, chunks in self.labels.items():
+            chunks.append(batch[name].dictionary.cast(pa.large_string()).take(batch[name].indices))
+        self.filled = rows.stop
+
+    @cached_property
+    def whole(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        texts = {name: pa.chunked_array(c, pa.large_string()) for name, c in self.labels.items()}
+        columns = self.numbers | dict(pa.table(texts).to_pandas().items())
+        return pd.DataFrame({name: columns[name] for name in self.names}, copy=False)
+
+
 def _by_seat(values: Sequence[NDArray[np.generic] | None]) -> pa.Array:
     """The row's values and the column's in turn. None stands for empty cells."""
     given = next(own for own in values if own is not None)
-    both, valid = np.empty((len(given), 2), given.dtype), None
+    buffer, valid = pa.allocate_buffer(2 * given.nbytes), None  # from a pool, so no fresh pages
+    both = np.frombuffer(buffer, given.dtype).reshape(-1, 2)
     for seat, own in enumerate(values):
         both[:, seat] = 0 if own is None else own
         if own is None:  # Arrow's mask has a bit for each cell, the lowest first
             valid = pa.py_buffer(bytes([0b01010101 if seat else 0b10101010]) * (both.size // 8 + 1))
     kind = pa.from_numpy_dtype(both.dtype)
-    return pa.Array.from_buffers(kind, both.size, [valid, pa.py_buffer(both)])
+    return pa.Array.from_buffers(kind, both.size, [valid, buffer])

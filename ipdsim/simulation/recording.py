@@ -2,17 +2,16 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
 
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.simulation import record_files
 from ipdsim.simulation.plan import MAX_RECORDED
-from ipdsim.simulation.record_table import LABELS, RecordTable
+from ipdsim.simulation.record_table import Frame, RecordTable
 from ipdsim.specifications.jobs import Job
 from ipdsim.specifications.match import Horizon
 from ipdsim.specifications.tape import Piece, Tape, Window, parse_window
@@ -54,16 +53,14 @@ class Recording:
                 f"memory is {MAX_RECORDED:,} cells. Write it to a file, with "
                 "record='play.parquet', or state a window in record_rounds."
             )
-        self._batches: list[pa.RecordBatch] = []
-        self._frame: pd.DataFrame | None = None
+        self._frame = None if self.path else Frame(self._table.schema, self.rows)
 
     @contextmanager
     def taping(self) -> Iterator[Tape]:
         """Small pieces are gathered, so that each batch is worth its overhead."""
         table, held, rounds = self._table, list[Piece](), 0
         capacity = max(PIECE_CELLS // (2 * len(table.schema)), 1)
-        to_file = self.path and record_files.writing(self.path, table.schema)
-        with to_file or nullcontext(self._batches.append) as write:
+        with self._writing() as write:
 
             def flush() -> None:
                 nonlocal rounds
@@ -84,28 +81,29 @@ class Recording:
             flush()
         self._stamp = self.path and _stamp(self.path)
 
+    def _writing(self) -> AbstractContextManager[record_files.Write]:
+        if self.path:
+            return record_files.writing(self.path, self._table)
+        assert self._frame
+        return nullcontext(self._frame.write)
+
     def frame(self) -> "pd.DataFrame":
-        if self._frame is None:
-            table = self._read(self.path) if self.path else self._held()
-            plain = [f.with_type(pa.string()) if f.type == LABELS else f for f in table.schema]
-            self._frame, self._batches = table.cast(pa.schema(plain)).to_pandas(), []
-        return self._frame
+        self._frame = self._frame or self._read()
+        return self._frame.whole
 
-    def _held(self) -> pa.Table:
-        return pa.Table.from_batches(self._batches, self._table.schema)
-
-    def _read(self, path: Path) -> pa.Table:
-        table = self._table
-        if _stamp(path) != self._stamp:
-            raise InputError(f"{path} has been changed or moved since this simulation wrote it.")
-        if (cells := self.rows * len(table.schema)) > MAX_RECORDED:
+    def _read(self) -> Frame:
+        assert self.path
+        if _stamp(self.path) != self._stamp:
+            raise InputError(f"{self.path} has been changed or moved since it was written.")
+        if (cells := self.rows * len(self._table.schema)) > MAX_RECORDED:
             raise UnsolvableError(
                 f"the record has {cells:,} cells, and the limit in memory is {MAX_RECORDED:,}. "
-                f"Read the rows or columns that you need from {path}."
+                f"Read the rows or columns that you need from {self.path}."
             )
-        named = table.seats, table.actions, table.states
-        labels = [label for names in named for label in names.dictionary.to_pylist()]
-        return record_files.read_record(path, table.schema, labels)
+        frame = Frame(self._table.schema, self.rows)
+        for batch in record_files.read_record(self.path, self._table):
+            frame.write(batch)
+        return frame
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ipdsim.core.errors import InputError
-from ipdsim.core.results import Result, Table, show_estimate
+from ipdsim.core.results import Result, Table, show_estimate, summarised
 from ipdsim.core.text import write_count
 from ipdsim.core.uncertainty import MIN_REPLICATES, Estimates, Floats, Sample, estimate
+from ipdsim.games.game import SEATS
+from ipdsim.simulation.learned import Learned
 from ipdsim.simulation.probes import Probes
 from ipdsim.simulation.support import Support
 from ipdsim.specifications.match import Horizon, Match
@@ -65,6 +67,22 @@ class Simulation(Result):
     source: str | None = None
     remarks: tuple[str, ...] = ()
     recording: "Recording | None" = None
+    ending: Learned | None = None
+
+    @property
+    def learned(self) -> Learned:
+        """``learned[i]`` is the ``Match`` of replicate i's players as its last round left them."""
+        if self.ending is None:
+            raise InputError(f"these runs are from {self.source}, which has no players' states.")
+        return self.ending
+
+    @property
+    def settled(self) -> tuple[NDArray[np.int64] | None, ...]:
+        """For each seat with a Q-learner, the last round in each run that changed its policy.
+
+        The policy is the greedy one. Rounds count from 1 with the burn-in, and 0 means never.
+        """
+        return self.learned.settled
 
     @property
     def record(self) -> "pd.DataFrame | None":
@@ -199,13 +217,31 @@ class Simulation(Result):
             self.frequencies.values(), self.interval.values(), self.stderr.values(), strict=True
         )
         seats = zip(self.payoffs, self.payoff_interval, self.payoff_stderr, strict=True)
+        rows = dict(zip(self.frequencies, outcomes, strict=True))
+        listed, rest = summarised(self.frequencies)
         return [
             self.heading,
-            _table("outcome", "frequency", dict(zip(self.frequencies, outcomes, strict=True))),
+            _table("outcome", "frequency", {label: rows[label] for label in listed}),
+            *rest,
             _table("seat", "payoff per round", dict(zip(("row", "column"), seats, strict=True))),
+            *self._settling_lines(),
             *self.notes,
             *self._record_lines(),
         ]
+
+    def _settling_lines(self) -> list[str]:
+        lines = [
+            f"The {seat} player's policy last changed in round {np.median(rounds):,.0f} (median; "
+            f"from {rounds.min():,} to {rounds.max():,})."
+            for seat, rounds in zip(SEATS, self._known_settled, strict=False)
+            if rounds is not None
+        ]
+        return ["\n".join(lines)] if lines else []
+
+    @property
+    def _known_settled(self) -> tuple[NDArray[np.int64] | None, ...]:
+        """What can be reported without playing again."""
+        return tuple(final.settled for final in self.ending.kept) if self.ending else ()
 
     def _record_lines(self) -> list[str]:
         if not self.recording:
@@ -220,6 +256,8 @@ class Simulation(Result):
         )
         own = {name: getattr(self, name) for name in names}
         own["counts"] = np.asarray(self.counts).tolist()
+        if any(rounds is not None for rounds in self._known_settled):
+            own["settled"] = [None if r is None else r.tolist() for r in self._known_settled]
         if self.source:
             own |= {"source": self.source, "notes": self.remarks + self.notes}
         if self.recording and self.recording.path:

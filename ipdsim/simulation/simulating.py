@@ -13,6 +13,7 @@ from ipdsim.core.errors import InputError
 from ipdsim.core.files import PathLike
 from ipdsim.core.streams import random_lengths
 from ipdsim.simulation.driver import Engine, drive
+from ipdsim.simulation.learned import Learned, worth_keeping
 from ipdsim.simulation.plan import Plan, check_recorded
 from ipdsim.simulation.probes import Probes, Search, probe_all
 from ipdsim.simulation.result import Simulation, Trajectory, needs_probes
@@ -65,7 +66,7 @@ def simulate(
     ['C', 'D', 'D']
     """
     run = Run.of(locals())
-    plan = plan_match(match, run, trajectory)
+    plan = replace(plan_match(match, run, trajectory), keeps=True)
     if record is False or record is None:
         if record_rounds is not None:
             raise InputError("record_rounds needs a record. Add record, with a file or True.")
@@ -102,6 +103,9 @@ def _play(
     """A ``tape`` is for a lone plan."""
     play, play_probes = _players(engine)
     jobs = [_job(plan) for plan in plans]
+    for index, plan in enumerate(plans):
+        if plan.keeps:
+            jobs[index] = replace(jobs[index], keep=worth_keeping(jobs[index], engine.name))
     records = play(jobs) if tape is None else [_play_taped(jobs[0], engine, tape)]
     supports = [support_of(plan.subject, plan.horizon) for plan in plans]
     searches = {
@@ -111,7 +115,7 @@ def _play(
     }
     found = dict(zip(searches, probe_all([*searches.values()], play_probes), strict=True))
     return [
-        _summarise(plan, jobs[i], engine.name, records[i], supports[i], found.get(i))
+        _summarise(plan, jobs[i], engine, records[i], supports[i], found.get(i))
         for i, plan in enumerate(plans)
     ]
 
@@ -167,7 +171,7 @@ def _trajectory_rounds(rounds: int, points: int) -> list[int]:
 def _summarise(
     plan: Plan[Match],
     job: Job,
-    engine: str,
+    engine: Engine,
     record: Record,
     support: Support,
     probes: Probes | None,
@@ -182,6 +186,12 @@ def _summarise(
             counted[:, 1:-1].swapaxes(0, 1),
             record.cooperation[:, 1:-1].swapaxes(0, 1),
         )
-    return Simulation(
-        plan.subject, plan.horizon, job.seed, engine, counts, trajectory, support, probes
-    )
+    again = partial(_play_again, engine.name, engine.threads)
+    learned = Learned(plan, counts, record.finals, again, batched=engine.name != "mesa")
+    found = counts, trajectory, support, probes
+    return Simulation(plan.subject, plan.horizon, job.seed, engine.name, *found, ending=learned)
+
+
+def _play_again(engine: str, threads: int | None, job: Job) -> Record:
+    play, _ = _players(Engine(engine, threads, lambda rounds: None))
+    return play([job])[0]

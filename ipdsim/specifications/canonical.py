@@ -38,6 +38,8 @@ def canonical(value: Any) -> Any:
             for name, default in defaults.items()
             if default is MISSING or getattr(value, name) != default
         }
+        if (state := getattr(value, "resumed_state", None)) is not None:
+            own["resumed_state"] = canonical(state)
         return {getattr(value, "keyword", None) or type(value).__name__.lower(): own}
     if isinstance(value, Mapping):
         return {str(key): canonical(item) for key, item in value.items()}

@@ -1,13 +1,18 @@
 """What an engine is asked to play, and what it gives back."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ipdsim.core.streams import stream_words
+from ipdsim.games.histories import count_histories
+from ipdsim.players import QLearner
 from ipdsim.specifications.match import Match
+from ipdsim.specifications.states import state_names
 
 FREE, SCRAMBLED = -1, -2  # in place of an imposed outcome
 SCRAMBLING_NOISE = 0.5
@@ -27,6 +32,43 @@ class Preludes:
     rounds: NDArray[np.int64]
 
 
+def table_entries(match: Match) -> int:
+    """In the Q-tables of both seats."""
+    return sum(
+        count_histories(len(match.game.outcomes), player.memory) * actions
+        for player, actions in zip(match.seated, match.game.shape, strict=True)
+        if isinstance(player, QLearner)
+    )
+
+
+class Keep(IntEnum):
+    """Each includes those before it."""
+
+    NOTHING, STATES, POLICIES = range(3)
+
+
+class Final(NamedTuple):
+    """One seat after each replicate's last round.
+
+    ``state[replicate]`` is as ``ipdsim.specifications.states`` names it, without a Q-learner's
+    values. A Q-learner's greedy policy last changed in the round ``settled[replicate]``, and if
+    policies are kept, it is ``greedy[replicate, state, action]``.
+    """
+
+    state: NDArray[np.float64]
+    settled: NDArray[np.int64] | None = None
+    greedy: NDArray[np.bool_] | None = None
+
+    @classmethod
+    def empty(cls, job: "Job", seat: int) -> "Final":
+        player, game, runs = job.match.seated[seat], job.match.game, len(job.marks)
+        if not isinstance(player, QLearner):
+            return cls(np.zeros((runs, state_names(player, game, seat).size)))
+        shape = runs, count_histories(len(game.outcomes), player.memory), game.shape[seat]
+        greedy = np.zeros(shape, bool) if job.keep == Keep.POLICIES else None
+        return cls(np.zeros((runs, 1)), np.zeros(runs, np.int64), greedy)
+
+
 @dataclass(frozen=True)
 class Job:
     """Replicates of one match.
@@ -34,6 +76,8 @@ class Job:
     ``marks[i]`` are the numbers of rounds after which replicate i is recorded. The last is the
     greatest, and ends it. Each round counts the sequence of the latest ``order`` outcomes, as a
     number whose first digit is the oldest.
+
+    The replicates are numbered from ``first``. ``keep`` says what is wanted of their last states.
     """
 
     match: Match
@@ -41,11 +85,13 @@ class Job:
     marks: NDArray[np.int64]
     order: int = 1
     preludes: Preludes | None = None
+    first: int = 0
+    keep: Keep = Keep.NOTHING
 
     @cached_property
     def words(self) -> NDArray[np.uint64]:
         if self.preludes is None:
-            return stream_words(self.seed, len(self.marks))
+            return stream_words(self.seed, len(self.marks), self.first)
         first = int(self.preludes.streams.min())
         offsets = self.preludes.streams - first
         return stream_words(self.seed, int(offsets.max()) + 1, first)[offsets]
@@ -66,3 +112,4 @@ class Record:
 
     counts: NDArray[np.int64]
     cooperation: NDArray[np.float64]
+    finals: tuple[Final, ...] = ()

@@ -1,5 +1,6 @@
 """A player's state as both engines report it: the number of a named state, then plain numbers."""
 
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ def state_names(player: Player, game: Game, seat: int) -> StateNames:
     return StateNames()
 
 
+@lru_cache(maxsize=2)
 def history_names(game: Game, seat: int, memory: int) -> tuple[str, ...]:
     """By length, the oldest round first, and in each round the seat's own action first."""
     joint = "/" if "/" in game.outcomes[0] else ""
