@@ -4,6 +4,7 @@ python -m experiments.benchmarks.evolution
 """
 
 import math
+import os
 import time
 from itertools import product
 
@@ -85,18 +86,19 @@ def main():
         )
     print_table(["task", "EGTtools", "ipdsim", "ratio", "largest difference"], rows)
 
-    keywords = {"steps": 300_000, "replicates": 10, "threads": 1, **DONATION}
+    # 16 chains and 16 probes, each with a warm-up half as long, make 4.8 million mutants.
+    keywords = {"steps": 100_000, "replicates": 16, "threads": 1, **DONATION}
     seconds, _ = timed(lambda: ipdsim.evolve(mutants="memory-one", **keywords))
-    print(f"Memory-one mutants at size 100: {4 / seconds:.1f} million a second.\n")
+    print(f"Memory-one mutants at size 100: {4.8 / seconds:.1f} million a second.\n")
 
     rows = []
     for kinds, size in ((3, 446), (4, 83), (5, 37)):
         players = [*FOUR, "grim"][:kinds]
         call = f"ipdsim.evolve({players}, **{DONATION}, size={size}, selection=0.1, mutation=0.01)"
-        begun, megabytes = time.perf_counter(), peak_megabytes(f"import ipdsim; {call}")
-        seconds, states = time.perf_counter() - begun, math.comb(size + kinds - 1, size)
+        begun, megabytes = os.times().children_user, peak_megabytes(f"import ipdsim; {call}")
+        seconds, states = os.times().children_user - begun, math.comb(size + kinds - 1, size)
         rows.append([kinds, size, f"{states:,}", f"{seconds:.1f} s", f"{megabytes:,.0f} MB"])
-    print_table(["kinds", "size", "states", "time, with start-up", "peak memory"], rows)
+    print_table(["kinds", "size", "states", "processor time, with start-up", "peak memory"], rows)
 
 
 if __name__ == "__main__":
