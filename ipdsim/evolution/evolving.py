@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -105,7 +105,7 @@ def evolve(
         players, game = (), players
     if not isinstance(players, Mapping):
         several = np.iterable(players) and not isinstance(players, str)
-        players = list(players) if several else [] if players is None else [players]
+        players = list(cast(Any, players)) if several else [] if players is None else [players]
     game = Game(game) if isinstance(game, list | tuple | np.ndarray) else parse_game(game)
     setting = Setting.of(game, keywords, has_players=bool(players))
     run = Run.of(keywords)
