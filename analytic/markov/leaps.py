@@ -92,6 +92,10 @@ def mirror(chain: Walk, vector: Floats) -> Floats | None:
     return None if plane is None else plane.mirror(vector)
 
 
+def is_symmetric(chain: Walk, vector: Floats) -> bool:
+    return (image := mirror(chain, vector)) is not None and are_alike(vector, image)
+
+
 def each_once(chain: Walk, question: Callable[[Floats], Floats], vectors: Floats) -> Floats:
     """``question(vector)[..., state]`` for each. A mirror image has the mirrored answer."""
     answers: list[Floats] = []

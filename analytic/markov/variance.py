@@ -19,7 +19,10 @@ import numpy as np
 from analytic.core.arrays import Floats
 from analytic.markov.averages import advance, is_short, occupation
 from analytic.markov.chain import Span, Walk
+from analytic.markov.leaps import is_symmetric, leap
 from analytic.markov.orbit import Orbit, backward_orbit, forward_orbit, propagate, with_stride
+
+TOGETHER = 4e5  # states times rewards, whose orbits then take 400 MB at most
 
 
 def run_variance(chain: Walk, span: Span, outcomes: Sequence[int]) -> Floats:
@@ -28,6 +31,11 @@ def run_variance(chain: Walk, span: Span, outcomes: Sequence[int]) -> Floats:
     Without discount that is the variance of the run's frequency. With it, n matches' total over
     total has 1/n of this variance, for large n.
     """
+    if {1, 2} <= {*outcomes} and is_symmetric(chain, chain.start()):
+        # The two outcomes in which the seats differ are each other's images.
+        others = [outcome for outcome in outcomes if outcome != 2]
+        found = run_variance(chain, span, others)
+        return found[[others.index(1 if outcome == 2 else outcome) for outcome in outcomes]]
     start = advance(chain, chain.start(), span.burn_in)
     mean = chain.chances @ occupation(chain, replace(span, burn_in=0), start)
     rewards = (np.eye(chain.outcomes) - mean[:, None])[list(outcomes)]
@@ -35,11 +43,15 @@ def run_variance(chain: Walk, span: Span, outcomes: Sequence[int]) -> Floats:
         squares = [start @ _moments(chain, r, span.rounds, span.discount)[1] for r in rewards]
         return np.array(squares) / span.weight**2
 
-    def leap(stride: int) -> Floats:
+    def strided(stride: int) -> Floats:
         orbit = forward_orbit(chain, advance(chain, start, span.rounds % stride), stride)
-        return np.array([_square(chain, span, stride, start, orbit, r) for r in rewards])
+        # Rewards that are followed together share work, but each holds an orbit meanwhile.
+        groups = np.array_split(
+            rewards, 1 if chain.size * len(rewards) < TOGETHER else len(rewards)
+        )
+        return np.concatenate([_squares(chain, span, stride, start, orbit, g) for g in groups])
 
-    return with_stride(chain, leap) / span.weight**2
+    return with_stride(chain, strided) / span.weight**2
 
 
 def second_moment(
@@ -61,24 +73,30 @@ def second_moment(
     return float(propagate(vector, matrix, steps, conserved, discount)[-1])
 
 
-def _square(
-    chain: Walk, span: Span, stride: int, start: Floats, ahead: Orbit, reward: Floats
-) -> float:
-    """E[S^2]. The rounds that fill no stride come first, and ``ahead`` starts after them."""
+def _squares(
+    chain: Walk, span: Span, stride: int, start: Floats, ahead: Orbit, rewards: Floats
+) -> Floats:
+    """E[S^2] for each. The rounds that fill no stride come first, and ``ahead`` follows them."""
     steps, rest = divmod(span.rounds, stride)
     discount = span.discount**stride
-    first, second = _moments(chain, reward, stride, span.discount)
-    # The variance sets the width of an interval, and needs fewer digits than a mean.
-    behind = backward_orbit(chain, first, stride, residual=1e-10)
-    coupling = np.array(
-        [behind.basis @ _earned(chain, reward, row, stride, span.discount) for row in ahead.basis]
+    firsts, seconds = zip(
+        *(_moments(chain, r, stride, span.discount) for r in rewards), strict=True
     )
-    late = second_moment(ahead, behind, coupling, ahead.basis @ second, steps, discount)
-    early = start @ _moments(chain, reward, rest, span.discount)[1]
-    if rest:
-        to_come = behind.total(steps, discount) @ behind.basis
-        early += 2 * _earned(chain, reward, start, rest, span.discount) @ to_come
-    return float(early + span.discount**rest * late)
+    # The variance sets the width of an interval, and needs fewer digits than a mean.
+    orbits = [backward_orbit(chain, first, stride, residual=1e-10) for first in firsts]
+    couplings: list[list[Floats]] = [[] for _ in rewards]
+    for row in ahead.basis:
+        earned = _earned(chain, rewards, row, stride, span.discount)
+        for coupling, behind, each in zip(couplings, orbits, earned, strict=True):
+            coupling.append(behind.basis @ each)
+    earned, squares = _earned(chain, rewards, start, rest, span.discount), []
+    for index, behind in enumerate(orbits):
+        square = ahead.basis @ seconds[index]
+        late = second_moment(ahead, behind, np.array(couplings[index]), square, steps, discount)
+        early = start @ _moments(chain, rewards[index], rest, span.discount)[1]
+        early += 2 * earned[index] @ (behind.total(steps, discount) @ behind.basis)
+        squares.append(early + span.discount**rest * late)
+    return np.array(squares)
 
 
 def _moments(chain: Walk, reward: Floats, rounds: int, discount: float) -> tuple[Floats, Floats]:
@@ -93,12 +111,15 @@ def _moments(chain: Walk, reward: Floats, rounds: int, discount: float) -> tuple
 
 
 def _earned(
-    chain: Walk, reward: Floats, distribution: Floats, rounds: int, discount: float
+    chain: Walk, rewards: Floats, distribution: Floats, rounds: int, discount: float
 ) -> Floats:
-    """E[S so far, with play still going and in each state], this many rounds later."""
-    earned = np.zeros(chain.size)
+    """[reward, state]: E[S so far, with play still going and in each state], so many rounds on."""
+    earned, play = np.zeros((len(rewards), chain.size)), leap(chain, distribution, forward=True)
     for time in range(rounds):
         if time:
-            distribution, earned = chain.forward(distribution), chain.forward(earned)
-        earned += chain.forward(distribution, reward)
+            distribution = play(distribution, 1)
+        for total, reward in zip(earned, rewards, strict=True):
+            if time:
+                total[:] = chain.forward(total)
+            total += chain.forward(distribution, reward)
     return discount**rounds * earned

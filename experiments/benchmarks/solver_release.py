@@ -123,7 +123,7 @@ def cases(release: Timer, current: Timer, given: argparse.Namespace) -> Iterator
 
 
 def validate(release: Timer, current: Timer, given: argparse.Namespace) -> Iterator[list[str]]:
-    """Its baseline is the release's engine, timed on a fifth of the rounds."""
+    """Its baseline is the release's engine, timed on a fifth of the rounds, before and after."""
     release("simulate(64)")
     current(
         "main('validate learner:alpha=0.5,beta=1 --noise 0.05 --rounds 10'.split())"

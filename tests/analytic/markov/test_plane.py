@@ -6,9 +6,11 @@ import pytest
 from analytic.learners.scores import ScoreLearner
 from analytic.learners.transfer import Transfer
 from analytic.markov import leaps, plane
+from analytic.markov.chain import Span
 from analytic.markov.crossings import find_crossings
 from analytic.markov.finite import Machine
 from analytic.markov.leaps import Lazy, leap, log_leap, mirror
+from analytic.markov.variance import run_variance
 from analytic.markov.wells import find_wells, has_several_wells
 
 DILEMMA, ALL_GAINS = np.array([[3.0, 0], [5, 1]]), np.array([[2.0, 2.2], [2.4, 1.8]])
@@ -64,6 +66,13 @@ def test_rounds_equal_numpys_for_vectors_of_either_width(lanes, monkeypatch):
                 for chain in (plain, compiled)
             )
             np.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-12, err_msg=name)
+
+
+def test_the_variance_of_a_run_is_the_same_by_symmetry():
+    players = [ScoreLearner.of(DILEMMA, seat, 0.6, 0.7) for seat in (0, 1)]
+    span = Span(1001, burn_in=3, discount=0.999)
+    expected, found = (run_variance(chain, span, range(4)) for chain in both(players))
+    np.testing.assert_allclose(found, expected, rtol=1e-7)
 
 
 def test_wells_that_are_each_others_images_are_found_with_less_work():
