@@ -176,7 +176,7 @@ def _heat_maps(
     title += "\nRings: play locks in, so a run can stay far from this value." * bool(locked.any())
     size = min(120 / max(len(across), len(up)), 7)
     colours = sns.color_palette("viridis", as_cmap=True).with_extremes(bad=NOT_COMPUTED)
-    columns = len(methods) if len(methods) > 1 else 2 if len(facets) == 4 else 3
+    columns = 2 if len(facets) == 4 else len(methods) if len(methods) > 1 else 3
     with panels(title, len(facets), columns) as (figure, frames):
         for frame, (index, heading) in zip(frames, facets.items(), strict=True):
             shown = np.ma.masked_invalid(values[index[:-1]][..., index[-1]].T)

@@ -1,4 +1,4 @@
-"""``solve``, as a command and as three methods of studies."""
+"""``solve``, as a command and as four methods of studies."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -17,12 +17,14 @@ ERRORS: Columns = {"error": float, "payoff_error": float}
 
 
 class Solved(MatchMethod):
+    method: ClassVar[str]  # of ``solve``
+
     def row(self, cell: Cell, run: Run) -> Row:
         from ipdsim.solution.payoffs import SolvedPayoffs, lock_in_text
 
         keywords = cell.keywords(option for option in self.options if option not in MATCH)
         solution = ipdsim.solve(
-            cell.match(), method=self.name, progress=False, **keywords
+            cell.match(), method=self.method, progress=False, **keywords
         ).roughly()
         sequences = len(solution.frequencies) // len(cell.game.outcomes)  # that make up an outcome
         row = {
@@ -37,7 +39,7 @@ class Solved(MatchMethod):
 
 
 class Exact(Solved):
-    name = "exact"
+    name = method = "exact"
     options = SEAT_NOISE, *EXACT
     diagnostics: ClassVar[Columns] = ERRORS | {"relaxation_time": float, "lock_in": str}
 
@@ -45,8 +47,17 @@ class Exact(Solved):
         Run.of(cell.settings).horizon()
 
 
+class LongRun(Solved):
+    """The exact answer whatever the study's horizon, so that the two can stand side by side."""
+
+    name, method = "long-run", "exact"
+    options = SEAT_NOISE, options.ORDER, options.TOLERANCE
+    diagnostics = Exact.diagnostics
+    look: ClassVar[Mapping[str, Any]] = {"linestyle": "-.", "marker": "1"}
+
+
 class Shift(Solved):
-    name = "shift"
+    name = method = "shift"
     options = SEAT_NOISE, K, options.TOLERANCE
     diagnostics: ClassVar[Columns] = ERRORS | {"k": float}
     approximate = True
@@ -54,7 +65,7 @@ class Shift(Solved):
 
 
 class Closure(Solved):
-    name = "closure"
+    name = method = "closure"
     options = (SEAT_NOISE,)
     diagnostics: ClassVar[Columns] = ERRORS | {"stable_roots": int}
     approximate = True
@@ -62,5 +73,8 @@ class Closure(Solved):
 
 
 VERB = Verb(
-    on_match("solve"), PAIR, (*MATCH, *EXACT, options.METHOD, K), [Exact(), Shift(), Closure()]
+    on_match("solve"),
+    PAIR,
+    (*MATCH, *EXACT, options.METHOD, K),
+    [Exact(), LongRun(), Shift(), Closure()],
 )

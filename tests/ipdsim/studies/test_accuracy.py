@@ -64,3 +64,12 @@ def test_a_table_of_format_1_prints_and_plots_without_the_newer_columns():
     stored = ipdsim.load_sweep(Path(__file__).parent / "format-1")
     assert not stored.locked.any()
     assert "95%" not in str(stored) + words(stored.plot())
+
+
+def test_the_long_run_stands_beside_a_finite_horizon():
+    result = run(
+        players=["tft", "alld"], methods=["exact", "long-run"], rounds=4, axes={"noise": [0]}
+    )
+    frame = result.to_frame()
+    assert frame.horizon.tolist() == ["4 rounds", "the long run"]
+    assert frame.DD.tolist() == approx([0.75, 1])
