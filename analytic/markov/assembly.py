@@ -23,7 +23,10 @@ from llvmlite import binding, ir
 
 OUTCOMES = 4
 ROWS = 8  # independent sums enough to hide the latency of a multiply-add
-FEATURES = binding.get_host_cpu_features()
+try:
+    FEATURES = binding.get_host_cpu_features()
+except RuntimeError:  # LLVM cannot list them on every platform, and then goes by the name alone
+    FEATURES = binding.FeatureMap()
 LANES = 8 if FEATURES.get("avx512f") else 4
 
 

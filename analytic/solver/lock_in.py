@@ -24,8 +24,8 @@ from analytic.markov.models import Direct, Locked, rounding
 from analytic.markov.wells import Wells, find_wells, has_several_wells
 from analytic.solver.refinement import CHEAP, MODEST_AIM, aim_at, change, error_of
 
-MAX_COST = 3e7  # finding m wells takes 2m + 1 orbits
-# Transitions followed on one rung, at about 5 ns each. The whole ladder takes twice its last rung.
+MAX_COST = 3e7  # finding m wells takes 2m orbits
+# Transitions followed on one rung, at 1 to 5 ns each. The whole ladder takes twice its last rung.
 MAX_SEARCH_WORK = MAX_CROSSING_WORK = 1.2e9
 LINEAR = 0.1  # an error of a logarithm up to this shows in proportion in the answer
 STATES_AIM, DWELL_AIM = 5e-4, 0.05
