@@ -131,7 +131,7 @@ def test_values(path, given, labels):
         ({"axes": {"row.noise": [2]}}, "axis row.noise: noise must be between"),
         ({"network": "ring:8", "row.noise": 0.1}, "needs two players in their seats"),
         ({"network": "ring:8", "order": 2}, "order changes nothing on a network"),
-        ({"methods": "shift", "order": 2}, "Add simulate or exact to methods"),
+        ({"methods": "shift", "order": 2}, "Add simulate or exact or long-run to methods"),
         ({"shares": [1]}, "belongs to a population"),
         (
             {"network": "ring:8", "methods": "exact"},
