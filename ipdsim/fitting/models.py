@@ -194,7 +194,7 @@ def _with_settings(
             if not isinstance(option, Real) or option.low == option.high:
                 raise InputError(
                     f"{member.name}: {key} has no range of real values, so it cannot be estimated. "
-                    f"Give {key}=NUMBER, and one model for each value that you want to compare."
+                    f"Give {key}=VALUE, and one model for each value that you want to compare."
                 )
             varying += [len(free)] * (entry.lower() == VARIES)
             label = f"{key}_{place + 1}" if len(entries) > 1 else key

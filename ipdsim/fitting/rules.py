@@ -18,6 +18,7 @@ from ipdsim.games import Game
 from ipdsim.kernels import replay
 from ipdsim.kernels.replay import FAULT, FLOOR, PARAMETERS, TREMBLE, WIDTH, Rows
 from ipdsim.players import Learner, Player, Rule, steps
+from ipdsim.players.tracing.numbers import is_number
 from ipdsim.players.tracing.program import Program, trace
 from ipdsim.specifications.play.play import Codes
 
@@ -73,7 +74,8 @@ class SeatedRule:
         return rule_and_starts(player, self.games, self.seat)
 
     def numbers(self, rule: Rule) -> list[float]:
-        return [getattr(rule, name) or 0 for name in self.names]
+        values = (getattr(rule, name) for name in self.names)
+        return [value if is_number(value) else 0 for value in values]  # others are compiled in
 
 
 class RuleReplay:

@@ -22,6 +22,7 @@ class Hopeful(ipdsim.Rule):
 
     hope: float
     pull: float
+    mood: str = "calm"  # a word, which takes no row of the compiled replay
 
     def start(self, seat):
         return [0.0]
