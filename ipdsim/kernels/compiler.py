@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba.extending import intrinsic, register_jitable
 
 from ipdsim.kernels.cache import OptionalCache
 
@@ -46,6 +47,23 @@ def inlined_for_any_number(function: Function) -> Function:
     """As ``inlined``, for a helper that may be given infinities and NaN."""
     options = _OPTIONS | {"fastmath": {"contract", "nsz"}, "forceinline": True}
     return cast(Function, register_jitable(**options)(function))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def opaque(typing_context: Any, number: Any) -> Any:
+    """The whole number itself, at no cost, but the compiler cannot see through it.
+
+    A loop whose index passes through here is neither unrolled nor vectorised.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = arguments[0].type
+        call = builder.asm(ir.FunctionType(kind, [kind]), "", "=r,0", arguments, False)
+        call.attributes.add("readnone")
+        call.attributes.add("nounwind")
+        return call
+
+    return number(number), emit
 
 
 def kernel(function: Function, key: object = None) -> Function:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ipdsim.kernels.arithmetic import Word, as_uniform, stepped, uniform
-from ipdsim.kernels.compiler import inlined, kernel
+from ipdsim.kernels.compiler import inlined, kernel, opaque
 from ipdsim.kernels.factory import carry_out
 from ipdsim.kernels.lanes import (
     ACTION,
@@ -41,9 +41,10 @@ class World(NamedTuple):
     agents: Numbers  # by slot: block after block, lane after lane
     reals: Reals
     store: Reals
-    words: Words  # of whichever block is acting or learning
+    words: Words  # of whichever block is learning
     generator: Words
-    draws: NDArray[Word]  # by agent
+    places: Numbers  # each agent's [block, lane]
+    turns: Words  # [block, lane]: the round's random word, and then the action that came of it
     seats: Numbers  # empty unless the pairing is random
     offsets: Numbers  # where an agent's neighbours begin; empty if they are all the others
     neighbours: Numbers
@@ -53,6 +54,7 @@ class World(NamedTuple):
     actions: NDArray[np.uint8]
     totals: Words  # agents by latest action, if all are neighbours
     held: NDArray[np.uint8]  # the actions of a prelude; empty in free play
+    counted: NDArray[np.int32]  # ``met`` on its way, without the first action
     met: Reals  # [action, lane]: neighbours, or their weights, by latest action; then all of them
     moves: Words  # [block, action, lane], until the kernel returns and adds them to ``plays``
     plays: Words  # [kind, action]
@@ -74,11 +76,13 @@ def _shuffle(world: World) -> None:
 
 @inlined
 def _draw(world: World) -> None:
-    """A word for each agent. The generator stays in registers meanwhile."""
+    """A word for each agent. The generator stays in registers, if the loop is not unrolled."""
     state = world.generator
     a, b, c, counter = Word(state[0]), Word(state[1]), Word(state[2]), Word(state[3])
-    for agent in range(len(world.draws)):
-        world.draws[agent], a, b, c, counter = stepped(a, b, c, counter)
+    agent = Word(0)
+    while agent < Word(len(world.places)):
+        world.turns[world.places[agent]], a, b, c, counter = stepped(a, b, c, counter)
+        agent = opaque(agent + Word(1))
     state[0], state[1], state[2], state[3] = a, b, c, counter
 
 
@@ -87,6 +91,8 @@ def _show(world: World, played: int) -> None:
     """Settle the actions that neighbours see."""
     for agent in range(len(world.held)):
         world.actions[agent] = world.held[agent]
+    for agent in range(min(len(world.held), len(world.places))):
+        world.turns[world.places[agent]] = world.held[agent]
     if not len(world.offsets):
         for action in range(len(world.totals)):
             world.totals[action] = 0
@@ -97,31 +103,45 @@ def _show(world: World, played: int) -> None:
 @inlined
 def _count_neighbours(world: World, agents: Numbers, seat: Seat) -> None:
     """Fill ``met``."""
-    met, actions, everyone = world.met, seat.actions, seat.actions * WIDTH
-    if not len(world.offsets):
-        for lane in range(len(agents)):
-            own = world.actions[agents[lane]]
-            for action in range(actions):
-                met[action * WIDTH + lane] = world.totals[action] - (action == own)
-            met[everyone + lane] = len(world.actions) - 1
-        return
-    for lane in range(len(agents)):
-        first, last = world.offsets[agents[lane]], world.offsets[agents[lane] + 1]
-        met[everyone + lane] = rest = float(np.int64(last) - np.int64(first))
+    counted, actions, everyone = world.counted, seat.actions, seat.actions * WIDTH
+    lanes = min(len(agents), WIDTH)
+    if len(world.offsets):
+        for lane in range(lanes):
+            assume_lane(lane)
+            first, last = Word(world.offsets[agents[lane]]), Word(world.offsets[agents[lane] + 1])
+            counted[everyone + lane] = last - first
+            for action in range(1, actions):
+                counted[action * WIDTH + lane] = _count(world, first, last, action, seat)
+    else:
+        for lane in range(lanes):
+            assume_lane(lane)
+            counted[everyone + lane] = len(world.actions) - 1
+            for action in range(1, actions):
+                own = action == world.words[ACTION * WIDTH + lane]
+                counted[action * WIDTH + lane] = world.totals[action] - own
+    for lane in range(lanes):
+        assume_lane(lane)
+        world.met[everyone + lane] = rest = float(counted[everyone + lane])
         for action in range(1, actions):
-            count, link = 0, Word(first)
-            while link + Word(4) <= last:  # by hand, as the compiler prepares for long lists
-                for step in range(4):
-                    count += _shows(world, link + Word(step), action, seat)
-                link += Word(4)
-            for _ in range(3):
-                if link == last:
-                    break
-                count += _shows(world, link, action, seat)
-                link += Word(1)
-            met[action * WIDTH + lane] = count
+            world.met[action * WIDTH + lane] = count = float(counted[action * WIDTH + lane])
             rest -= count
-        met[lane] = rest
+        world.met[lane] = rest
+
+
+@inlined
+def _count(world: World, link: Word, last: Word, action: int, seat: Seat) -> int:
+    """Unrolled by hand, as the compiler would prepare for long lists, and most are short."""
+    count = 0
+    while link + Word(4) <= last:
+        for step in range(4):
+            count += _shows(world, link + Word(step), action, seat)
+        link = opaque(link + Word(4))
+    for _ in range(3):
+        if link == last:
+            break
+        count += _shows(world, link, action, seat)
+        link += Word(1)
+    return count
 
 
 @inlined
@@ -202,26 +222,23 @@ def _phases(number: int, family: Family, seat: Seat, weighted: bool) -> tuple[Ph
 
     @inlined
     def act(world: World, played: int) -> None:
-        words = world.words
         for block in range(world.crews[number], world.crews[number + 1]):
             here, after = world.blocks[block], world.blocks[block + 1]
             agents, reals = world.agents[here[SLOT] : after[SLOT]], world.reals[here[REALS] :]
             lanes, moves = min(len(agents), WIDTH), world.moves[block * actions * WIDTH :]
-            for lane in range(lanes):
-                assume_lane(lane)
-                words[lane] = world.draws[agents[lane]]
+            turns = world.turns[block * WIDTH :]
             for lane in range(lanes):
                 assume_lane(lane)
                 choose(reals, seat, lane)
             for lane in range(lanes):
                 assume_lane(lane)
-                own = carry_out(reals, seat, lane, as_uniform(Word(words[lane])))
-                words[ACTION * WIDTH + lane] = own
+                own = carry_out(reals, seat, lane, as_uniform(Word(turns[lane])))
+                turns[lane] = own
                 for action in range(actions):
                     moves[action * WIDTH + lane] += action == own
             for lane in range(lanes):
                 assume_lane(lane)
-                world.actions[agents[lane]] = words[ACTION * WIDTH + lane]
+                world.actions[agents[lane]] = turns[lane]
 
     @inlined
     def learn(world: World, played: int) -> None:
@@ -231,7 +248,7 @@ def _phases(number: int, family: Family, seat: Seat, weighted: bool) -> tuple[Ph
             lanes, store = min(len(agents), WIDTH), world.store[here[STORE] : after[STORE]]
             for lane in range(lanes):
                 assume_lane(lane)
-                world.words[ACTION * WIDTH + lane] = world.actions[agents[lane]]
+                world.words[ACTION * WIDTH + lane] = world.turns[Word(block * WIDTH + lane)]
             survey(world, agents, seat)
             _note_meetings(world, world.meetings[block * actions * actions * WIDTH :], seat, lanes)
             _meet(world, reals[payoffs:], seat, lanes)

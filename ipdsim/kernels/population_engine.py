@@ -147,7 +147,7 @@ class CompiledRun:
     def meetings(self) -> Reals:
         """[agent, own action, neighbour's]"""
         world, actions = self._world, len(self._world.totals)
-        blocks, lanes = _seats(world, np.arange(len(self.kinds)))
+        blocks, lanes = np.divmod(world.places, WIDTH)
         return world.meetings.reshape(-1, actions, actions, WIDTH)[blocks, :, :, lanes]
 
     def play(self, first: int, last: int) -> None:
@@ -212,15 +212,19 @@ def _world(template: Template, kinds: NDArray[np.int32], adjacency: Adjacency) -
     """Agents of these kinds before their first round, with fixed links and a blank generator."""
     population, (offsets, neighbours, weights) = template.population, adjacency
     agents, actions = len(kinds), len(population.game.row)
-    crews, blocks, *memory = template.blocks(kinds.view(np.uint32))
-    lanes = (len(blocks) - 1) * WIDTH
+    crews, blocks, members, reals, store = template.blocks(kinds.view(np.uint32))
+    lanes, places = (len(blocks) - 1) * WIDTH, np.empty(agents, np.uint32)
+    places[members] = np.flatnonzero(np.arange(WIDTH) < np.diff(blocks[:, SLOT])[:, None])
     return World(
         crews,
         blocks,
-        *memory,
+        members,
+        reals,
+        store,
         words=aligned_zeros(SEQUENCE * WIDTH, np.int64),
         generator=np.zeros(GENERATOR_ROWS, np.int64),
-        draws=np.zeros(agents, np.uint64),
+        places=places,
+        turns=aligned_zeros(lanes, np.int64),
         seats=np.zeros(0, np.uint32),
         offsets=offsets,
         neighbours=neighbours,
@@ -230,6 +234,7 @@ def _world(template: Template, kinds: NDArray[np.int32], adjacency: Adjacency) -
         actions=np.zeros(agents, np.uint8),
         totals=np.zeros(actions, np.int64),
         held=np.zeros(0, np.uint8),
+        counted=aligned_zeros((actions + 1) * WIDTH, np.int32),
         met=aligned_zeros((actions + 1) * WIDTH, np.float64),
         moves=aligned_zeros(lanes * actions, np.int64),
         plays=np.zeros(len(population.players) * actions, np.int64),
@@ -245,18 +250,11 @@ def _copy_lanes(source: World, agents: Places, target: World, places: Places) ->
 
 def _lanes(world: World, agents: Places, column: int) -> Places:
     """Where these agents' rows are in ``reals`` or in ``store``, agent after agent."""
-    blocks, lanes = _seats(world, agents)
+    blocks, lanes = np.divmod(world.places[agents], WIDTH)
     rows = np.diff(world.blocks[:, column])[blocks] // WIDTH
     firsts = world.blocks[blocks, column] + lanes
     before = np.cumsum(rows) - rows
     return np.asarray(np.repeat(firsts - WIDTH * before, rows) + WIDTH * np.arange(rows.sum()))
-
-
-def _seats(world: World, agents: Places) -> tuple[Places, Places]:
-    """The block and the lane of each of these agents."""
-    slots = np.argsort(world.agents, kind="stable")[agents]
-    blocks = np.searchsorted(world.blocks[:, SLOT], slots, side="right") - 1
-    return blocks, slots - world.blocks[blocks, SLOT]
 
 
 def _whole_blocks(lanes: int) -> int:
