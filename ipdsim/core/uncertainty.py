@@ -9,6 +9,8 @@ weights. The support is how far a run can stray. It is judged from the runs them
 probes, which are extra runs that begin in extreme states and are never part of the mean.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -172,6 +174,28 @@ def estimate(sample: Sample) -> Estimates:
         tuple(zip(*np.where(certain, mean, [low, high]).tolist(), strict=True)),
         () if given.all() else (TOO_RARE if enough else TOO_FEW,),
     )
+
+
+def estimate_all(samples: Sequence[Sample]) -> list[Estimates]:
+    """What ``estimate`` gives for each, at the cost of one call for all whose runs are alike."""
+    alike = defaultdict(list)
+    for index, sample in enumerate(samples):
+        # NumPy adds up a lone column in another order, which could change the last digit.
+        lone = index if sample.totals.shape[1] == 1 else None
+        alike[np.asarray(sample.lengths, float).tobytes(), sample.probe_length, lone].append(index)
+    found = {}
+    for indices in alike.values():
+        chosen = [samples[index] for index in indices]
+        totals = np.hstack([one.totals for one in chosen])
+        possible = np.hstack([one.possible for one in chosen])
+        probes = np.hstack([_ends(one.probes) for one in chosen])  # no others count
+        joint = estimate(replace(chosen[0], totals=totals, possible=possible, probes=probes))
+        end = 0
+        for index in indices:
+            own = slice(end, end := end + samples[index].totals.shape[1])
+            notes = joint.notes if None in joint.stderr[own] else ()
+            found[index] = Estimates(joint.mean[own], joint.stderr[own], joint.interval[own], notes)
+    return [found[index] for index in range(len(samples))]
 
 
 def _ends(values: Floats) -> Floats:

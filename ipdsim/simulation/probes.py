@@ -10,6 +10,7 @@ is known, and the probe stops.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,19 +78,8 @@ class Search:
                 self.windows.insert(0, window)
         imposed = _imposed(match, support.outcomes)
         self.exhaustive = len(imposed) == support.outcomes.sum()
-        # Each length of prelude has a stream, and the first lane of a stream is its control.
-        lanes: list[tuple[int, tuple[int, ...], int]] = []
         led = _routes(match, imposed, self.total)
-        repeats = MAX_ROUTED // max(len(led), 1)
-        for stream, rounds in enumerate(min(n, (self.total + 1) // 2) for n in PRELUDES):
-            lanes.append((stream, (FREE,), 0))
-            lanes += [(stream, (outcome,), rounds) for outcome in (SCRAMBLED, *imposed)]
-            shared = [one for i, one in enumerate(led) if (stream - i) % len(PRELUDES) < repeats]
-            lanes += [(stream, route, len(route)) for route in shared]
-        streams, scripts, lengths = zip(*lanes, strict=True)
-        turns = max(map(len, scripts))
-        self.streams, self.lengths = np.array(streams), np.array(lengths)
-        self.outcomes = np.array([one + one[-1:] * (turns - len(one)) for one in scripts])
+        self.streams, self.outcomes, self.lengths = _lanes(tuple(imposed), tuple(led), self.total)
         self.runs: list[Floats] = []
         self.effects: list[Floats] = []
         self.untried = 0.0
@@ -98,17 +88,17 @@ class Search:
         window = self.windows[0]
         preludes = Preludes(FIRST_STREAM + self.streams, self.outcomes, self.lengths)
         opening, burn_in = min(self.rounds, window), min(self.horizon.burn_in, window)
-        marks = np.array([[0, opening, burn_in, window // 2, 3 * window // 4, window]])
         order = self.horizon.order
-        return Job(
-            self.match, self.seed, marks.repeat(len(self.streams), 0) + order - 1, order, preludes
+        marks = np.array([[0, opening, burn_in, window // 2, 3 * window // 4, window]]) + (
+            order - 1
         )
+        return Job(self.match, self.seed, marks.repeat(len(self.streams), 0), order, preludes)
 
     def take(self, record: Record) -> None:
         """Note what has ended in the window just played, and keep the rest for the next."""
         window = self.windows.pop(0)
         start, opening, burnt, half, late, end = record.counts.swapaxes(0, 1)
-        controls = np.searchsorted(self.streams, self.streams)
+        controls = self.streams.searchsorted(self.streams)
         opened = (opening - start) / self.rounds
         effects = opened - opened[controls]
         rates = (end - half) / (window - window // 2)
@@ -145,8 +135,26 @@ class Search:
 
     def found(self) -> Probes:
         none = np.zeros((0, len(self.match.game.outcomes) ** self.horizon.order))
-        runs, effects = np.vstack([none, *self.runs]), np.vstack([none, *self.effects])
+        runs, effects = np.concatenate([none, *self.runs]), np.concatenate([none, *self.effects])
         return Probes(self.rounds, runs, effects, float(self.untried))
+
+
+@lru_cache(maxsize=1)  # the cells of a sweep mostly have the same
+def _lanes(
+    imposed: tuple[int, ...], led: tuple[tuple[int, ...], ...], total: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    """Streams, outcomes and lengths. Each length has a stream, whose first lane is its control."""
+    lanes: list[tuple[int, tuple[int, ...], int]] = []
+    repeats = MAX_ROUTED // max(len(led), 1)
+    for stream, rounds in enumerate(min(n, (total + 1) // 2) for n in PRELUDES):
+        lanes.append((stream, (FREE,), 0))
+        lanes += [(stream, (outcome,), rounds) for outcome in (SCRAMBLED, *imposed)]
+        shared = [one for i, one in enumerate(led) if (stream - i) % len(PRELUDES) < repeats]
+        lanes += [(stream, route, len(route)) for route in shared]
+    streams, scripts, lengths = zip(*lanes, strict=True)
+    turns = max(map(len, scripts))
+    outcomes = [one + one[-1:] * (turns - len(one)) for one in scripts]
+    return np.array(streams), np.array(outcomes), np.array(lengths)
 
 
 def _imposed(match: Match, possible: NDArray[np.bool_]) -> list[int]:
@@ -160,7 +168,7 @@ def _imposed(match: Match, possible: NDArray[np.bool_]) -> list[int]:
         merits = np.array([row, column, row + column, np.minimum(row, column)])
         extremes = outcomes[np.union1d(merits.argmax(axis=1), merits.argmin(axis=1))]
         outcomes = np.union1d(extremes, equilibria[:: 1 + len(equilibria) // MAX_IMPOSED])
-    return [int(outcome) for outcome in outcomes]
+    return list(outcomes.tolist())
 
 
 def _routes(match: Match, imposed: Sequence[int], rounds: int) -> list[tuple[int, ...]]:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from ipdsim.simulation.recording import Recording
 
 OUTSIDE = "outside"  # in place of an engine
+UNIT = np.array([[0.0], [1.0]])  # the range of a frequency
 UNPROBED = (
     "The intervals allow for any play, as no probes could be played. An agent of your own must "
     "accept moves that it did not choose, and more rounds than the run has."
@@ -103,9 +104,9 @@ class Simulation(Result):
 
     @cached_property
     def payoffs(self) -> tuple[float, float]:
-        sample = self.payoff_sample
-        means = sample.totals.sum(axis=0) / sample.lengths.sum()
-        row, column = np.clip(means, *sample.possible).tolist()
+        table, possible = self._table(self.match.game.payoffs.reshape(2, -1).T)
+        counts = self.counts.astype(float)
+        row, column = ((counts @ table).sum(axis=0) / counts.sum()).clip(*possible).tolist()
         return row, column
 
     @property
@@ -154,6 +155,14 @@ class Simulation(Result):
 
         With ``frequencies`` these follow as further quantities, so that one estimate does for all.
         """
+        table, possible = self._table(weights)
+        if not frequencies:
+            return self._sample(lambda counts: counts @ table, possible)
+        possible = np.concatenate([possible, UNIT * self.support.sequences], axis=1)
+        return self._sample(lambda counts: np.concatenate([counts @ table, counts], 1), possible)
+
+    def _table(self, weights: ArrayLike) -> tuple[Floats, Floats]:
+        """The weights [sequence, quantity], and their range over what can occur."""
         table, sequences = np.asarray(weights, float), self.counts.shape[1]
         outcomes = len(self.match.game.outcomes)
         if table.ndim not in (1, 2) or len(table) not in (outcomes, sequences):
@@ -162,23 +171,21 @@ class Simulation(Result):
             )
         table = table.reshape(len(table), -1).repeat(sequences // len(table), axis=0)
         reachable = table[self.support.sequences]
-        possible = np.array([reachable.min(axis=0), reachable.max(axis=0)])
-        if not frequencies:
-            return self._sample(lambda counts: counts @ table, possible)
-        possible = np.hstack([possible, np.outer([0.0, 1.0], self.support.sequences)])
-        return self._sample(lambda counts: np.hstack([counts @ table, counts]), possible)
+        return table, np.array([reachable.min(axis=0), reachable.max(axis=0)])
 
     def _sample(self, measure: Callable[[Floats], Floats], possible: Floats) -> Sample:
         """``measure`` is linear, and ``possible`` is its range over single rounds."""
         counts, probes = self.counts.astype(float), self.probes
         totals, lengths = measure(counts), counts.sum(axis=1)
-        mean = np.clip(totals.sum(axis=0) / lengths.sum(), *possible)
+        mean = (totals.sum(axis=0) / lengths.sum()).clip(*possible)
         if self.support.fixed:
             possible = np.array([mean, mean])
         if probes is None:
             return Sample(totals, lengths, possible, possible)
         untried = probes.untried * (possible - mean)
-        reached = np.vstack([measure(probes.runs), mean + measure(probes.effects), mean + untried])
+        reached = np.concatenate(
+            [measure(probes.runs), mean + measure(probes.effects), mean + untried]
+        )
         return Sample(totals, lengths, possible, reached, probes.rounds)
 
     @cached_property
@@ -192,7 +199,7 @@ class Simulation(Result):
 
     @cached_property
     def _of_frequencies(self) -> Estimates:
-        possible = np.outer([0.0, 1.0], self.support.sequences)
+        possible = UNIT * self.support.sequences
         return estimate(self._sample(lambda counts: counts, possible))
 
     @cached_property

@@ -159,9 +159,11 @@ def _job(plan: Plan[Match]) -> Job:
         marks = np.column_stack([0 * lengths, lengths])
     else:
         points = _trajectory_rounds(horizon.rounds, plan.trajectory)
-        marks = np.tile([0, *points, horizon.rounds], (plan.replicates, 1))
+        marks = np.array([[0, *points, horizon.rounds]]).repeat(plan.replicates, axis=0)
     # An engine counts a sequence in the round that ends it.
-    return Job(plan.subject, plan.seed, marks + horizon.burn_in + horizon.order - 1, horizon.order)
+    return Job(
+        plan.subject, plan.seed, marks + (horizon.burn_in + horizon.order - 1), horizon.order
+    )
 
 
 def _trajectory_rounds(rounds: int, points: int) -> list[int]:

@@ -30,7 +30,7 @@ class MatchMethod(Method):
 def match_row(result: "Simulation | Solution") -> Row:
     """With ``order``, an outcome's frequency is that of the sequences which it begins."""
     game = result.match.game
-    table = np.reshape(list(result.frequencies.values()), (*game.shape, -1)).sum(axis=2)
+    table = np.array([*result.frequencies.values()]).reshape(*game.shape, -1).sum(axis=2)
     seats = float(table[game.cooperative[0]].sum()), float(table[:, game.cooperative[1]].sum())
     row: Row = dict(zip(game.outcomes, table.ravel().tolist(), strict=True))
     row.update(zip(MATCH_MEASURES, (sum(seats) / 2, *seats, *result.payoffs), strict=True))

@@ -9,7 +9,7 @@ import numpy as np
 
 from analytic.core.arrays import Floats
 from ipdsim.core import options
-from ipdsim.core.uncertainty import estimate
+from ipdsim.core.uncertainty import Estimates, estimate_all
 from ipdsim.games import Game
 from ipdsim.specifications.canonical import derived_seed
 from ipdsim.specifications.run import ENDING, EXECUTION, SEAT_NOISE, Run
@@ -47,12 +47,20 @@ class Simulate(MatchMethod):
     def rows(self, cells: Sequence[Cell], run: Run) -> list[Row]:
         from ipdsim.simulation.simulating import plan_match, simulate_all
 
-        plans = []
+        plans, plan, settings = [], None, None
         for cell in cells:
-            match, own = cell.match(), Run.of({**cell.settings, "seed": run.seed})
-            plan = plan_match(match, own)
-            plans.append(replace(plan, seed=derived_seed(plan.seed, match, plan.horizon)))
-        return list(map(_row, simulate_all(plans, run)))
+            match = cell.match()
+            if plan is None or cell.settings != settings or match.game is not plan.subject.game:
+                plan = plan_match(match, Run.of({**cell.settings, "seed": run.seed}))
+                settings = cell.settings
+            seed = derived_seed(plan.seed, match, plan.horizon)
+            plans.append(replace(plan, subject=match, seed=seed))
+        simulations = simulate_all(plans, run)
+        samples = [
+            one.sample(_weights(one.match.game, one.horizon.order > 1)[1], frequencies=True)
+            for one in simulations
+        ]
+        return list(map(_row, simulations, estimate_all(samples)))
 
     def lanes(self, base: Cell, engine: str, setting: Setting) -> tuple[Floats, Floats] | None:
         if engine == "mesa" or any(player.keyword == "custom" for player in base.players):
@@ -74,10 +82,9 @@ class Simulate(MatchMethod):
         Run.of(cell.settings).horizon(options.DEFAULT_ROUNDS)
 
 
-def _row(simulation: "Simulation") -> Row:
-    game, row = simulation.match.game, match_row(simulation)
-    names, weights = _weights(game, simulation.horizon.order > 1)
-    found = estimate(simulation.sample(weights, frequencies=True))
+def _row(simulation: "Simulation", found: Estimates) -> Row:
+    row = match_row(simulation)
+    names, _ = _weights(simulation.match.game, simulation.horizon.order > 1)
     figures = zip((*names, *simulation.frequencies), found.stderr, found.interval, strict=True)
     for name, stderr, interval in figures:
         row |= uncertainty(name, stderr, interval)

@@ -159,3 +159,9 @@ ipdsim.simulate(match, rounds=10**15)
             assert b"KeyboardInterrupt" in process.communicate(timeout=60)[1]
         finally:
             process.kill()
+
+
+def test_packed_counts_do_not_overflow(monkeypatch):
+    monkeypatch.setattr(engine, "FIRST_CHUNK", 10**7)  # one call of the kernel plays every round
+    counts = ipdsim.simulate(Match("allc", "alld"), rounds=200_000, replicates=2).counts
+    assert counts.tolist() == [[0, 200_000, 0, 0]] * 2

@@ -12,7 +12,7 @@ from scipy import stats
 
 import ipdsim
 from ipdsim import Automaton, Game, Horizon, Learner, Match
-from ipdsim.core.uncertainty import Sample, estimate
+from ipdsim.core.uncertainty import Sample, estimate, estimate_all
 from ipdsim.simulation.simulating import Plan, simulate_all
 from ipdsim.solution import expected_frequencies
 
@@ -207,3 +207,17 @@ def test_scouts_draw_a_probe_in_only_as_far_as_its_play_is_rare():
     bounds = [0.1 + 0.8 * stats.binomtest(hits, 1984).proportion_ci().high for hits in (0, 40)]
     assert bounds[0] < never.interval[0][1] < 0.103
     assert bounds[1] < often.interval[0][1] <= estimate(sample).interval[0][1]
+
+
+def test_estimating_many_samples_at_once_changes_no_digit():
+    generator, samples = np.random.default_rng(1), []
+    for runs, quantities, probes in generator.choice([1, 3, 4, 40], (150, 3)):
+        lengths = generator.choice([[100.0] * runs, 1.0 + generator.integers(100, size=runs)])
+        totals = lengths[:, None] * generator.random((runs, quantities))
+        reached = generator.random((probes, quantities))
+        totals *= generator.choice([1, 1e-3])  # which withholds the errors
+        possible, length = UNIT.repeat(quantities, axis=1), [None, 300][generator.integers(2)]
+        samples.append(Sample(totals, lengths, possible, reached, length))
+    found = estimate_all(samples)
+    assert found == [estimate(sample) for sample in samples]
+    assert len({one.notes for one in found}) == 3
