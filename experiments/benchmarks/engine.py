@@ -10,7 +10,15 @@ import numba
 import numpy as np
 
 import ipdsim
-from experiments.benchmarks.timing import best_seconds, one_core, peak_megabytes, print_table
+from experiments.benchmarks import headline
+from experiments.benchmarks.timing import (
+    Burst,
+    best_rates,
+    best_seconds,
+    one_core,
+    peak_megabytes,
+    print_table,
+)
 
 ALPHA, BETA = 0.8, 1.0
 MATCH = ipdsim.Match(ipdsim.Learner(alpha=ALPHA, beta=BETA))
@@ -18,9 +26,9 @@ PAYOFFS = MATCH.game.own_payoffs(0).copy()
 STEPS = BETA * PAYOFFS * [[1], [-1]]  # what [own, other] adds to beta * (score C - score D)
 
 
-def compiled(replicates: int, rounds: int, threads: int = 1) -> float:
+def compiled(replicates: int, rounds: int, threads: int = 1) -> Burst:
     options = {"rounds": rounds, "replicates": replicates, "threads": threads, "progress": False}
-    return replicates * rounds / best_seconds(lambda: ipdsim.simulate(MATCH, **options), 5)
+    return replicates * rounds, lambda: ipdsim.simulate(MATCH, **options)
 
 
 @numba.njit(fastmath=True)
@@ -34,12 +42,12 @@ def scalar_loop(rounds: int, generator: np.random.Generator) -> np.ndarray:
     return counts
 
 
-def scalar(rounds: int = 10**7) -> float:
+def scalar(rounds: int = 5 * 10**6) -> Burst:
     generator = np.random.Generator(np.random.SFC64(1))
-    return rounds / best_seconds(lambda: scalar_loop(rounds, generator))
+    return rounds, lambda: scalar_loop(rounds, generator)
 
 
-def jax_scan(replicates: int = 4096, rounds: int = 4000) -> float:
+def jax_scan(replicates: int = 4096, rounds: int = 4000) -> Burst:
     import jax
     import jax.numpy as jnp
 
@@ -57,7 +65,7 @@ def jax_scan(replicates: int = 4096, rounds: int = 4000) -> float:
     start = jnp.zeros(replicates), jnp.zeros(replicates), jnp.zeros((4, replicates), int)
     run = jax.jit(lambda keys: jax.lax.scan(play, start, keys)[0][2])
     keys = jax.random.split(jax.random.key(1), rounds)
-    return replicates * rounds / best_seconds(lambda: run(keys).block_until_ready())
+    return replicates * rounds, lambda: run(keys).block_until_ready()
 
 
 class PlainAgent(mesa.Agent):
@@ -105,9 +113,9 @@ class PlainModel(mesa.Model):
         self.counts[2 * self.row.action + self.column.action] += 1
 
 
-def plain_mesa(agent: type, rounds: int = 50_000) -> float:
+def plain_mesa(agent: type, rounds: int = 20_000) -> Burst:
     model = PlainModel(agent)
-    return rounds / best_seconds(lambda: [model.step() for _ in range(rounds)])
+    return rounds, lambda: [model.step() for _ in range(rounds)]
 
 
 @numba.njit
@@ -119,32 +127,35 @@ def draw_in_lanes(state: np.ndarray, totals: np.ndarray, rounds: int) -> None:
             state[lane], state[64 + lane] = b ^ (b >> np.uint64(11)), c + (c << np.uint64(3))
             state[128 + lane] = (c << np.uint64(24) | c >> np.uint64(40)) + word
             state[192 + lane] = counter + np.uint64(1)
-            totals[lane] += np.int64(word >> np.uint64(11)) * 2.0**-53
+            totals[lane] += (word >> np.uint64(11) << np.uint64(11)) * 2.0**-64
 
 
-def random_numbers(rounds: int = 10**6) -> float:
+def random_numbers(rounds: int = 10**6) -> Burst:
     state, totals = np.random.PCG64(1).random_raw(256), np.zeros(64)
-    return 64 * rounds / best_seconds(lambda: draw_in_lanes(state, totals, rounds))
+    return 64 * rounds, lambda: draw_in_lanes(state, totals, rounds)
 
 
 def main() -> None:
-    two_threads = compiled(64, 4 * 10**6, threads=2)
+    rounds, on_two_threads = compiled(64, 4 * 10**6, threads=2)
+    two_threads = rounds / best_seconds(on_two_threads)
     with one_core():
-        engine = compiled(64, 4 * 10**6)
-        rates = {
-            "compiled engine, 64 replicates": engine,
-            "compiled engine, 64 replicates, two threads on two cores": two_threads,
-            "compiled engine, one long run": compiled(1, 10**7),
+        bursts = {
+            "compiled engine, 64 replicates": compiled(64, 2 * 10**6),
+            "compiled engine, one long run": compiled(1, 5 * 10**6),
             "its random numbers alone (SFC64 in 64 lanes)": random_numbers(),
             "JAX `scan` over 4,096 replicates, float64": jax_scan(),
             "scalar numba loop": scalar(),
             "plain Mesa model, scores in NumPy": plain_mesa(PlainAgent),
             "lean Mesa model, scores in Python floats": plain_mesa(LeanAgent),
         }
+        rates = best_rates(bursts)
+    engine = rates["compiled engine, 64 replicates"]
+    rates["the engine on two threads and two cores, by the wall clock"] = two_threads
     print_table(
         ["way", "million rounds a second", "the engine is this many times as fast"],
         [[name, f"{rate / 1e6:.3g}", f"{engine / rate:,.2f}"] for name, rate in rates.items()],
     )
+    headline.report()
     run = "import ipdsim; ipdsim.simulate(ipdsim.Match('{}'), rounds={})"
     print_table(
         ["rounds, 64 replicates", "peak memory, MB"],

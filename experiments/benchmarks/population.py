@@ -7,45 +7,55 @@ from unittest import mock
 
 import numpy as np
 
-from experiments.benchmarks.timing import best_seconds, one_core, peak_megabytes, print_table
-from ipdsim import Population, simulate_population
+from experiments.benchmarks.timing import (
+    Burst,
+    best_rates,
+    least_seconds,
+    one_core,
+    peak_megabytes,
+    print_table,
+)
+from ipdsim import Match, Population, simulate, simulate_population
 from ipdsim.population import Graph
 
 LEARNER = "learner:alpha=0.8,beta=1"
 
 
-def seconds(population: Population, rounds: int, engine: str = "compiled") -> float:
-    """The time of one whole replicate, with building the network and summing up."""
-    options = {"replicates": 1, "seed": 1, "engine": engine, "progress": False}
-    return best_seconds(lambda: simulate_population(population, rounds=rounds, **options))
+def replicate(population: Population, rounds: int, engine: str = "compiled") -> Burst:
+    """The agents' steps in one whole replicate, with building the network and summing up."""
+    options = {"rounds": rounds, "replicates": 1, "seed": 1, "engine": engine, "progress": False}
+    return population.network.agents * rounds, lambda: simulate_population(population, **options)
 
 
 def speeds() -> None:
-    rows = []
+    rows, run = [], {"rounds": 500_000, "replicates": 64, "threads": 1, "progress": False}
+    match = 2 * 64 * 500_000, lambda: simulate(Match(LEARNER), **run)
     for network in "lattice:32", "small-world:1024", "scale-free:1024", "random-pairing:1024":
         population = Population(LEARNER, network=network)
-        mesa, compiled = (
-            population.network.agents * rounds / seconds(population, rounds, engine) / 1e6
-            for engine, rounds in (("mesa", 200), ("compiled", 50_000))
+        bursts = {"ours": replicate(population, 20_000), "mesa": replicate(population, 20, "mesa")}
+        ours, mesa, paired = best_rates(bursts | {"match": match}, 3).values()
+        rows.append(
+            [f"`{network}`", f"{ours / 1e6:.0f}", f"{ours / mesa:.0f}", f"{paired / ours:.1f}"]
         )
-        rows.append([f"`{network}`", f"{mesa:.3f}", f"{compiled:.0f}", f"{compiled / mesa:.0f}"])
-    print_table(["network", "Mesa, million agent-steps/s", "compiled", "ratio"], rows)
+    print_table(
+        ["network", "million agent-steps/s", "times Mesa", "a step, in steps of a match"], rows
+    )
 
 
 def extras() -> None:
     """What weights add to one replicate, and what probes add to the default 64."""
     links = Population(LEARNER).network.links(np.random.default_rng(0))
-    plain, weighted = (
-        seconds(Population(LEARNER, network=Graph(range(1024), links, weights=weights)), 10_000)
-        for weights in (None, 1 + np.arange(len(links)))
-    )
+    graphs = [
+        Graph(range(1024), links, weights=given) for given in (None, 1 + np.arange(len(links)))
+    ]
+    plain, weighted = (replicate(Population(LEARNER, network=graph), 10_000)[1] for graph in graphs)
 
-    def report() -> str:
+    def probed() -> str:
         return str(simulate_population(Population(LEARNER), seed=1, threads=1, progress=False))
 
-    probed = best_seconds(report)
-    with mock.patch("ipdsim.population.simulation.plan_probes", return_value=[]):
-        bare = best_seconds(report)
+    bare = mock.patch("ipdsim.population.simulation.plan_probes", return_value=[])(probed)
+    works = {"plain": plain, "weighted": weighted, "probed": probed, "bare": bare}
+    plain, weighted, probed, bare = least_seconds(works, 3).values()
     rows = [["weights", f"{weighted / plain:.2f}"], ["probes", f"{probed / bare:.2f}"]]
     print_table(["on `lattice:32`", "time, over that without"], rows)
 
@@ -58,8 +68,8 @@ def growth() -> None:
     ):
         population = Population(LEARNER, network=network)
         links = population.network.link_count
-        rounds = max(200_000_000 // links, 200)
-        each = seconds(population, rounds) / rounds
+        rounds = max(50_000_000 // links, 100)
+        each = least_seconds({network: replicate(population, rounds)[1]}, 2)[network] / rounds
         rows.append(
             [f"`{network}`", f"{links:,}", f"{each * 1e3:.3g}", f"{each / links * 1e9:.1f}"]
         )

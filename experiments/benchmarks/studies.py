@@ -5,12 +5,16 @@ python -m experiments.benchmarks.studies
 
 import math
 import tempfile
+import time
+from functools import partial
+from unittest import mock
 
 import numba
 import numpy as np
 
 import ipdsim
-from experiments.benchmarks.timing import best_seconds, one_core, peak_megabytes, print_table
+from experiments.benchmarks.timing import Burst, best_rates, one_core, peak_megabytes, print_table
+from ipdsim.kernels import engine
 
 ALPHA, BETA = 0.8, 1.0
 LEARNER = ipdsim.Learner(alpha=ALPHA, beta=BETA)
@@ -18,9 +22,9 @@ ROCK_PAPER_SCISSORS = np.array([[0.0, -1, 1], [1, 0, -1], [-1, 1, 0]])
 SIDE, REPLICATES = 41, 4
 
 
-def kernel_rate(match: ipdsim.Match, rounds: int) -> float:
+def kernel(match: ipdsim.Match, rounds: int) -> Burst:
     run = {"rounds": rounds, "replicates": 64, "threads": 1, "progress": False}
-    return 64 * rounds / best_seconds(lambda: ipdsim.simulate(match, **run), 5)
+    return 64 * rounds, lambda: ipdsim.simulate(match, **run)
 
 
 def run_sweep(alphas: int, rounds: int, workers: int = 1, stored: bool = False) -> None:
@@ -35,11 +39,16 @@ def run_sweep(alphas: int, rounds: int, workers: int = 1, stored: bool = False) 
     assert result.computed == alphas * SIDE
 
 
-def sweep_rate(rounds: int, workers: int = 1, stored: bool = False) -> float:
-    seconds = best_seconds(
-        lambda: run_sweep(SIDE, rounds, workers, stored), 1 + 2 * (rounds < 10**6)
-    )
-    return SIDE**2 * REPLICATES * rounds / seconds
+def sweep(rounds: int, stored: bool = False) -> Burst:
+    return SIDE**2 * REPLICATES * rounds, partial(run_sweep, SIDE, rounds, stored=stored)
+
+
+def rounds_played(work) -> float:
+    """Those of the replicates, and of the probes with their preludes."""
+    with mock.patch.object(engine, "play", wraps=engine.play) as play:
+        work()
+    jobs = [job for call in play.call_args_list for job in call.args[0]]
+    return sum(job.work + (job.preludes.rounds.sum() if job.preludes else 0) for job in jobs)
 
 
 @numba.njit(fastmath=True)
@@ -67,42 +76,48 @@ def scalar_loop(rounds: int, generator: np.random.Generator) -> np.ndarray:
 
 
 def report_rates() -> None:
-    both = sweep_rate(10**6, workers=2, stored=True)
+    sweeps = {
+        "100,000 rounds, with files and picture": sweep(10**5, stored=True),
+        "100,000 rounds, table only": sweep(10**5),
+        "10,000 rounds, table only": sweep(10**4),
+    }
     with one_core():
-        peak = kernel_rate(ipdsim.Match(LEARNER), 4 * 10**6)
-        rates = {
-            "the kernel's peak: one match, 64 replicates": peak,
-            "1,000,000 rounds, with files and picture": sweep_rate(10**6, stored=True),
-            "100,000 rounds, with files and picture": sweep_rate(10**5, stored=True),
-            "100,000 rounds, table only": sweep_rate(10**5),
-            "10,000 rounds, table only": sweep_rate(10**4),
-            "1,000,000 rounds, with files and picture, two workers on two cores": both,
-        }
-    print_table(
-        [f"{SIDE}x{SIDE} cells of {REPLICATES} replicates", "million rounds a second", "of peak"],
-        [[name, f"{rate / 1e6:.0f}", f"{rate / peak:.0%}"] for name, rate in rates.items()],
-    )
+        rates = best_rates({"peak": kernel(ipdsim.Match(LEARNER), 2 * 10**6)} | sweeps, 2)
+        peak, rows = rates["peak"], []
+        for name, (counted, work) in sweeps.items():
+            share = rates[name] / peak
+            rows.append([name, f"{share:.0%}", f"{share * rounds_played(work) / counted:.0%}"])
+    print(f"The peak is {peak / 1e6:.0f} million rounds a second.\n")
+    header = f"{SIDE}x{SIDE} cells of {REPLICATES} replicates"
+    print_table([header, "share of the peak", "counting the probes' rounds"], rows)
+    begun = time.perf_counter()
+    run_sweep(SIDE, 10**6, workers=2, stored=True)
+    share = sweep(10**6)[0] / (time.perf_counter() - begun) / peak
+    print(f"1,000,000 rounds on two workers, with files, by the wall clock: {share:.0%}.\n")
 
 
-def report_scaling(rounds: int = 10**5) -> None:
+def report_scaling(rounds: int = 10**4) -> None:
     rows = []
     for alphas in (SIDE, 10 * SIDE):
+        begun = time.process_time()
         with one_core():
-            seconds = best_seconds(lambda n=alphas: run_sweep(n, rounds, stored=True), 1)
+            run_sweep(alphas, rounds, stored=True)
+        seconds = time.process_time() - begun
         code = f"from {__spec__.name} import run_sweep; run_sweep({alphas}, {rounds}, stored=True)"
         rows.append([f"{alphas * SIDE:,}", f"{seconds:.1f}", round(peak_megabytes(code))])
     print_table([f"cells of {REPLICATES} x {rounds:,} rounds", "seconds", "peak memory, MB"], rows)
 
 
-def report_three_actions(rounds: int = 5 * 10**6) -> None:
+def report_three_actions(rounds: int = 2 * 10**6) -> None:
     generator = np.random.Generator(np.random.SFC64(1))
     with one_core():
-        engine = kernel_rate(ipdsim.Match(LEARNER, game=ipdsim.Game(ROCK_PAPER_SCISSORS)), 10**6)
-        scalar = rounds / best_seconds(lambda: scalar_loop(rounds, generator))
-    rates = {"compiled engine, 64 replicates": engine, "scalar numba loop": scalar}
+        match = ipdsim.Match(LEARNER, game=ipdsim.Game(ROCK_PAPER_SCISSORS))
+        scalar = rounds, lambda: scalar_loop(rounds, generator)
+        rates = best_rates({"compiled engine": kernel(match, 500_000), "scalar numba loop": scalar})
+    ours = rates["compiled engine"]
     print_table(
         ["rock-paper-scissors", "million rounds a second", "the engine is this many times as fast"],
-        [[name, f"{rate / 1e6:.3g}", f"{engine / rate:.1f}"] for name, rate in rates.items()],
+        [[name, f"{rate / 1e6:.3g}", f"{ours / rate:.1f}"] for name, rate in rates.items()],
     )
 
 

@@ -4,8 +4,10 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+
+Burst = tuple[int, Callable[[], object]]  # a number of steps, and the call that takes them
 
 
 def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
@@ -17,6 +19,26 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - begun)
     return min(times)
+
+
+def least_seconds(works: Mapping[str, Callable[[], object]], turns: int = 5) -> dict[str, float]:
+    """Each work's least processor time. They take turns, so a busy machine slows all alike.
+
+    A first turn warms caches and compiles.
+    """
+    times: dict[str, list[float]] = {name: [] for name in works}
+    for _ in range(1 + turns):
+        for name, work in works.items():
+            begun = time.process_time()
+            work()
+            times[name].append(time.process_time() - begun)
+    return {name: min(spent[1:]) for name, spent in times.items()}
+
+
+def best_rates(bursts: Mapping[str, Burst], turns: int = 5) -> dict[str, float]:
+    """Steps in a second of processor time."""
+    seconds = least_seconds({name: work for name, (_, work) in bursts.items()}, turns)
+    return {name: steps / seconds[name] for name, (steps, _) in bursts.items()}
 
 
 def peak_megabytes(code: str) -> float:
