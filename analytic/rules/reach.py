@@ -18,6 +18,7 @@ from analytic.rules.hull import Hull
 PATIENCE = 256  # rounds for which a repeated outcome is followed within the range already seen
 STEADY = 4096  # a range that still grows evenly after this many rounds is taken to have no bound
 LONGEST = 2**15  # rounds for which a state is followed
+ROUNDING = 1e-15  # of its range: how far rounding alone can push a coordinate in each round
 FIRST_SAMPLE = 100
 
 
@@ -92,7 +93,7 @@ class Reach:
             growth = self._widen(run[known:])
             widths = self._high - self._low
             # Random outcomes break a record now and then, but by little unless there is no bound.
-            widening = growth > (0.1 if outcome is None else 1e-15) * widths
+            widening = growth > (0.1 if outcome is None else ROUNDING * len(run)) * widths
             if len(run) > patience and not widening.any():
                 return run
             even = len(run) > STEADY and growth[widening].max() > 0.9 * before

@@ -67,7 +67,7 @@ class Absorbing:
         """Those that play can reach, if there are several."""
         history: list[_Rung] = []
         states = None
-        for rung in self._rungs():
+        for rung in islice(self._rungs(), LISTING - 2):  # no rung is lost to diverging crossings
             history = [old for old in history[-2:] if len(old.wells) == len(rung.wells)] + [rung]
             if len(history) > 1:
                 states = _states(history)
