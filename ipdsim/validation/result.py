@@ -9,7 +9,7 @@ import numpy as np
 
 from analytic.core.arrays import Floats
 from ipdsim.core import options
-from ipdsim.core.results import Result, Table, show, show_interval, show_solved
+from ipdsim.core.results import Result, Table, listed_outcomes, show, show_interval, show_solved
 from ipdsim.games.game import SEATS
 from ipdsim.players import Rule
 from ipdsim.simulation.result import Simulation
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 # The key under which each method's answer is reported.
 COLUMNS = {"exact": "long_run", "shift": "shift", "closure": "closure"}
-MOST_ROWS = 100
 CLOSE = 1e-3  # nearer than this, two frequencies may read the same to three digits
 
 
@@ -113,7 +112,7 @@ class Validation(Result):
         mixed = f"{'Mixed' if self.mixed else 'Not mixed'}: {self.mixing.reason}"
         if self.lock_in:
             mixed += "\n" + lock_in_paragraph(self.match.game, self.lock_in)
-        if (outcomes := len(self.moments.mean)) > MOST_ROWS:
+        if (outcomes := len(self.moments.mean)) > listed_outcomes(outcomes):
             gaps.insert(
                 0,
                 f"All {outcomes:,} outcomes are tested. These are any that fail, and the "
@@ -186,7 +185,8 @@ class Validation(Result):
         header += ["exact,\nlong run", self.names["shift"], "closure\n(approx.)"]
         others = [self.solutions.get(method) for method in COLUMNS]
         test = self.comparison
-        listed = np.lexsort((-self.moments.mean, test.p_values > self.level))[:MOST_ROWS]
+        ranked = np.lexsort((-self.moments.mean, test.p_values > self.level))
+        listed = ranked[: listed_outcomes(len(ranked))]
         rows = [
             [
                 label,
