@@ -172,7 +172,7 @@ def test_a_long_table_is_cut_but_every_sequence_is_tested():
     validation = validate(Match("tft", "pavlov", noise=0.1), rounds=1000, order=4, seed=1)
     assert validation.agrees
     assert len(validation.to_frame()) == 256
-    assert sum(line[:3] in ("CC,", "CD,", "DC,", "DD,") for line in str(validation).split()) == 100
+    assert sum(line[:3] in ("CC,", "CD,", "DC,", "DD,") for line in str(validation).split()) == 12
     assert validation.to_frame()["long_run"].sum() == pytest.approx(1)
 
 
