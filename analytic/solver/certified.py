@@ -45,7 +45,8 @@ class Certified:
         for model in self.models(question.span, question.tolerance):
             assert isinstance(model.chain, Product)
             try:
-                values.append(question.answer(model))
+                with np.errstate(over="ignore", invalid="ignore"):  # a poor fit may grow
+                    values.append(question.answer(model))
             except (UnresolvedError, np.linalg.LinAlgError):
                 values.append(np.array(math.nan))
             unsettled, work = self._unsettled(values, model, question), model.chain.work
