@@ -159,10 +159,9 @@ class Sweep(Result):
     def _cautions(self) -> Iterator[str]:
         names = self.table.column_names
         if (locked := np.flatnonzero(self.locked)).size:
-            examples = "".join(
-                f"\n- {self._place(row)}{row['lock_in']}"
-                for row in self.table.take(locked[:SHOWN_REASONS]).to_pylist()
-            )
+            rows = self.table.take(locked[: 2 * SHOWN_REASONS]).to_pylist()  # two methods may agree
+            lines = dict.fromkeys(f"\n- {self._place(row)}{row['lock_in']}" for row in rows)
+            examples = "".join(list(lines)[:SHOWN_REASONS])
             yield (
                 f"{'* ' * (len(self.table) <= SHOWN_ROWS)}Play locks in, in {len(locked):,} of "
                 f"{len(self.table):,} rows, so a run can stay far from the exact value. The column "
