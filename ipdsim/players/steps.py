@@ -1,6 +1,7 @@
 """A rule's methods, run in plain Python and checked. Every fault names the rule's own line."""
 
 import math
+import re
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import FrozenInstanceError, dataclass
@@ -108,6 +109,10 @@ def _call(method: Callable[..., Any], *arguments: Any) -> Any:
         where = f" in state {shown(arguments[0])}" if isinstance(arguments[0], list) else ""
         if isinstance(error, FrozenInstanceError):
             where = ". A rule is shared by all its seats and runs, so keep this in the state"
+        elif isinstance(error, TypeError) and re.search(
+            "indices.*float|float.*integer", str(error)
+        ):
+            where += ". The state holds floats, so write int(state[...]) for an index"
         raise fault(method, f"raised {type(error).__name__} ({error}){where}", place) from error
 
 

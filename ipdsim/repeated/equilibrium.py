@@ -67,7 +67,7 @@ class Equilibrium(Result):
     def continuations(self) -> Continuations:
         """Where these players would be an equilibrium if the match ended at random."""
         if self.profile is None:
-            return Continuations(reason="a learner with a long memory has too many states.")
+            return Continuations(reason="a player that learns has too many states to list.")
         try:
             nash = equilibrium_continuations(self.profile, perfect=False)
             perfect = equilibrium_continuations(self.profile, perfect=True) if nash else []
@@ -217,6 +217,7 @@ def _mistakes(
 
 def _no_verdict(cause: str) -> UnsolvableError:
     return UnsolvableError(
-        f"a best reply can be found to an automaton, or a learner with up to {MAX_STATES:,} "
-        f"histories, and {cause}. Give the learner a short memory, such as memory=4."
+        f"a best reply can be found to an automaton, or a learner or rule with up to "
+        f"{MAX_STATES:,} histories or states, and {cause}. Give a learner a short memory, such as "
+        "memory=4, or round a rule's state."
     )

@@ -1,6 +1,7 @@
 """The best reply to a player with finitely many states."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, islice
@@ -14,9 +15,9 @@ from analytic.learners.window import histories, window_machine
 from analytic.repeated.known_end import chosen, known_end_optimum
 from analytic.repeated.long_run import long_run_optimum
 from analytic.repeated.process import MAX_STATES, Optimum, Process, Rival, discounted_optimum
-from ipdsim.core.errors import UnsolvableError
+from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.games import Game
-from ipdsim.players import Automaton, Learner
+from ipdsim.players import Automaton, Learner, Rule, steps
 from ipdsim.players.automaton import MAX_ENTRIES
 from ipdsim.solution.translation import seated_player
 from ipdsim.specifications.match import Horizon, Match
@@ -151,6 +152,9 @@ def as_rival(match: Match, seat: int) -> Rival | None:
     player = match.seated[seat]
     if isinstance(player, Automaton):
         return Rival(*player.tables, player.start)
+    if isinstance(player, Rule):
+        with suppress(InputError):  # it is not defined after some moves that it never makes
+            return _listed(player, match.game, seat)
     if not isinstance(player, Learner):
         return None
     rule = seated_player(Match(*match.seated, game=match.game), seat)  # choices, before any noise
@@ -160,3 +164,22 @@ def as_rival(match: Match, seat: int) -> Rival | None:
     machine = window_machine(rule, rule.window)
     policy = np.maximum(np.exp(machine.log_policy), LEAST_CHANCE)
     return Rival(policy, machine.transitions)
+
+
+def _listed(rule: Rule, game: Game, seat: int) -> Rival | None:
+    """A rule in every state that any moves lead to."""
+    payoffs, states = game.own_payoffs(seat), [tuple(steps.first_state(rule, game, seat))]
+    numbers, moves = {states[0]: 0}, []
+    for state in states:
+        for own, other in np.ndindex(payoffs.shape):
+            after = tuple(steps.learned(rule, state, own, other, payoffs[:, other].tolist()))
+            moves.append(numbers.setdefault(after, len(states)))
+            if moves[-1] == len(states):
+                states.append(after)
+        if len(states) > MAX_STATES:
+            return None
+    policy = np.array([steps.policy(rule, state, len(payoffs)) for state in states])
+    if hasattr(rule, "logit"):
+        logits = [[rule.logit(list(s), own) for own in range(len(payoffs))] for s in states]
+        policy = np.maximum(policy, LEAST_CHANCE * np.isfinite(logits))
+    return Rival(policy, np.reshape(moves, (-1, *payoffs.shape)))

@@ -349,7 +349,7 @@ def recurs(s, i, j):
         lambda s, i, j: np.clip(s, 0, 1)[0],
         lambda s, i, j: np.max(s, axis=0),
         lambda s, i, j: sum(range(int(s[0]))),
-        lambda s, i, j: s[i if j else 0.5],
+        lambda s, i, j: s[(0, 0.5, 1)[j]],
     ],
     ids=lambda function: f"line {function.__code__.co_firstlineno}",
 )

@@ -210,3 +210,12 @@ def test_a_constant_is_no_keyword():
 
     with pytest.raises(InputError, match="annotate it"):
         Fixed(rate=0.2)
+
+
+def test_an_index_from_the_state_is_told_to_be_made_whole():
+    class Indexed(Still):
+        def weight(self, state, action):
+            return state[state[0]]
+
+    with pytest.raises(InputError, match=r"write int\(state"):
+        steps.policy(Indexed(), [1.0, 1.0], 2)

@@ -5,7 +5,7 @@ from itertools import chain, islice, product
 import numpy as np
 import pytest
 
-from ipdsim import Automaton, Game, InputError, Match, UnsolvableError, solve
+from ipdsim import Automaton, Game, InputError, Match, Rule, UnsolvableError, solve
 from ipdsim.repeated.equilibrium import equilibrium
 
 approx = pytest.approx
@@ -299,3 +299,26 @@ def test_a_chance_that_underflows_is_still_a_chance():
     with pytest.raises(UnsolvableError, match="too rare"):
         equilibrium(match)
     assert equilibrium(match, continuation=0.9).gain[1] > 0
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_a_rule_with_few_states_is_answered_as_its_automaton_is(seat):
+    table = random_automaton(np.random.default_rng(seat), (2, 2), 4, 0.5)
+
+    class Tabled(Rule):
+        def start(self, seat):
+            return [0]
+
+        def weight(self, state, action):
+            return table.policy[int(state[0])][action]
+
+        def learn(self, state, own, other, earnings):
+            state[0] = table.transitions[int(state[0])][own][other]
+
+    matches = (
+        Match(*["tft", one][:: 1 - 2 * seat], game=PD, noise=(0.02, 0.1))
+        for one in (Tabled(), table)
+    )
+    ours, theirs = (equilibrium(match, continuation=0.9) for match in matches)
+    assert ours.gain == approx(theirs.gain, abs=1e-9)
+    assert min(ours.gain) > 0.01
