@@ -12,10 +12,10 @@ import numpy as np
 
 
 def _numbers(values: Any) -> list[Any]:
-    values = list(values)
-    if not all(abs(value) >= 0 for value in values):
+    found = list(values)
+    if not all(abs(value) >= 0 for value in found):
         raise ValueError("NumPy hands a NaN on, where Python may drop it.")
-    return values
+    return found
 
 
 def _sum(a: Any) -> Any:
@@ -57,7 +57,7 @@ NUMPY: dict[Any, Callable[..., Any]] = {
     np.sum: _sum,
     np.mean: lambda a: _sum(a) / len(a),
 }
-FUNCTIONS = NUMPY | {map: _map, itertools.product: _product}
+FUNCTIONS: dict[Any, Any] = NUMPY | {map: _map, itertools.product: _product}
 
 OF_DICTIONARIES: dict[str, Callable[..., Any]] = {
     "get": lambda pairs, key, default=None: pairs[key] if key in pairs else default,  # noqa: SIM401

@@ -285,7 +285,7 @@ class Instructions(Library):
 
     def _pairs(self, pairs: list[list[Any]], before: dict[Any, Any]) -> Pairs:
         self.fixed("makes a dictionary whose keys vary", *(key for key, _ in pairs))
-        return Pairs([*before.items(), *pairs])
+        return Pairs(before | dict(pairs))
 
     def _unpacked(self, values: Any, before: int, after: int | None = None) -> tuple[Any, ...]:
         """With ``after``, a list takes what lies between that many at each end."""

@@ -183,7 +183,7 @@ class Interpreter(Instructions):
             if isinstance(owner, super):
                 holder, kinds = owner.__self__, owner.__self_class__.__mro__  # type: ignore[attr-defined]
                 kinds = kinds[kinds.index(owner.__thisclass__) + 1 :]  # type: ignore[attr-defined]
-            found = next((vars(kind)[name] for kind in kinds if name in vars(kind)), UNBOUND)
+            found: Any = next((vars(kind)[name] for kind in kinds if name in vars(kind)), UNBOUND)
             if isinstance(found, property | cached_property):
                 return self.call(found.fget if isinstance(found, property) else found.func, holder)
             is_method = isinstance(found, FunctionType | staticmethod | classmethod)

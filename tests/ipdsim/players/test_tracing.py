@@ -9,7 +9,8 @@ import re
 import numpy as np
 import pytest
 
-from ipdsim.players.tracing.graph import Node, in_order, node
+from ipdsim.players.tracing import arrays
+from ipdsim.players.tracing.graph import in_order, node
 from ipdsim.players.tracing.interpreter import Interpreter
 from ipdsim.players.tracing.values import Items, RaisedError
 
@@ -39,15 +40,6 @@ def program(s, i, j):
 {}
  return x + 3 * y + 5 * k + 7 * t[0] + 11 * u[1]
 """
-OPERATIONS = {
-    "<": np.less,
-    "<=": np.less_equal,
-    "==": np.equal,
-    "not": np.logical_not,
-    "and": np.logical_and,
-    "select": np.where,
-    "same": np.positive,
-}
 
 
 def written(text, rng, depth):
@@ -60,19 +52,8 @@ def written(text, rng, depth):
 
 
 def evaluated(terms, points):
-    found = {}
-
-    def value(term):
-        return found[term] if isinstance(term, Node) else np.full(len(points), float(term))
-
-    with np.errstate(all="ignore"):
-        for item in in_order(terms):
-            if item.operation == "input":
-                found[item] = points[:, item.terms[0][1]]
-            else:
-                operation = OPERATIONS.get(item.operation) or getattr(np, item.operation)
-                found[item] = operation(*map(value, item.terms)).astype(float)
-    return np.transpose([value(term) for term in terms])
+    found = arrays.evaluated(in_order(terms), {(0, n): row for n, row in enumerate(points.T)})
+    return np.transpose([found.get(term, term) + np.zeros(len(points)) for term in terms])
 
 
 def traced(program):
