@@ -24,6 +24,9 @@ class Adaptive:
     learn: Callable[[State, int], Sequence[float]]  # the state after an outcome
     noise: float = 0
     name: str = "a player"
+    # Which of these states take a rare branch. It refuses if these outcomes, in this many rounds,
+    # lead to a branch that none of them takes.
+    rare: Callable[[Floats, list[int], float], list[int]] = lambda *_: []
 
     @classmethod
     def of_machine(cls, machine: Machine) -> "Adaptive":

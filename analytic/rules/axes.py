@@ -128,7 +128,8 @@ class FittedAxis:
         self._visited = np.zeros(0, np.intp) if visited is None else visited.ravel()
         self._generator = np.random.default_rng(count)
         reach.fill(KNOWN * count)
-        first = coarser.sample if coarser else list(dict.fromkeys([0, *reach.ends.values()]))
+        landmarks = dict.fromkeys([0, *reach.ends.values(), *reach.rare])
+        first = coarser.sample if coarser else list(landmarks)
         self.sample: list[int] = self._sample(first)
         polynomials = self._polynomials(self.sample)
         # Centred, so that constants stay exact whatever is left out.

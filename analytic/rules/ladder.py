@@ -87,6 +87,9 @@ class Seat:
                 f"{self.table.player.name} has {count} moving coordinates "
                 f"({names}{', ...' * (count > 5)}), and the limit is {MAX_COORDINATES}."
             )
+        table, known = self.table, [n for n, age in reach.ages.items() if age < reach.depth]
+        places = table.player.rare(table.array(known), table.usual, reach.depth)
+        reach.rare = [known[place] for place in places]
         return reach
 
 

@@ -32,6 +32,7 @@ class Reach:
     def __init__(self, table: Table, depth: float = math.inf) -> None:
         self.table, self.depth = table, depth
         self.ages = {0: 0} | {number: 1 for number in table.openings() if number}
+        self.rare: list[int] = []  # states that every fit must see
         self._random = random.Random(0)
         self._low = self._high = table.array([0])[0]
         runs = [self._repeated(0, outcome, PATIENCE) for outcome in table.usual]

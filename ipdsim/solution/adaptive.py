@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -11,9 +12,8 @@ from ipdsim.core.errors import UnsolvableError
 from ipdsim.players import QLearner, Rule
 from ipdsim.players.steps import first_state, learned, policy
 from ipdsim.players.tabular import NEGLIGIBLE
+from ipdsim.solution.switches import Round, rare_states
 from ipdsim.specifications.match import Match
-
-Round = tuple[int, int, list[float]]  # own action, other's action, what each own action earns
 
 
 def adaptive(match: Match, seat: int) -> Adaptive:
@@ -38,6 +38,7 @@ def adaptive(match: Match, seat: int) -> Adaptive:
         lambda state, outcome: learned(player, state, *rounds[outcome]),
         match.noises[seat],
         player.keyword,
+        partial(rare_states, player, rounds, match.noises[seat]),
     )
 
 

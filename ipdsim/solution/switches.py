@@ -21,17 +21,21 @@ from ipdsim.players.tracing.program import trace
 Round = tuple[int, int, list[float]]  # own action, other's action, what each own action earns
 
 WALKS, STEPS = 512, 1024
+FEW = 0.1  # a share of the states that a first fit, to some thirty of them, may miss
 SLIGHT = 1e-9  # of a chance, or of a coordinate's range: a guard against rounding does no more
 
 
-def check_switches(
+def rare_states(
     rule: Rule, rounds: Sequence[Round], noise: float, states: Floats, met: list[int], depth: float
-) -> None:
-    """``states`` are the solver's, the start first. ``met`` are the rounds that can occur."""
+) -> list[int]:
+    """The places of states that take a branch which few do, unless play has one that none takes.
+
+    ``states`` are the solver's, the start first. ``met`` are the rounds that can occur.
+    """
     try:
         formulas = _Formulas(rule, rounds, states.shape[1])
     except InputError:
-        return
+        return []
     widths, outcomes = np.ptp(states, axis=0), np.array(met)
     moving = {("state", place) for place in np.flatnonzero(widths).tolist()}
     switches = [
@@ -41,15 +45,32 @@ def check_switches(
         and any(part.operation == "input" and part.terms[0] in moving for part in in_order([item]))
     ]
     if not switches:
-        return
+        return []
     tried = formulas.at(states.repeat(len(met), axis=0), np.tile(outcomes, len(states)))
     seen = np.array([tried[item].reshape(-1, len(met)) for item in switches])
     # [switch, outcome]: the value that the solver has not met, if there is one.
     unmet = np.where(np.ptp(seen, axis=1) == 0, 1 - seen[:, 0], np.nan)
-    if np.isnan(unmet).all():
-        return
+    divisors = {item.terms[1] for item in formulas.nodes if item.operation == "divide"}
+    unmet[[0 in item.terms and not divisors.isdisjoint(item.terms) for item in switches]] = np.nan
+    if not np.isnan(unmet).all():  # a guard against 0 / 0 has no other side to miss
+        _search(formulas, dict(zip(switches, unmet, strict=True)), states, outcomes, noise, depth)
+    few = abs(seen - seen.mean(axis=1, keepdims=True)) > 1 - FEW
+    return sorted(set(few.argmax(axis=1)[few.any(axis=1)].tolist()))
+
+
+def _search(
+    formulas: "_Formulas",
+    unmet: dict[Node, Floats],
+    states: Floats,
+    outcomes: Indices,
+    noise: float,
+    depth: float,
+) -> None:
+    """Walks that each favour a few outcomes. A switch counts where its other side would differ."""
+    widths = np.ptp(states, axis=0)
     generator = np.random.default_rng(0)
-    likings = generator.random((WALKS, len(met))) ** generator.choice([0, 1, 4, 40], (WALKS, 1))
+    likings = generator.random((WALKS, len(outcomes)))
+    likings **= generator.choice([0, 1, 4, 40], (WALKS, 1))
     here = states[generator.integers(len(states) if depth == np.inf else 1, size=WALKS)]
     for _ in range(int(min(STEPS, depth))):
         chosen = (likings / generator.standard_exponential(likings.shape)).argmax(axis=1)
@@ -57,7 +78,7 @@ def check_switches(
         chances, after = formulas.results(found, WALKS)
         happens = (chances[np.arange(WALKS), formulas.own[outcomes[chosen]]] > 0) | (noise > 0)
         happens &= np.isfinite(after).all(axis=1)
-        for item, values in zip(switches, unmet, strict=True):
+        for item, values in unmet.items():
             if (new := happens & (found[item] == values[chosen])).any():
                 forced = formulas.at(here, outcomes[chosen], {item: 1 - found[item]})
                 usual, otherwise = formulas.results(forced, WALKS)
@@ -66,7 +87,7 @@ def check_switches(
                 ).any(axis=1)
                 if new.any():
                     raise UnresolvedError(
-                        f"{rule.keyword} takes another branch in rare states, such as "
+                        f"{formulas.name} takes another branch in rare states, such as "
                         f"{shown(here[new.argmax()].tolist())}, which no polynomial would follow."
                     )
         here = np.where(happens[:, None], after, here)
@@ -76,6 +97,7 @@ class _Formulas:
     def __init__(self, rule: Rule, rounds: Sequence[Round], size: int) -> None:
         self.own, self.other, self.earnings = map(np.array, zip(*rounds, strict=True))
         self.program = trace(rule, size, self.earnings.shape[1], int(self.other.max()) + 1)
+        self.name = rule.keyword
         self.nodes = in_order([*self.program.values, *self.program.learned])
         self.parameters = {("parameter", name): v for name, v in rule.parameters.items()}
 
