@@ -16,6 +16,7 @@ from ipdsim.core import options
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.mean_dynamics.result import Dynamics, RestPoint
 from ipdsim.mean_dynamics.translation import Seated, logit_tables, mean_map
+from ipdsim.players.purity import pure
 from ipdsim.specifications.match import Match, check_match
 
 MOST_NUMBERS = 5 * 10**7  # that an orbit holds
@@ -57,7 +58,8 @@ def dynamics(match: Match, *, rounds: int | None = None) -> Dynamics:
     if rounds is not None and rounds > most:
         raise InputError(f"rounds may be {most:,} at most for this orbit, got {rounds:,}.")
     try:
-        with np.errstate(all="ignore"):  # a state without an image is marked by NaN
+        # A state without an image is marked by NaN.
+        with pure(match.seated, match.game), np.errstate(all="ignore"):
             return _analysed(match, mean, rounds)
     except UndefinedError as error:
         cause = "a weight is negative, or a number is not finite"

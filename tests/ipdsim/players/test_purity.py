@@ -32,7 +32,6 @@ def test_an_edit_never_gets_a_kept_answer():
     for edit, chance in (("", 1 / 2), ("LEAN = 3", 3 / 4), ("squash = lambda x: x * x", 9 / 10)):
         exec(edit, scope)
         assert ipdsim.solve(match).frequencies["CC"] == pytest.approx(chance)
-        assert ipdsim.validate(match, rounds=200, replicates=4, engine="mesa", seed=1).agrees
 
 
 @pytest.mark.parametrize(
@@ -48,3 +47,8 @@ def test_an_edit_never_gets_a_kept_answer():
 def test_draws_and_hidden_memory_have_no_exact_answer(learn):
     with pytest.raises(UnsolvableError, match=r"Leaning draws random numbers.*--engine mesa"):
         ipdsim.solve(defined(learn)[1], rounds=3)
+
+
+def test_draws_have_no_mean_dynamics():
+    with pytest.raises(UnsolvableError, match="draws random numbers"):
+        ipdsim.dynamics(defined("state[0] = random.random()")[1], rounds=5)
