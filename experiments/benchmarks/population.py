@@ -53,10 +53,17 @@ def extras() -> None:
     def probed() -> str:
         return str(simulate_population(Population(LEARNER), seed=1, threads=1, progress=False))
 
-    bare = mock.patch("ipdsim.population.simulation.plan_probes", return_value=[])(probed)
+    def bare() -> str:
+        with mock.patch("ipdsim.population.simulation.plan_probes", return_value=[]):
+            return probed()
+
     works = {"plain": plain, "weighted": weighted, "probed": probed, "bare": bare}
-    plain, weighted, probed, bare = least_seconds(works, 3).values()
-    rows = [["weights", f"{weighted / plain:.2f}"], ["probes", f"{probed / bare:.2f}"]]
+    spent = least_seconds(works, 3)
+    ratios = {
+        "weights": spent["weighted"] / spent["plain"],
+        "probes": spent["probed"] / spent["bare"],
+    }
+    rows = [[name, f"{ratio:.2f}"] for name, ratio in ratios.items()]
     print_table(["on `lattice:32`", "time, over that without"], rows)
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate, pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from ipdsim.kernels.states import Keeper
 from ipdsim.kernels.threads import Pacer, run_on_threads
 from ipdsim.players import QLearner
 from ipdsim.specifications.jobs import FREE, SCRAMBLED, SCRAMBLING_NOISE, Job, Record, table_entries
+from ipdsim.specifications.match import Match
 
 NARROW, MANY_ENTRIES = 16, 2000  # 64 lanes of so many entries take 1 MB
 VECTOR = 8  # lanes in the widest SIMD register
@@ -34,22 +36,27 @@ ALIGNMENT = 64  # bytes; a vector that straddles two cache lines costs twice
 MAX_STORE = 3_500_000  # numbers per lane and seat, as in the largest Q-table: 1.8 GB for a block
 FIRST_CHUNK = 2**15  # rounds times outcomes; a few milliseconds for any family
 
+Memo = dict[Any, Any]
 
-def play(jobs: Sequence[Job], advance: Advance, threads: int) -> list[Any]:
+
+def play(
+    jobs: Sequence[Job], advance: Advance, threads: int, memo: Memo | None = None
+) -> list[Any]:
     """A ``Record`` for each job, or None for one of probes in which a rule fails.
 
-    A rule need not be ready for a prelude, whose moves it may never make.
+    A rule need not be ready for a prelude, whose moves it may never make. Calls for one run
+    can share a ``memo``, and then set each match up once.
     """
-    records = _play(jobs, advance, threads, careful=False)
+    records = _play(jobs, advance, threads, False, {} if memo is None else memo)
     flagged = [job for job, record in zip(jobs, records, strict=True) if record is None]
-    again = iter(_play(flagged, advance, threads, careful=True))
+    again = iter(_play(flagged, advance, threads, True, {}))
     return [record or next(again) for record in records]
 
 
 def _play(
-    jobs: Sequence[Job], advance: Advance, threads: int, careful: bool
+    jobs: Sequence[Job], advance: Advance, threads: int, careful: bool, memo: Memo
 ) -> list[Record | None]:
-    groups, memo = defaultdict(list), dict[Any, Any]()
+    groups = defaultdict(list)
     for index, job in enumerate(jobs):
         start = Start(
             job, width_for(job) if len(jobs) > 1 or len(job.marks) > 1 else 1, careful, memo
@@ -70,20 +77,12 @@ def width_for(job: Job) -> int:
 class Start:
     """The column that each lane of a job starts from."""
 
-    def __init__(self, job: Job, width: int, careful: bool, memo: dict[Any, Any]) -> None:
+    def __init__(self, job: Job, width: int, careful: bool, memo: Memo) -> None:
         self.job, match = job, job.match
-        families, seats, self.stores, self.reals = [], [], [], np.zeros(0)
-        for number, player in enumerate(match.seated):
-            sitting = Sitting(match.game, number, width, careful=careful, memo=memo)
-            families.append(family_of(player, sitting))
-            rows, store = families[-1].start(player, sitting)
-            (actions, others), weights = sitting.payoffs.shape, len(self.reals) + FIRST_SEAT
-            seats.append(Seat(number, actions, others, width, weights, weights + actions))
-            self.reals = np.concatenate(
-                [self.reals, [match.noises[number]], np.ones(actions), rows]
-            )
-            self.stores.append(store)
-        self.families, self.seats = (families[0], families[1]), (seats[0], seats[1])
+        key = id(match), width
+        if key not in memo:  # which keeps the match alive, so that no other gets its id
+            memo[key] = match, *_column(match, width, careful, memo)
+        _, self.families, self.seats, self.reals, self.stores = memo[key]
         sizes = tuple(map(len, self.stores))
         if max(sizes) > MAX_STORE:
             raise UnsolvableError(
@@ -98,6 +97,21 @@ class Start:
     def laid_out(self, seat: int, stores: Reals) -> Reals:
         """A block's store, from ``stores[lane, row]``. Only a Q-learner's stays that way round."""
         return aligned(stores if isinstance(self.job.match.seated[seat], QLearner) else stores.T)
+
+
+def _column(match: Match, width: int, careful: bool, memo: Memo) -> tuple[Any, ...]:
+    """Both families, both seats, the rows of ``reals``, and both stores."""
+    families, seats, stores, parts, height = [], [], [], [], 0
+    for number, player in enumerate(match.seated):
+        sitting = Sitting(match.game, number, width, careful=careful, memo=memo)
+        families.append(family_of(player, sitting))
+        rows, store = families[-1].start(player, sitting)
+        (actions, others), weights = sitting.payoffs.shape, height + FIRST_SEAT
+        seats.append(Seat(number, actions, others, width, weights, weights + actions))
+        parts += [np.array([match.noises[number], *[1.0] * actions]), rows]
+        stores.append(store)
+        height = weights + actions + len(rows)
+    return tuple(families), tuple(seats), np.concatenate(parts), stores
 
 
 class _Batch:
@@ -134,16 +148,15 @@ class _Batch:
         size = min(max(self.width, VECTOR), _whole_vectors(-(-len(by_length) // threads)))
         blocks = [by_length[first : first + size] for first in range(0, len(by_length), size)]
         run_on_threads(self._play_block, blocks, min(threads, len(blocks)))
-        ends = np.cumsum(self.sizes)[:-1]
-        parts = np.split(self.counts, ends), np.split(self.cooperation, ends)
-        records = enumerate(zip(*parts, strict=True))
+        spans = starmap(slice, pairwise(accumulate(self.sizes, initial=0)))
+        records = enumerate((self.counts[span], self.cooperation[span]) for span in spans)
         finals = tuple(keeper.final for keeper in self.keepers)
         return [None if job in self.failed else Record(*record, finals) for job, record in records]
 
     def _play_block(self, replicates: NDArray[np.intp], pacer: Pacer) -> None:
-        filled = np.resize(replicates, self.width)  # spare lanes repeat real ones, and go unread
+        filled = replicates.take(np.arange(self.width), mode="wrap")  # spare lanes go unread
         jobs, outcomes = self.job_of[filled], self.counts.shape[-1]
-        words = aligned(np.zeros((COUNTS + outcomes, self.width), np.int64))
+        words = aligned_zeros((COUNTS + outcomes) * self.width, np.int64).reshape(-1, self.width)
         words[:ACTION] = self.generators[filled].view(np.int64).T
         reals = aligned(self.reals[jobs].T)
         stores = [self.start.laid_out(seat, store[jobs]) for seat, store in enumerate(self.stores)]
@@ -158,7 +171,7 @@ class _Batch:
         marks = self.marks[replicates] + self.preludes[replicates, None]
         lanes, played, releases = _whole_vectors(len(replicates)), 0, set(preludes.tolist()) - {0}
         for mark in sorted(releases.union(turns, np.unique(marks).tolist())):
-            running = np.flatnonzero(marks[:, -1] >= mark)
+            running = (marks[:, -1] >= mark).nonzero()[0]
             imposing = mark <= max(releases, default=-1)
             for first, last in pacer.chunks(played, mark, max(FIRST_CHUNK // outcomes, 1)):
                 self.kernel(*block, lanes, first, last, imposing)
@@ -174,7 +187,7 @@ class _Batch:
                 words[:ACTION, freed] = self.generators[filled[freed]].view(np.int64).T
                 words[IMPOSED:COUNTS, freed], words[COUNTS:, freed] = FREE, 0
                 reals[noises, freed] = self.reals[jobs[freed], noises]
-            due, index = np.nonzero(marks == mark)
+            due, index = (marks == mark).nonzero()
             self.counts[replicates[due], index] = words[COUNTS:, due].T
             if not releases:  # nothing reads a probe's
                 self.cooperation[replicates[due], index] = self._cooperation(reals)[due]

@@ -28,10 +28,12 @@ Kernel = Callable[[Words, Reals, Reals, Reals, int, int, int, bool], None]
 # The counts of a few outcomes grow as the digits of one word, in a row that order 1 leaves unused.
 PACKED, PACKED_BITS = SEQUENCE, 63
 
+_module = cache(import_module)
+
 
 def family_of(player: Player, sitting: Sitting) -> Family:
     """Each family of players has the module of its name here."""
-    found: Family = import_module(f"ipdsim.kernels.{player.family}").family(player, sitting)
+    found: Family = _module(f"ipdsim.kernels.{player.family}").family(player, sitting)
     return found
 
 

@@ -11,6 +11,7 @@ compiled, so a loop over lanes reads neighbouring addresses and becomes SIMD ins
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,7 +69,7 @@ class Sitting:
     careful: bool = False
     memo: dict[Any, Any] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def payoffs(self) -> Reals:
         """[own action, other's]"""
         return self.game.own_payoffs(self.seat)[:, : self.other_actions]

@@ -126,12 +126,12 @@ def _players(engine: Engine) -> tuple[Play, PlayProbes]:
         from ipdsim.agents import engine as mesa
 
         return lambda jobs: mesa.play(jobs, engine.advance), mesa.play_probes
-    from ipdsim.kernels.engine import play
+    from ipdsim.kernels.engine import Memo, play
 
-    threads = engine.threads or available_cores()
+    threads, memo = engine.threads or available_cores(), Memo()
     return (
-        lambda jobs: play(jobs, engine.advance, threads),
-        lambda jobs: play(jobs, lambda rounds: None, threads),
+        lambda jobs: play(jobs, engine.advance, threads, memo),
+        lambda jobs: play(jobs, lambda rounds: None, threads, memo),
     )
 
 
