@@ -17,8 +17,11 @@ MAX_TERMS = 2 * 10**9  # size times kinds squared: about a minute
 BATCH_TERMS = 200_000  # which stay in the cache
 
 
-def log_fixation(payoffs: Floats, process: Process) -> Floats:
-    """[resident, mutant]. On the diagonal is the neutral chance, 1 / size."""
+def log_fixation(payoffs: Floats, process: Process, favour: float = 0) -> Floats:
+    """[resident, mutant]. On the diagonal is the neutral chance, 1 / size.
+
+    ``favour`` is added to the mutants' payoffs, and taken from the residents'.
+    """
     kinds, size = len(payoffs), process.size
     if size * kinds**2 > MAX_TERMS:
         raise UnsolvableError(
@@ -27,19 +30,17 @@ def log_fixation(payoffs: Floats, process: Process) -> Floats:
         )
     residents, mutants = np.divmod(np.arange(kinds**2)[:, None], kinds)
     logs = np.empty(kinds**2)
-    batch = 1 + BATCH_TERMS // size
+    batch, held, new = 1 + BATCH_TERMS // size, payoffs - favour, payoffs + favour
     for first in range(0, kinds**2, batch):
         r, m = residents[first : first + batch], mutants[first : first + batch]
-        products = _log_products(
-            payoffs[r, r], payoffs[r, m], payoffs[m, r], payoffs[m, m], process
-        )
+        products = _log_products(held[r, r], held[r, m], new[m, r], new[m, m], process)
         top = np.maximum(products.max(axis=1), 0)
         total = np.exp(-top) + np.exp(products - top[:, None]).sum(axis=1)
         logs[first : first + batch] = -top - np.log(total)
     table = logs.reshape(kinds, kinds)
     if process.birth_death:  # a mutant that cannot breed, among residents that can, never fixes
-        around = ((size - 2) * np.diag(payoffs)[:, None] + payoffs) / (size - 1)
-        barren = process.fitness(payoffs.T) == LEAST_FITNESS
+        around = ((size - 2) * np.diag(held)[:, None] + held) / (size - 1)
+        barren = process.fitness(new.T) == LEAST_FITNESS
         table[barren & (process.fitness(around) > LEAST_FITNESS)] = -np.inf
     return table
 

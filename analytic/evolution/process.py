@@ -44,5 +44,5 @@ class Process:
         """
         mutating = log(self.mutation) - np.log(kinds - 1)
         if self.birth_death:  # a parent's own kind is the one that its mutants cannot have
-            mutating = mutating + log(np.maximum(-np.expm1(log_copied), 0))
+            mutating = mutating + np.log(np.maximum(-np.expm1(log_copied), LEAST_FITNESS))
         return np.asarray(np.logaddexp(log(1 - self.mutation) + log_copied, mutating))

@@ -21,7 +21,8 @@ ROUNDING = 1e-12  # of the payoffs' spread: what a small linear solve may lose
 LEAST_SHARE = 1e-9  # a kind with less is absent, and the point belongs to a smaller set
 MAX_STEPS = 5000  # of the integrator: some fifty cycles
 AT_REST = 1e-11  # of the payoffs' spread: the speed at which a path has ended
-NEAR = 1e-4  # a path that slows like 1/t ends within the root of AT_REST of its rest point
+CREEP = 1e-5  # speed times time. A share that falls like a power of time has about this left to go
+NEAR = 1e-4  # how far from its rest point such a path may therefore end
 
 
 class RestPoint(NamedTuple):
@@ -84,17 +85,43 @@ def path(payoffs: Floats, start: Floats, until: float = np.inf) -> tuple[Floats,
         times.append(solver.t / spread)
         shares.append(softmax(solver.y))
         rates = growth(0, solver.y)
-        resting = rates.max() < AT_REST**0.75 and abs(rates * shares[-1]).max() < AT_REST
+        speed = abs(rates * shares[-1]).max()
+        resting = rates.max() < AT_REST**0.75 and speed < min(AT_REST, CREEP / solver.t)
     return np.array(times), np.array(shares), bool(resting)
 
 
-def snapped(end: Floats, points: list[RestPoint]) -> tuple[Floats, float]:
-    """The rest point at which a path ended, and its error, which is least if it is isolated."""
+def snapped(end: Floats, points: list[RestPoint]) -> tuple[Floats, float, RestPoint | None]:
+    """Where a path ended, the error of that, and the rest point if it is an isolated one."""
     nearest = min(points, key=lambda point: abs(point.shares - end).max())
     if nearest.isolated and abs(nearest.shares - end).max() < NEAR:
-        return nearest.shares, nearest.error
+        return nearest.shares, nearest.error, nearest
     end = np.where(end > LEAST_SHARE, end, 0)
-    return end / end.sum(), NEAR
+    return end / end.sum(), NEAR, None
+
+
+def ties(payoffs: Floats, errors: Floats) -> Indices:
+    """[own, other]: in each column, payoffs that their errors cannot tell apart share a number."""
+    order = payoffs.argsort(axis=0)
+    values = np.take_along_axis(payoffs, order, axis=0)
+    room = np.take_along_axis(errors + np.spacing(abs(payoffs)), order, axis=0)
+    apart = np.diff(values, axis=0) > room[1:] + room[:-1]
+    numbers = np.zeros(payoffs.shape, np.intp)
+    np.put_along_axis(numbers, order[1:], apart.cumsum(axis=0), axis=0)
+    return numbers
+
+
+def levelled(payoffs: Floats, numbers: Indices) -> Floats:
+    """With the payoffs that are tied made equal. Else, given time, any rounding would win."""
+    tied = numbers[:, None] == numbers[None]
+    return np.asarray(np.where(tied, payoffs, -np.inf).max(axis=1))
+
+
+def leanings(payoffs: Floats, errors: Floats) -> Iterator[Floats]:
+    """For each kind, the payoffs with all errors in its favour, and then with all against it."""
+    room = errors + ROUNDING * _scaled(payoffs)[1]
+    for favoured in 2 * np.eye(len(payoffs)) - 1:
+        yield payoffs + favoured[:, None] * room
+        yield payoffs - favoured[:, None] * room
 
 
 def _scaled(payoffs: Floats) -> tuple[Floats, float]:

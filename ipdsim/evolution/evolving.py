@@ -114,8 +114,9 @@ def evolve(
         return _open_ended(setting, setting.mutants, players, run)
     traits: dict[str, Floats] = {}
     if setting.mutants:
-        setting = replace(setting, mutants=(listed := setting.mutants.on_grid(setting.grid)))
-        players, traits = listed.kinds()
+        listed = setting.mutants.on_grid(setting.grid)
+        setting = replace(setting, mutants=listed, on_grid=listed != setting.mutants)
+        players, traits = listed.kinds(setting.opening_counts)
     kinds = replace(_kinds(setting, players, run), traits=traits)
     if setting.size == math.inf:
         return Evolution(setting, kinds.names, kinds, limit=infinite_limit(kinds))

@@ -94,7 +94,16 @@ def solve_evolution(kinds: Kinds, process: Process, links: Neighbours | None) ->
             f"move an abundance by {worst:.1g}. Lower selection, size or tolerance."
         )
     bound[count : count + 2] += (kinds.errors[::-1] * found.meetings).sum(axis=(1, 2))
+    if process.birth_death and per_fixation > GOOD_BOUND and chances is None and logs is not None:
+        per_fixation = min(per_fixation, _fixation_error(kinds, process, logs, errors.max()))
     return Exact(Averages(values, bound), found, logs, per_fixation + SOLVER_ERROR)
+
+
+def _fixation_error(kinds: Kinds, process: Process, logs: Floats, error: float) -> float:
+    """Of the chances above 0, which rise with the mutants' payoffs and fall with the residents'."""
+    counted = np.isfinite(logs) & ~np.eye(len(logs), dtype=bool)
+    ends = np.array([log_fixation(kinds.payoffs, process, favour) for favour in (-error, error)])
+    return float(abs(ends[:, counted] - logs[counted]).max(initial=0))
 
 
 def _matrix(links: Neighbours) -> Floats:

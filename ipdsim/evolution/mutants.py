@@ -80,6 +80,11 @@ class Mutants:
         return [key for key, own in self.parameters.items() if own.varies]
 
     @property
+    def open_with_c(self) -> bool:
+        """Whether they are memory-one, and left with its default opening."""
+        return self.name in FAMILIES and "opening" not in self.parameters
+
+    @property
     def is_arcsine(self) -> bool:
         return self.name.startswith("arcsine") and self.name in FAMILIES
 
@@ -124,18 +129,19 @@ class Mutants:
         decimals = 4 - math.floor(math.log10(np.diff(values).min()))  # keeps the names short
         return Values(tuple(round(value, decimals) for value in values.tolist()))
 
-    def kinds(self) -> tuple[dict[str, Player], dict[str, Floats]]:
+    def kinds(self, opening_counts: bool) -> tuple[dict[str, Player], dict[str, Floats]]:
         """Of mutants with no range: the players by name, and each one's value of each trait."""
         lists = [own.values for own in self.parameters.values()]
         chosen = [dict(zip(self.parameters, one, strict=True)) for one in product(*lists)]
-        players = {self._label(values): self.player(values) for values in chosen}
+        players = {self._label(values, opening_counts): self.player(values) for values in chosen}
         return players, {key: np.array([one[key] for one in chosen], float) for key in self.traits}
 
-    def _label(self, values: dict[str, Any]) -> str:
+    def _label(self, values: dict[str, Any], opening_counts: bool) -> str:
         if self.name in FAMILIES and self.traits == list(CHANCES):
             chances = [values[key] for key in CHANCES]
             if set(chances) <= {0, 1}:
-                return corner_name(chances)
+                opening = self.player(values).parameters["opening"] if opening_counts else None
+                return corner_name(chances, opening)
         return ",".join(f"{key}={write_value(values[key])}" for key in self.traits)
 
     def __str__(self) -> str:
@@ -151,10 +157,14 @@ class Mutants:
 NAMED_CORNERS = {"DDDD": "alld", "CDDD": "grim", "CDDC": "pavlov", "CDCD": "tft", "CCCC": "allc"}
 
 
-def corner_name(chances: Any) -> str:
-    """A pure memory-one strategy, by its moves after CC, CD, DC and DD."""
+def corner_name(chances: Any, opening: float | None = None) -> str:
+    """A pure memory-one strategy, by its moves after CC, CD, DC and DD.
+
+    The named ones open as they move after CC. With another ``opening`` it is none of them.
+    """
     moves = "".join("C" if chance else "D" for chance in chances)
-    return f"{moves} ({NAMED_CORNERS[moves]})" if moves in NAMED_CORNERS else moves
+    named = moves in NAMED_CORNERS and opening in (None, chances[0])
+    return f"{moves} ({NAMED_CORNERS[moves]})" if named else moves
 
 
 def _values(key: str, text: str) -> Values:

@@ -82,7 +82,7 @@ def _averages(result: "Evolution") -> Iterator[str | Table]:
         yield "Equal shares lead to:"
     kind = "nearest pure strategy" if result.starts else "kind"
     yield Table([kind, "abundance", *header], [row(result.players[i], i) for i in order.tolist()])
-    if result.starts or "DDDD (alld)" in result.players:
+    if result.setting.mutants and any(name.startswith("DDDD") for name in result.players):
         yield "A pure strategy is named by its moves after CC, CD, DC and DD, own move first."
     if count > MAX_LISTED:
         yield f"Those are the commonest. The JSON lists all {count:,} kinds."

@@ -147,7 +147,7 @@ class Evolution(Result):
     @property
     def notes(self) -> tuple[str, ...]:
         network = self.setting.network
-        sources = self.kinds, network, self.averages
+        sources = self.setting, self.kinds, network, self.averages
         return tuple(note for source in sources if source for note in source.notes)
 
     def distribution(self) -> "pd.DataFrame":

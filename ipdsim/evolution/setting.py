@@ -27,6 +27,15 @@ OF_MATCHES = options.NOISE, *ENDING, own.PAYOFF_METHOD, options.TOLERANCE, own.M
 OF_CHAINS = own.STEPS, own.CHAINS
 OF_PROCESS = own.SIZE, own.SELECTION, own.MUTATION, own.PROCESS, own.GRID, own.SIMULATE
 
+OPENING = (
+    "Every mutant opens with C, so none is quite alld. To let the opening evolve too, give the "
+    "mutants opening=0|1 or opening=0..1."
+)
+GRID = (
+    "The listed values stand for the mutants' ranges, and errors and intervals are for those "
+    "values. Try a finer grid to see what the grid decides."
+)
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -48,6 +57,7 @@ class Setting:
     payoff_method: str
     tolerance: float | None
     match_replicates: int | None
+    on_grid: bool = False  # whether listed mutants stand for ranges
 
     @classmethod
     def of(cls, game: Game, keywords: Mapping[str, Any], *, has_players: bool) -> "Setting":
@@ -121,6 +131,16 @@ class Setting:
     @property
     def finite(self) -> Process:
         return Process(int(self.size), self.selection, self.mutation, self.process == "birth-death")
+
+    @property
+    def opening_counts(self) -> bool:
+        """Noise makes a memory-one match forget its first round, but only in the long run."""
+        return not (self.horizon.is_long_run and 0 < self.noise < 1)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        opening = self.mutants and self.mutants.open_with_c and self.opening_counts
+        return tuple(note for note, holds in ((OPENING, opening), (GRID, self.on_grid)) if holds)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -115,6 +115,44 @@ def test_an_infinite_population(cli):
     assert "does not come to rest" in str(cycling)
 
 
+def test_where_equal_shares_lead_is_not_decided_by_errors():
+    assert evolve([[0.3, 0.3], [0.1 + 0.2, 0.3]], size="inf").abundance.tolist() == [0.5, 0.5]
+    simulated = {"size": "inf", "rounds": 10, "noise": 0.1, "payoff_method": "simulate", "seed": 1}
+    for players, game in (["random"] * 2, "pd"), (["allc", "alld"], "R=3,S=0,T=2,P=1"):
+        result = evolve(players, game=game, **simulated)  # the truth is a half in both
+        assert np.isnan(result.abundance).all()
+        assert "no abundance is given" in str(result)
+    mixed = evolve(["allc", "alld"], game="R=3,S=1,T=5,P=0", **simulated, match_replicates=2000)
+    truth = evolve(["allc", "alld"], game="R=3,S=1,T=5,P=0", size="inf", rounds=10, noise=0.1)
+    assert abs(mixed.abundance - truth.abundance).max() < mixed.error.max() < 0.1
+    assert "lead to an unstable" in str(evolve(np.diag([1, 1, 0.5]), size="inf"))
+
+
+@pytest.mark.parametrize("power", [0.1, 1])
+def test_a_share_that_dies_out_slowly_has_not_come_to_rest(power):
+    """The third kind falls like 1/t, and the second like that power of it."""
+    result = evolve([[0, 0, 1], [0, 0, 1 - power], [0, 0, 0]], size="inf")
+    assert not (abs(result.abundance - [1, 0, 0]) > result.error).any()
+    assert power < 1 or result.abundance[0] == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_fitness_of_zero():
+    breeding = {"process": "birth-death"}
+    result = evolve([[1, 0], [-1, 1]], size=2, mutation=1, **breeding)
+    assert result.abundance == pytest.approx([1 / 3, 2 / 3])
+    result = evolve(game="donation:b=3,c=1", size=10, **breeding)
+    assert result.fixation[1, 0] == 0
+    assert result.exact.log_fixation_error < 1e-11
+
+
+def test_a_mutant_that_opens_with_c_is_not_called_alld():
+    result = evolve(mutants="pure-memory-one", game="pd", rounds=3)
+    assert (result.players[0], result.payoffs[0, 0]) == ("DDDD", pytest.approx(5 / 3))
+    assert "opens with C" in str(result)
+    assert evolve(mutants="pure-memory-one:opening=0", rounds=3).players[0] == "DDDD (alld)"
+
+
 @pytest.mark.parametrize(
     ("line", "status", "words"),
     [
