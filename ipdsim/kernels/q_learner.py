@@ -174,9 +174,8 @@ def _learn_directly(
     for action in range(seat.actions):
         ahead = max(ahead, store[_at(there + ITS_VALUES + action)])
     for step in range(1, seat.actions):
-        others = max(
-            others, store[_at(entry - own + np.int64(_at(own + step) % _at(seat.actions)))]
-        )
+        another = _at(own + step) % _at(seat.actions)
+        others = max(others, store[_at(entry - own) + another])
     old, payoff = store[_at(entry)], reals[_at(rows + paid * width)]
     new = learned(old, reals[rows + SHARE * width], payoff, reals[rows + DISCOUNT * width], ahead)
     store[_at(entry)] = new

@@ -45,7 +45,8 @@ class _Recorder:
         self.kernel = match_kernel(start.families, *start.seats, 1)
         self.watch = _watching(self.kernel, self.width)
         # Each pair is a row of a piece's cells, and the row of the block that it copies.
-        actions, weights, states, self.scales, self.height = [], [], [], {}, 0
+        actions, weights, states = (list[tuple[int, int]]() for _ in range(3))
+        self.scales, self.height = dict[int, int](), 0
         for seat, family in zip(start.seats, start.families, strict=True):
             state = state_rows(job.match, seat, family)
             actions.append((self.height, ACTION + seat.number))

@@ -1,5 +1,6 @@
 """An equilibrium check, and its numbers, in words."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from decimal import ROUND_DOWN, ROUND_UP, Context
 from fractions import Fraction
@@ -11,7 +12,7 @@ from analytic.core.arrays import Floats
 from analytic.repeated.process import slips
 from analytic.repeated.thresholds import Interval
 from analytic.stage import equilibria
-from ipdsim.core.results import Table, show, show_solved
+from ipdsim.core.results import ALL_LISTED, Table, show, show_solved
 from ipdsim.games.game import SEATS
 from ipdsim.repeated.replies import after
 from ipdsim.solution.payoffs import lock_in_paragraph
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from ipdsim.repeated.equilibrium import Equilibrium
 
 FIRST_STEPS, LAST_STEPS = 5, 2  # of a long unravelling
+REPLY_WIDTH = 56  # characters, in a large game
 
 
 def equilibrium_report(result: "Equilibrium") -> list[str | Table]:
@@ -28,7 +30,10 @@ def equilibrium_report(result: "Equilibrium") -> list[str | Table]:
     for seat, reply in enumerate(result.best_reply):
         numbers = result.payoffs[seat], reply.payoff if reply else None, result.gain[seat]
         figures = (show_solved(value, result.error) for value in numbers)
-        rows.append([SEATS[seat], str(reply or "not known"), *figures])
+        described = str(reply or "not known")
+        if len(result.match.game.outcomes) > ALL_LISTED:  # the JSON has the whole reply
+            described = textwrap.shorten(described, REPLY_WIDTH, placeholder=" ...")
+        rows.append([SEATS[seat], described, *figures])
     return [
         f"{result.match}\nPayoffs per round over {result.horizon}{known}, "
         f"to within {result.error:.1e}.",

@@ -177,7 +177,8 @@ def _successors(shape: tuple[int, ...], memory: int) -> NDArray[np.intp]:
     short, full = count_histories(outcomes, memory - 1), outcomes**memory
     states, outcome = np.ogrid[: short + full, :outcomes]
     longer, shifted = states * outcomes + outcome + 1, (states - short) * outcomes + outcome
-    return np.where(states < short, longer, short + shifted % full).reshape(-1, *shape)
+    successors: NDArray[np.intp] = np.where(states < short, longer, short + shifted % full)
+    return successors.reshape(-1, *shape)
 
 
 def _window_policy(learner: Learner, game: Game, seat: int) -> Floats:

@@ -68,8 +68,8 @@ def from_play(data: Any, match: Match, run: Run, columns: Any, actions: Any) -> 
                 "be counted twice. Add seat=NAME to columns, for a column of row and column, or "
                 "of 1 and 2."
             )
-        for row in np.flatnonzero((np.diff(play.seat) != 0) & ~play.opens[1:]):
-            raise InputError(f"subject {play.subjects[play.subject[row]]!r} changes seats.")
+        for at in np.flatnonzero((np.diff(play.seat) != 0) & ~play.opens[1:]):
+            raise InputError(f"subject {play.subjects[play.subject[at]]!r} changes seats.")
         play = play.take(play.seat == seat)
         firsts = np.unique(play.round[play.opens])
         if len(firsts) > 1:
@@ -124,12 +124,12 @@ def checked_counts(
             f"counts must be whole numbers from 0 up, got {counts[row, column]:g} in {place(row)}."
         )
     totals = counts.sum(axis=1, dtype=float)
-    for row in np.flatnonzero(totals != rounds) if rounds else ():
+    for row in np.flatnonzero(totals != rounds).tolist() if rounds else ():
         raise InputError(
             f"counts must add up to the {rounds:,} rounds, got {totals[row]:,.0f} in {place(row)}. "
             "Check the rounds, and that each row is one whole run."
         )
-    for row in np.flatnonzero(totals == 0):
+    for row in np.flatnonzero(totals == 0).tolist():
         raise InputError(f"counts must have a round in every replicate, got none in {place(row)}.")
     return counts.astype(np.int64)
 
