@@ -8,6 +8,7 @@ from analytic.core.effort import Meter, OverspentError, watched
 from ipdsim.core import options
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.players import Automaton, Custom
+from ipdsim.players.purity import edition
 from ipdsim.simulation.result import Simulation
 from ipdsim.simulation.simulating import plan_match, simulate_all
 from ipdsim.solution import RunMoments, Solution, run_moments, solve
@@ -162,12 +163,15 @@ def _answers_for(match: Match, horizon: Horizon, k: float | None) -> _Answers:
                 "judge(simulation, match)."
             )
     k = options.DEFAULT_K if k is None else k
-    return _solve_all(match, horizon, options.shift_length(k))
+    return _solve_all(match, horizon, options.shift_length(k), edition(match.seated))
 
 
 @lru_cache(maxsize=8)  # judging many seeds of one match solves it once
-def _solve_all(match: Match, horizon: Horizon, k: float) -> _Answers:
-    """The long run and the k-shift may each take half the work of the test, or ``SMALL_WORK``."""
+def _solve_all(match: Match, horizon: Horizon, k: float, code: str) -> _Answers:
+    """The long run and the k-shift may each take half the work of the test, or ``SMALL_WORK``.
+
+    ``code`` only keeps an edited rule from meeting its old answers.
+    """
     with watched(test := Meter()):
         answers = _Answers(run_moments(match, horizon), k, {}, {})
     for method in options.METHOD.choices:
