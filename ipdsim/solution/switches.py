@@ -102,7 +102,8 @@ class _Formulas:
         self.parameters = {("parameter", name): v for name, v in rule.parameters.items()}
 
     def at(self, states: Floats, outcomes: Indices, forced: Any = None) -> dict[Node, Any]:
-        inputs = self.parameters | {
+        inputs: dict[Any, Any] = {
+            **self.parameters,
             ("action", "own"): self.own[outcomes],
             ("action", "other"): self.other[outcomes],
             **{("state", place): values for place, values in enumerate(states.T)},

@@ -32,6 +32,7 @@ def test_an_edit_never_gets_a_kept_answer():
     for edit, chance in (("", 1 / 2), ("LEAN = 3", 3 / 4), ("squash = lambda x: x * x", 9 / 10)):
         exec(edit, scope)
         assert ipdsim.solve(match).frequencies["CC"] == pytest.approx(chance)
+        assert ipdsim.validate(match, rounds=200, replicates=4, engine="mesa", seed=1).agrees
 
 
 @pytest.mark.parametrize(
