@@ -1,121 +1,149 @@
-"""The page's inputs. Each changes one field of the entries, and shows that field's message."""
+"""What the page offers: its players, their sliders, and the value with which each control starts.
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+Settings are text, as typed, under the keys that the address has: ``T``, ``row``, ``row.alpha``.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-import solara
-from solara.components.input import use_change
-
-from ipdsim.explorer.entries import COPY, PLAYERS, Entries, PlayerEntry
+from ipdsim.core import options
+from ipdsim.core.options import Count, Real
+from ipdsim.core.text import write_value
 from ipdsim.players import Learner
+from ipdsim.players.parse import BUILT_IN_RULES, Entry, catalogue
+from ipdsim.players.rule import RULES
 from ipdsim.players.strategies import RECIPES
 
-PAYOFF_GRID = (
-    "display: grid; grid-template-columns: auto 1fr 1fr; gap: 0 12px; align-items: baseline"
-)
-LEARNER_HINT = "Such as memory=10,initial=2,foregone=0.5"
+Settings = Mapping[str, str]
+
+COPY = "same as the row player"
+SEATS = ("row", "column", "resident")
+WIDEST = 1e6  # a range beyond this says nothing of the values that matter
+REACH = 5  # of a slider on such a range: about the size of the usual payoffs
+NOTCHES = 100  # at least, on a slider of real numbers
+
+# Where the sliders of parameters without a default begin. Others begin in their middle.
+STARTS = {
+    "learner": {"alpha": 0.8, "beta": 1},
+    "bush-mosteller": {"rate": 0.5, "aspiration": 1.5},
+    "roth-erev": {"forgetting": 0.2, "experimentation": 0.2},
+    "ewa": {"phi": 0.8, "delta": 0.5, "kappa": 0, "sensitivity": 1},
+}
+FURTHER_STARTS = {"memory-one": "cc=0.9,cd=0.1,dc=0.9,dd=0.1", "memory-n": "table=0.9;0.1;0.9;0.1"}
 
 
 @dataclass(frozen=True)
-class Form:
-    """Lays out controls inside the component that is being rendered."""
+class Slider:
+    """A slider beside a field, which takes any value of the option. A blank ``start`` is unset."""
 
-    entries: solara.Reactive[Entries]
-    messages: Mapping[str, str]
+    option: Real | Count
+    start: str
+    low: float
+    high: float
 
-    def game(self) -> None:
-        solara.Text("What a player gets", classes=["subtitle-2"])
-        with solara.Div(style=PAYOFF_GRID):
-            for heading in "", "against C", "against D":
-                solara.Text(heading, classes=["caption"])
-            for action, keys in ("for C", "RS"), ("for D", "TP"):
-                solara.Text(action, classes=["caption"])
-                for key in keys:
-                    self._text(key)
-        self.slider("noise", "noise", 0, 0.5, 0.01)
-        self._text("seed")
+    @classmethod
+    def of(cls, option: Real | Count, start: float | None, *, required: bool = False) -> "Slider":
+        """Over the option's range, or over its part near 0 and ``start`` if it is vast."""
+        low, high = option.low, option.high
+        if high - low > WIDEST:
+            nearest = min(max(0, low), high)
+            reach = max(REACH, 2 * abs(nearest if start is None else start))
+            low, high = max(low, nearest - reach), min(high, nearest + reach)
+        if start is None and required:
+            start = (low + high) // 2 if isinstance(option, Count) else (low + high) / 2
+        return cls(option, "" if start is None else write_value(float(start)), low, high)
 
-    def player(self, entry: str, label: str, *, may_copy: bool = False) -> None:
-        current: PlayerEntry = getattr(self.entries.value, entry)
-
-        def change(**changes: Any) -> None:
-            self._set(entry, replace(getattr(self.entries.value, entry), **changes))
-
-        names = [COPY] * may_copy + list(PLAYERS)
-        solara.Select(
-            label,
-            values=names,
-            value=current.name,
-            on_value=lambda name: change(name=name, more=""),
-        )
-        if current.name == COPY:
-            return
-        hint = LEARNER_HINT
-        if current.name == Learner.keyword:
-            _slider("alpha", current.alpha, lambda alpha: change(alpha=alpha), 0, 1, 0.01)
-            _slider("beta", current.beta, lambda beta: change(beta=beta), 0, 5, 0.05)
-        else:
-            recipe = RECIPES[current.name]
-            hint = f"{recipe.summary} Parameters: {', '.join(recipe.settings) or 'none'}."
-        with solara.Div(classes=["mb-3"]):
-            fault = self.messages.get(entry)
-            Typed("further parameters", current.more, lambda more: change(more=more), fault, hint)
-
-    def slider(self, entry: str, label: str, low: float, high: float, step: float) -> None:
-        _slider(
-            label, getattr(self.entries.value, entry), partial(self._set, entry), low, high, step
-        )
-
-    def choice(self, entry: str, values: Sequence[Any]) -> None:
-        value = getattr(self.entries.value, entry)
-        solara.Select(entry, values=list(values), value=value, on_value=partial(self._set, entry))
-
-    def _text(self, entry: str) -> None:
-        value = getattr(self.entries.value, entry)
-        Typed(entry, value, partial(self._set, entry), self.messages.get(entry))
-
-    def _set(self, entry: str, value: Any) -> None:
-        self.entries.set(replace(self.entries.value, **{entry: value}))
+    def to_dict(self) -> dict[str, Any]:
+        step = 10.0 ** math.floor(math.log10((self.high - self.low) / NOTCHES or 1))
+        return {
+            "name": self.option.name,
+            "help": self.option.help,
+            "low": self.low,
+            "high": self.high,
+            "step": 1 if isinstance(self.option, Count) else step,
+            "optional": not self.start,
+        }
 
 
-@solara.component  # type: ignore[untyped-decorator]
-def Typed(
-    label: str, value: str, on_value: Callable[[str], None], fault: str | None, hint: str = ""
-) -> None:
-    """A text field that reports on Enter or on leaving it.
+@dataclass(frozen=True)
+class Offer:
+    """A player in a menu. With a ``hint``, it has a field for further parameters."""
 
-    It keeps its draft, which Solara's InputText loses if the page changes during the typing.
-    """
-    draft = solara.use_reactive(value)
-    field = solara.v.TextField(
-        label=label,
-        v_model=draft.value,
-        on_v_model=draft.set,
-        error=bool(fault),
-        messages=list(filter(None, [fault or hint])),
-        hide_details="auto",
-    )
-    use_change(field, on_value)
+    name: str
+    summary: str
+    sliders: tuple[Slider, ...] = ()
+    hint: str = ""
+
+    def starts(self, seat: str) -> dict[str, str]:
+        settings = {f"{seat}.{slider.option.name}": slider.start for slider in self.sliders}
+        if self.hint:
+            settings[further_key(seat)] = FURTHER_STARTS.get(self.name, "")
+        return {seat: self.name} | settings
 
 
-def _slider(
-    label: str,
-    value: float,
-    on_value: Callable[[float], None],
-    low: float,
-    high: float,
-    step: float,
-) -> None:
-    with solara.Div(style="display: flex; align-items: center"):
-        solara.Text(f"{label} {value:g}", style="min-width: 5.5em; white-space: nowrap")
-        solara.v.Slider(
-            v_model=value,
-            on_v_model=lambda moved: on_value(round(moved, 9)),  # the browser adds steps in floats
-            min=low,
-            max=high,
-            step=step,
-            hide_details=True,
-            class_=f"slider-{label}",
-        )
+SLIDERS = {
+    "noise": Slider(options.NOISE, "0", 0, 0.5),
+    "side": Slider.of(Count("side", "Agents along an edge of the lattice.", 10, 64), 32),
+    "allc": Slider.of(Real("allc", "Share of agents that always cooperate.", 0, 0.5), 0),
+    "alld": Slider.of(Real("alld", "Share of agents that always defect.", 0, 0.5), 0),
+}
+MENUS = {
+    "tab": ("match", "lattice"),
+    "neighbours": ("4", "8"),
+    "match.step": ("1", "10", "100", "1000", "10000"),
+    "lattice.step": ("1", "10", "100"),
+}
+USUAL = {
+    "tab": "match",
+    "R": "1",
+    "S": "-2",
+    "T": "2",
+    "P": "0",
+    "seed": "1",
+    "row": Learner.keyword,
+    "column": COPY,
+    "resident": Learner.keyword,
+    **{key: slider.start for key, slider in SLIDERS.items()},
+    "neighbours": "4",
+    "match.step": "1000",
+    "lattice.step": "1",
+}
+
+
+def further_key(seat: str) -> str:
+    return f"{seat}-further"  # with a hyphen, so that no rule's parameter can take its place
+
+
+def offers() -> dict[str, Offer]:
+    """The learner, every rule and the named strategies. None of them reads a file."""
+    return {entry.name: offer for entry in catalogue() if (offer := _offer(entry))}
+
+
+def _offer(entry: Entry) -> Offer | None:
+    name = entry.name
+    if name in RECIPES:
+        keys = ", ".join(f"{key}=..." for key in RECIPES[name].settings)
+        return Offer(name, entry.summary, hint=keys)
+    if name == Learner.keyword:
+        ranges, hint = [options.ALPHA, options.BETA], "Such as memory=10, initial=2, foregone=0.5"
+        return Offer(name, entry.summary, tuple(_slider(entry, each) for each in ranges), hint)
+    if rule := (RULES | BUILT_IN_RULES).get(name):
+        sliders = tuple(_slider(entry, option) for option in rule.options.values())
+        return Offer(name, entry.summary, sliders)
+    return None
+
+
+def _slider(entry: Entry, option: Real | Count) -> Slider:
+    start = (STARTS.get(entry.name, {}) | entry.defaults).get(option.name)
+    return Slider.of(option, start, required=option.name in entry.required)
+
+
+def completed(given: Settings) -> dict[str, str]:
+    """Every setting of the players that are given, with its start where it is not given itself."""
+    settings, offered = dict(USUAL), offers()
+    for seat in SEATS:
+        if offer := offered.get(given.get(seat, USUAL[seat])):
+            settings |= offer.starts(seat)
+    return settings | dict(given)

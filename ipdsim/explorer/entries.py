@@ -1,62 +1,34 @@
-"""What is typed on the page, the specifications that it makes, and the commands that match them."""
+"""The specifications that the page's settings make, or a message for each entry at fault."""
 
-import shlex
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from ipdsim.core import options
-from ipdsim.core.errors import InputError, UnsolvableError, unknown
-from ipdsim.core.text import write_settings, write_value
+from ipdsim.core.errors import InputError, UnsolvableError
+from ipdsim.core.numbers import PLAIN_FORMS
+from ipdsim.core.options import Count, Real
+from ipdsim.core.text import write_settings
+from ipdsim.explorer.controls import COPY, SLIDERS, Settings, completed, further_key, offers
 from ipdsim.games import Game, parse_game
-from ipdsim.players import Learner, Player, parse_player
-from ipdsim.players.strategies import RECIPES
+from ipdsim.players import Player, parse_player
 from ipdsim.specifications.match import Match
 from ipdsim.specifications.networks.named import Lattice
 from ipdsim.specifications.population import Population
 
-PLAYERS = (Learner.keyword, *RECIPES)
-COPY = "same as the row player"
 PAYOFFS = "RSTP"
+WORDS = ("none", "true", "false")  # which a rule reads for itself
+
+# Advice that only a command or a program can follow, and what the page says in its place.
+ADVICE = {
+    r"Give rounds or a memory": "Give a memory",
+    r",? or use (simulate|--engine mesa)": "",
+    r" ((Or u|U)se simulate|(Give|Ask for|Try)( fewer)? rounds|Use pairs)[^.]*\.": "",
+    r"as in [\w-]+:": "as in ",
+}
 
 Specification = TypeVar("Specification", Match, Population)
-
-
-@dataclass(frozen=True)
-class PlayerEntry:
-    """``alpha`` and ``beta`` are a learner's sliders, and ``more`` has any other parameters."""
-
-    name: str = Learner.keyword
-    alpha: float = 0.8
-    beta: float = 1.0
-    more: str = ""
-
-    def player(self, game: Game, seat: int) -> Player:
-        if self.name not in PLAYERS:
-            raise unknown("player", self.name, PLAYERS)
-        sliders = {"alpha": self.alpha, "beta": self.beta} if self.name == Learner.keyword else {}
-        player = parse_player(f"{self.name}:{write_settings(sliders)},{self.more}")
-        player.seated(game, seat)  # so that a misfit is blamed on this entry
-        return player
-
-
-@dataclass(frozen=True)
-class Entries:
-    """Every control's value. The payoffs and the seed are text, as typed."""
-
-    R: str = "1"
-    S: str = "-2"
-    T: str = "2"
-    P: str = "0"
-    noise: float = 0.0
-    seed: str = "1"
-    row: PlayerEntry = PlayerEntry()
-    column: PlayerEntry = PlayerEntry(COPY)
-    resident: PlayerEntry = PlayerEntry()
-    side: int = 32
-    neighbours: int = 4
-    allc: float = 0.0
-    alld: float = 0.0
 
 
 @dataclass
@@ -71,75 +43,107 @@ class Checked(Generic[Specification]):
         try:
             return reader(*arguments)
         except (InputError, UnsolvableError) as error:
-            self.messages[entry] = str(error)
+            self.messages[entry] = for_the_page(error)
             return None
 
 
-def check_match(entries: Entries) -> Checked[Match]:
+def for_the_page(error: Exception) -> str:
+    """The error's message, without advice that no control can follow."""
+    message = str(error)
+    for advice, instead in ADVICE.items():
+        message = re.sub(advice, instead, message)
+    return message
+
+
+def check_match(settings: Settings) -> Checked[Match]:
     checked = Checked[Match]()
-    if (game := _game_and_seed(entries, checked)) is None:
-        return checked
-    row = checked.read("row", entries.row.player, game, 0)
-    copied = entries.column.name == COPY
-    column = row if copied else checked.read("column", entries.column.player, game, 1)
-    if not checked.messages:
-        checked.specification = Match(row, column, game=game, noise=entries.noise)
+    game, noise = _game(settings, checked), _slid(settings, checked, "noise")
+    row = column = _player(settings, checked, "row", game)
+    if settings["column"] != COPY:
+        column = _player(settings, checked, "column", game)
+    if game and row and column and not checked.messages:
+        checked.specification = checked.read(
+            "column", lambda: Match(row, column, game=game, noise=noise)
+        )
     return checked
 
 
-def check_lattice(entries: Entries) -> Checked[Population]:
+def check_lattice(settings: Settings) -> Checked[Population]:
     checked = Checked[Population]()
-    if (game := _game_and_seed(entries, checked)) is None:
-        return checked
-    resident = checked.read("resident", entries.resident.player, game, 0)
-    if not checked.messages:
-        checked.specification = checked.read("resident", _population, entries, resident, game)
+    game = _game(settings, checked)
+    noise, side, allc, alld = (
+        _slid(settings, checked, key) for key in ("noise", "side", "allc", "alld")
+    )
+    resident = _player(settings, checked, "resident", game)
+    if game and resident and not checked.messages:
+        lattice = Lattice(side, int(settings["neighbours"]))
+        players, shares = _kinds(resident, allc, alld)
+        checked.specification = checked.read(
+            "resident",
+            lambda: Population(players, network=lattice, game=game, noise=noise, shares=shares),
+        )
     return checked
 
 
-def _game_and_seed(entries: Entries, checked: Checked[Any]) -> Game | None:
-    checked.seed = checked.read("seed", options.SEED, entries.seed)
+def player_menus() -> dict[str, list[str]]:
+    """The names for each seat. The lattice lists those that it takes as they start."""
+    names = list(offers())
+    residents = [
+        name for name in names if check_lattice(completed({"resident": name})).specification
+    ]
+    return {"row": names, "column": [COPY, *names], "resident": residents}
+
+
+def _number(option: Real | Count, text: str) -> float:
+    text = text.translate(PLAIN_FORMS).strip()
+    if re.fullmatch(r"[+-]?\d*(,\d+)+", text):
+        remedy = "Leave it out" if isinstance(option, Count) else "Write decimals with a point: 0.5"
+        raise InputError(f"{option.name} cannot have a comma, got {text!r}. {remedy}.")
+    return option(text)
+
+
+def _slid(settings: Settings, checked: Checked[Any], key: str) -> Any:
+    return checked.read(key, _number, SLIDERS[key].option, settings[key])
+
+
+def _game(settings: Settings, checked: Checked[Any]) -> Game | None:
+    checked.seed = checked.read("seed", _number, options.SEED, settings["seed"])
     payoffs = {
-        key: checked.read(key, replace(options.PAYOFF, name=key), getattr(entries, key))
+        key: checked.read(key, _number, replace(options.PAYOFF, name=key), settings[key])
         for key in PAYOFFS
     }
     return None if None in payoffs.values() else parse_game(write_settings(payoffs))
 
 
-def _population(entries: Entries, resident: Player, game: Game) -> Population:
-    rest = round(1 - entries.allc - entries.alld, 9)  # so that the command shows no 0.70000001
-    kinds = [(resident, rest), ("allc", entries.allc), ("alld", entries.alld)]
-    players, shares = zip(*(kind for kind in kinds if kind[1]), strict=True)
-    lattice = Lattice(entries.side, entries.neighbours)
-    return Population(players, network=lattice, game=game, noise=entries.noise, shares=shares)
+def _player(
+    settings: Settings, checked: Checked[Any], seat: str, game: Game | None
+) -> Player | None:
+    offer, values = offers()[settings[seat]], {}
+    for slider in offer.sliders:
+        key = f"{seat}.{slider.option.name}"
+        text = settings[key].strip()
+        if text.lower() in WORDS:
+            values[slider.option.name] = text
+        elif text or slider.start:
+            values[slider.option.name] = checked.read(key, _number, slider.option, text)
+    if game is None or None in values.values():
+        return None
+    further = settings[further_key(seat)] if offer.hint else ""
+
+    def seated() -> Player:
+        player = parse_player(f"{offer.name}:{write_settings(values)},{further}")
+        player.seated(game, int(seat == "column"))  # so that a misfit is blamed on this entry
+        return player
+
+    player: Player | None = checked.read(further_key(seat) if offer.hint else seat, seated)
+    return player
 
 
-def match_commands(match: Match, seed: int, rounds: int) -> list[str]:
-    """What gives the exact values and, once a round has been played, the running frequencies."""
-    players = [match.row] if match.row == match.column else [match.row, match.column]
-    solve = _command("solve", players, match, {})
-    return [solve, _command("simulate", players, match, _run(seed, rounds))] if rounds else [solve]
-
-
-def lattice_commands(population: Population, seed: int, rounds: int) -> list[str]:
-    """What gives the table and the picture, once a round has been played."""
-    given: dict[str, object] = {"network": population.network}
-    if len(population.players) > 1:
-        given["shares"] = ",".join(map(write_value, population.shares))
-    given |= _run(seed, rounds) | {"plot": "lattice.png"}
-    return [_command("population", population.players, population, given)] if rounds else []
-
-
-def _run(seed: int, rounds: int) -> dict[str, object]:
-    return {"rounds": rounds, "replicates": 1, "seed": seed}
-
-
-def _command(
-    verb: str, players: Sequence[Player], setting: Match | Population, given: dict[str, object]
-) -> str:
-    payoffs = dict(zip(PAYOFFS, setting.game.payoffs[0].ravel().tolist(), strict=True))
-    noise = {"noise": setting.noise} if setting.noise else {}
-    words = ["ipdsim", verb, *map(str, players)]
-    for name, value in {"game": write_settings(payoffs), **noise, **given}.items():
-        words += [f"--{name}", write_value(value)]
-    return shlex.join(words)
+def _kinds(resident: Player, allc: float, alld: float) -> tuple[Sequence[Player], Sequence[float]]:
+    """A resident that is itself allc or alld makes one kind with those of the slider."""
+    shares = {resident: 1 - allc - alld}
+    for player, share in (parse_player("allc"), allc), (parse_player("alld"), alld):
+        shares[player] = shares.get(player, 0) + share
+    # Rounded, so that the command shows no 0.70000001.
+    kept = {player: rounded for player in shares if (rounded := round(shares[player], 9))}
+    return list(kept), list(kept.values())

@@ -15,6 +15,7 @@ from ipdsim.core.errors import InputError
 HOST = "127.0.0.1"
 LOCAL_NAMES = (HOST, "localhost")
 PACKAGES = ("solara-server", "solara-assets", "uvicorn")
+SOLARAS_OWN_KEYS = {"kernelid", "modelid"}  # with which a link would steer its front end
 
 # Solara reads these as it is imported. They override the user's own.
 ENVIRONMENT = {
@@ -53,7 +54,7 @@ def serve(port: int, *, browser: bool) -> None:
 
 def local_only(app: Any) -> Any:
     """Turn away what another site asks of the user's browser, by its own name or its own page."""
-    from starlette.datastructures import URL, Headers
+    from starlette.datastructures import URL, Headers, QueryParams
     from starlette.responses import PlainTextResponse
 
     async def guarded(scope: Any, receive: Any, send: Any) -> None:
@@ -63,6 +64,11 @@ def local_only(app: Any) -> Any:
             own = f"http://{headers.get('host')}"
             if URL(own).hostname not in LOCAL_NAMES or headers.get("origin", own) != own:
                 chosen = PlainTextResponse("The explorer serves only its own page.", 403)
+            elif SOLARAS_OWN_KEYS & QueryParams(scope["query_string"]).keys():
+                refusal = (
+                    f"This link cannot be used: it has a setting that the page lacks. Open {own}"
+                )
+                chosen = PlainTextResponse(refusal, 400)
         await chosen(scope, receive, send)
 
     return guarded

@@ -67,12 +67,15 @@ def draw_paths(
     shown = commonest(
         np.vstack([paths for paths in (lines, dots) if paths is not None]), MOST_LINES
     )
-    # Each line is thinner than the last, so that equal ones (CD and DC, often) all show.
-    widths = np.linspace(3.6, 1, len(shown))
+    # Thinner lines lie on thicker ones, so that equal ones (CD and DC, often) all show. The first
+    # and the last outcome, CC and DD in a dilemma, are the thickest.
+    thinness = [0, *range(2, len(shown)), 1][: len(shown)]
+    widths = np.linspace(3.6, 1.2, len(shown))[thinness]
     for outcome, colour, width in zip(shown, PALETTE, widths, strict=False):
         name = literal(labels[outcome])
         if lines is not None:
             look = {"color": colour, "linewidth": width, "marker": "o" * (len(rounds) == 1)}
+            look["zorder"] = 2.5 - width / 10
             sns.lineplot(x=rounds, y=lines[:, outcome], errorbar=None, label=name, ax=axes, **look)
         if dots is not None:
             label = name if lines is None else None

@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -15,8 +16,8 @@ import pytest
 import ipdsim
 from ipdsim.core.results import show
 
-LEARNER = "learner:alpha=0.8,beta=1"
-PATIENCE = 90_000  # milliseconds; reached only by a failure
+DILEMMA = "R=3&S=0&T=5&P=1"
+PATIENCE = 240_000  # milliseconds; reached only by a failure
 
 if not (find_spec("solara") and find_spec("playwright")):
     pytest.skip('needs the extra app and playwright: ".[dev]"', allow_module_level=True)
@@ -29,12 +30,13 @@ expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture(scope="module")
-def address(tmp_path_factory):
+def address(tmp_path_factory, rules_file):
     # Without pytest's mark, Solara behaves as it does for a user.
     environment = {key: value for key, value in os.environ.items() if key != "PYTEST_CURRENT_TEST"}
     environment["SOLARA_HOME"] = str(tmp_path_factory.mktemp("solara"))
     log = tmp_path_factory.mktemp("server") / "stderr"
     command = [sys.executable, "-m", "ipdsim", "explore", "--port", "0", "--no-browser"]
+    command += ["--rules", str(rules_file)]
     folder = Path(ipdsim.__file__).parents[1]
     with (
         log.open("w") as errors,
@@ -47,7 +49,7 @@ def address(tmp_path_factory):
             assert printed.startswith("http://127.0.0.1:"), log.read_text()
             yield printed
             server.send_signal(signal.SIGINT)
-            server.wait(30)
+            server.wait(120)
         finally:
             server.kill()
     assert "Traceback" not in log.read_text()
@@ -57,94 +59,200 @@ def address(tmp_path_factory):
 def browser():
     flags = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        yield chromium.new_context(viewport={"width": 1280, "height": 720})  # one cache for all
 
 
 @pytest.fixture
 def page(browser, address):
-    page, faults = browser.new_page(viewport={"width": 1280, "height": 860}), []
+    page, faults = browser.new_page(), []
     page.set_default_timeout(PATIENCE)
     own = address, "data:", "blob:"
     page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
     page.on("response", lambda response: response.status < 500 or faults.append(response.url))
-    page.goto(address)
+    page.on("pageerror", faults.append)
     yield page
     page.close()
     assert not faults
 
 
-def enter(tab, label, text):
-    field = tab.get_by_label(label, exact=True).first
-    field.fill(text)
-    field.press("Enter")
+def field(page, name):
+    return page.get_by_role("textbox", name=name, exact=True)
 
 
-def exact_row(**setting):
-    exact = ipdsim.solve(ipdsim.Match(LEARNER, **setting)).frequencies
-    return ["exact long run", *map(show, exact.values())]
+def type_in(page, name, text):
+    """Over what is there, and without Enter."""
+    field(page, name).click(click_count=3)
+    page.keyboard.type(text)
 
 
-def cells(tab, row):
-    return tab.locator(".current tr").nth(row).locator("td")
+def press(page, name):
+    """One click, at once, of a mouse whose button is down for as long as a finger holds it."""
+    box = page.get_by_role("button", name=name, exact=True).bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=100)
 
 
-def test_a_new_payoff_changes_the_exact_values_and_the_command_reproduces_the_run(page, cli):
-    tab = page.locator(".match")
-    expect(cells(tab, 2)).to_have_text(exact_row())
-    enter(tab, "T", "1.5")
-    changed = exact_row(game="R=1,S=-2,T=1.5,P=0")
-    assert changed != exact_row()
-    expect(cells(tab, 2)).to_have_text(changed)
+def drag(page, name, value):
+    """Take the slider's thumb, and move it until the field beside it reads the value."""
+    slider = page.get_by_role("slider", name=name, exact=True)
+    slider.scroll_into_view_if_needed()
+    low, high, now = slider.evaluate("range => [+range.min, +range.max, +range.value]")
+    box, thumb = slider.bounding_box(), 16
 
-    tab.locator(".slider-noise [role=slider]").press("ArrowRight")
-    expect(cells(tab, 2)).to_have_text(exact_row(game="R=1,S=-2,T=1.5,P=0", noise=0.01))
+    def place(number):
+        return box["x"] + thumb / 2 + (box["width"] - thumb) * (number - low) / (high - low)
+
+    middle = box["y"] + box["height"] / 2
+    page.mouse.move(place(now), middle)
+    page.mouse.down()
+    for pixels in 0, -1, 1, -2, 2:
+        page.mouse.move(place(value) + pixels, middle, steps=2)
+        if float(field(page, name).input_value()) == value:
+            break
+    page.mouse.up()
+    expect(field(page, name)).to_have_value(f"{value:g}")
+
+
+def cells(page, row):
+    return page.locator(".current .run tr").nth(row).locator("td")
+
+
+def commands(page):
+    return page.locator(".current pre")
+
+
+def output(cli, command):
+    return cli(command.inner_text().removeprefix("ipdsim"), "--json").data
+
+
+def assert_exact_values_hold(page, solved):
+    """Each is within a unit of its last digit, even at the solver's largest error."""
+    expect(cells(page, 2).last).not_to_be_empty()
+    shown = cells(page, 2).all_inner_texts()[1:]
+    for text, value in zip(shown, solved["frequencies"].values(), strict=True):
+        unit = 10.0 ** -len(text.partition(".")[2])
+        assert abs(float(text) - value) + solved["error"] <= unit <= max(1e-6, 20 * solved["error"])
+
+
+def test_what_is_typed_counts_without_enter_and_the_notice_is_in_sight(page, address, cli):
+    page.goto(address)
+    for name, payoff in zip("RSTP", "3051", strict=True):
+        type_in(page, name, payoff)
+    drag(page, "alpha of the row player", 0.9)
+    notice = page.locator(".current .notices")
+    expect(notice).to_contain_text(re.compile(r"2 states: mostly DD \(7[56].*mostly CC \(2[34]"))
+    expect(commands(page)).to_contain_text("alpha=0.9,beta=1 --game R=3,S=0,T=5,P=1")
+    for part in notice, page.locator("img[alt^=Chart]"), page.locator(".run"):
+        expect(part).to_be_in_viewport(ratio=1)
+
+    drag(page, "alpha of the row player", 0.8)
+    page.get_by_label("column player", exact=True).select_option("pavlov")
+    expect(commands(page)).to_contain_text("alpha=0.8,beta=1 pavlov")
+    assert_exact_values_hold(page, output(cli, commands(page)))
+
+    page.get_by_label("column player", exact=True).select_option("extort")
+    type_in(page, "further parameters of the column player", "chi=3")
+    drag(page, "noise", 0.05)
+    expect(commands(page)).to_contain_text("extort:chi=3 --game R=3,S=0,T=5,P=1 --noise 0.05")
     for rounds in 1000, 2000:
-        tab.get_by_role("button", name="Step", exact=True).click()
-        expect(tab.locator(".current pre").last).to_contain_text(f"--rounds {rounds} ")
-    for command, row in zip(tab.locator("pre").all_inner_texts(), (2, 1), strict=True):
-        frequencies = cli(command.removeprefix("ipdsim"), "--json").data["frequencies"]
-        expect(cells(tab, row)).to_contain_text(list(map(show, frequencies.values())))
+        press(page, "Step")
+        expect(commands(page).last).to_contain_text(f"--rounds {rounds} ")
+    frequencies = output(cli, commands(page).last)["frequencies"]
+    expect(cells(page, 1)).to_have_text(["so far", *(f"{p:.6f}" for p in frequencies.values())])
+
+    before = commands(page).first.inner_text()
+    page.reload()
+    expect(commands(page)).to_have_text(before)
+    expect(field(page, "further parameters of the column player")).to_have_value("chi=3")
 
 
-def test_bad_entries_and_lock_in_are_explained_in_place(page):
-    tab = page.locator(".match")
-    field = tab.get_by_label("S", exact=True)
-    field.fill("<b>two</b>")
-    expect(cells(tab, 2)).to_have_text(exact_row())  # its arrival must not wipe what is being typed
-    field.press("Enter")
-    expect(tab.locator(".v-input.error--text")).to_contain_text("number, got '<b>two</b>'")
-    expect(tab.get_by_role("button", name="Step", exact=True)).to_be_disabled()
-    for label, payoff in zip("RTPS", "9090", strict=True):
-        enter(tab, label, payoff)
-    expect(tab.locator(".current .notices")).to_contain_text("Play is locked in")
+def test_bad_links_and_entries_are_explained_and_one_click_then_plays(page, address):
+    page.goto(f"{address}/?row=<b>mine</b>.py")
+    expect(page.locator(".link")).to_contain_text("cannot be used: its row is '<b>mine</b>.py'")
+    expect(field(page, "R")).to_have_value("1")
+    for text, message in ("<b>two</b>", "got '<b>two</b>'"), ("0,5", "decimals with a point"):
+        type_in(page, "S", text)
+        expect(page.locator(".view")).not_to_have_class(re.compile("current"))
+        expect(field(page, "S")).to_have_accessible_description(re.compile(message))
+    type_in(page, "S", "0.5")
+    press(page, "Play")
+    expect(commands(page).last).to_contain_text("S=0.5,T=2,P=0 --rounds")
+    expect(page.get_by_role("button", name="Pause")).to_be_visible()
 
 
-def test_the_lattice_plays_and_its_command_reproduces_it(page, cli, tmp_path, monkeypatch):
-    page.get_by_role("tab", name="Lattice").click()
-    tab = page.locator(".lattice")
-    tab.get_by_role("button", name="Play", exact=True).click()
-    expect(tab.locator("pre")).to_be_visible()
-    first = tab.locator(".round").inner_text()
-    expect(tab.locator(".round")).not_to_have_text(first)
-    tab.get_by_role("button", name="Pause").click()
-    expect(tab.get_by_role("button", name="Play", exact=True)).to_be_visible()
-    tab.locator(".slider-alld [role=slider]").press("ArrowRight")
-    expect(tab.locator(".current .round")).to_have_text("Round 0")
-    tab.get_by_role("button", name="Step", exact=True).click()
-    expect(tab.locator(".current pre")).to_contain_text("--shares 0.99,0.01 --rounds 1 ")
+def test_rules_have_sliders_and_exact_values_on_a_telephone(page, address, cli):
+    page.set_viewport_size({"width": 400, "height": 800})
+    page.goto(f"{address}/?{DILEMMA}&row=bush-mosteller&row.aspiration=2&column=tft&noise=0.01")
+    expect(commands(page)).to_contain_text("bush-mosteller:rate=0.5,aspiration=2 tft")
+    assert_exact_values_hold(page, output(cli, commands(page)))
+
+    page.get_by_label("row player", exact=True).select_option("follower")
+    expect(page.locator(".controls")).to_contain_text("the <b>other's</b> last move")
+    drag(page, "rate of the row player", 0.9)
+    type_in(page, "pull of the row player", "12")  # beyond its slider, but not its range
+    press(page, "Step")
+    expect(commands(page).last).to_contain_text("simulate follower:rate=0.9,pull=12 tft")
+    assert_exact_values_hold(page, output(cli, commands(page).first))
+
+    expect(page.locator(".many")).to_contain_text("16 runs of 1,000 rounds")
+    chart = page.get_by_role("img", name="running frequency over 1,000 rounds")
+    expect(chart).to_be_in_viewport()
+    assert (
+        chart.evaluate("image => image.naturalWidth") == chart.bounding_box()["width"]
+    )  # unshrunk
+    edges = "parts => parts.map(part => part.getBoundingClientRect().right)"
+    assert max(page.locator(".explorer :is(td, input, select, button)").evaluate_all(edges)) <= 400
+
+
+def test_the_lattice_shows_its_work_and_stays_where_it_is_paused(
+    page, address, cli, tmp_path, monkeypatch
+):
+    page.goto(f"{address}/?tab=lattice&lattice.step=100")
+    drag(page, "side", 64)
+    menu = page.get_by_label("player", exact=True)
+    listed = set(menu.locator("option").all_inner_texts())
+    assert {"ewa", "tiring"} <= listed
+    assert not {"tft", "follower"} & listed
+    for _ in range(5):
+        press(page, "Step")
+    expect(page.get_by_role("progressbar", name="Playing to round 500")).to_be_visible()
+    press(page, "Pause")
+    assert int(page.locator(".settled .round").inner_text().removeprefix("Round ")) < 500
+    press(page, "Play")
+    expect(page.locator(".settled")).to_be_hidden()
+    expect(page.locator(".round")).not_to_have_text(page.locator(".round").inner_text())
+    press(page, "Pause")
+    rounds = page.locator(".settled .round").inner_text().removeprefix("Round ")
+    expect(page.locator(".many")).to_contain_text(f"16 runs of {rounds} rounds")  # comes last
+    page.get_by_label("rounds a step").select_option("1")
+    press(page, "Step")
+    expect(page.locator(".settled .round")).to_have_text(f"Round {int(rounds) + 1}")
+
+    drag(page, "side", 10)
+    drag(page, "allc", 0.1)
+    drag(page, "alld", 0.2)
+    menu.select_option("alld")
+    press(page, "Step")
+    expect(commands(page)).to_contain_text("--shares 0.9,0.1 --rounds 1 ")
+    expect(page.locator(".run td:first-child")).to_have_text(["alld", "allc", "all"])
+    expect(page.get_by_role("img", name="10% of the agents cooperated")).to_be_visible()
     monkeypatch.chdir(tmp_path)
-    data = cli(tab.locator("pre").inner_text().removeprefix("ipdsim"), "--json").data
-    expect(cells(tab, 3)).to_have_text(["all", "1,024", show(data["cooperation"])])
-    assert (tmp_path / "lattice.png").exists()
+    cooperation = output(cli, commands(page))["cooperation"]
+    expect(cells(page, 3)).to_have_text(["all", "100", show(cooperation)])
 
 
 @pytest.mark.parametrize(
-    ("headers", "status"),
-    [({}, 200), ({"Host": "other.example"}, 403), ({"Origin": "http://other.example"}, 403)],
+    ("path", "headers", "status"),
+    [
+        ("/readyz", {}, 200),
+        ("/readyz", {"Host": "other.example"}, 403),
+        ("/readyz", {"Origin": "http://other.example"}, 403),
+        ("/?modelid=1", {}, 400),
+    ],
 )
-def test_only_the_pages_own_requests_are_served(address, headers, status):
+def test_only_the_pages_own_requests_are_served(address, path, headers, status):
     connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=60)
-    connection.request("GET", "/readyz", headers=headers)
+    connection.request("GET", path, headers=headers)
     assert connection.getresponse().status == status
     connection.close()
 
