@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from urllib.parse import parse_qsl, urlencode
 
 from ipdsim.core.errors import InputError
-from ipdsim.explorer.controls import SEATS, USUAL, Settings, completed
+from ipdsim.explorer.controls import SEATS, USUAL, Settings, completed, word_menus
 
 LONGEST = 20_000  # characters: room for a memory-n table of 1,024 chances in each seat
 QUOTED = 40  # characters of a link that a message repeats
@@ -25,7 +25,9 @@ def read_query(query: str, menus: Mapping[str, Sequence[str]]) -> dict[str, str]
     if len(query) > LONGEST:
         raise InputError(f"it has {len(query):,} characters, and the limit is {LONGEST:,}.")
     given: dict[str, str] = {}
-    for key, text in parse_qsl(query, keep_blank_values=True):
+    pairs = parse_qsl(query, keep_blank_values=True)
+    menus = {**menus, **word_menus(dict(pairs))}
+    for key, text in pairs:
         if key in given:
             raise InputError(f"it sets {key[:QUOTED]!r} twice.")
         if key in menus and text not in menus[key]:

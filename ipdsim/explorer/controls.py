@@ -5,11 +5,11 @@ Settings are text, as typed, under the keys that the address has: ``T``, ``row``
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ipdsim.core import options
-from ipdsim.core.options import Count, Real
+from ipdsim.core.options import Choice, Count, Option, Real
 from ipdsim.core.text import write_value
 from ipdsim.players import Learner
 from ipdsim.players.parse import BUILT_IN_RULES, Entry, catalogue
@@ -69,15 +69,20 @@ class Slider:
 
 @dataclass(frozen=True)
 class Offer:
-    """A player in a menu. With a ``hint``, it has a field for further parameters."""
+    """A player in a menu. With a ``hint``, it has a field for further parameters.
+
+    ``words`` has a menu for each parameter that is one of a few words, with its start first.
+    """
 
     name: str
     summary: str
     sliders: tuple[Slider, ...] = ()
     hint: str = ""
+    words: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def starts(self, seat: str) -> dict[str, str]:
         settings = {f"{seat}.{slider.option.name}": slider.start for slider in self.sliders}
+        settings |= {f"{seat}.{name}": menu[0] for name, menu in self.words.items()}
         if self.hint:
             settings[further_key(seat)] = FURTHER_STARTS.get(self.name, "")
         return {seat: self.name} | settings
@@ -125,19 +130,43 @@ def _offer(entry: Entry) -> Offer | None:
     name = entry.name
     if name in RECIPES:
         keys = ", ".join(f"{key}=..." for key in RECIPES[name].settings)
-        return Offer(name, entry.summary, hint=keys)
+        return Offer(name, entry.summary, hint=keys and f"Takes {keys}")
     if name == Learner.keyword:
         ranges, hint = [options.ALPHA, options.BETA], "Such as memory=10, initial=2, foregone=0.5"
         return Offer(name, entry.summary, tuple(_slider(entry, each) for each in ranges), hint)
     if rule := (RULES | BUILT_IN_RULES).get(name):
-        sliders = tuple(_slider(entry, option) for option in rule.options.values())
-        return Offer(name, entry.summary, sliders)
+        return _rule_offer(entry, rule.options)
     return None
+
+
+def _rule_offer(entry: Entry, parameters: Mapping[str, Option]) -> Offer | None:
+    """Free text stays at its default, as a rule might take it for a file's name or a formula."""
+    sliders, words = [], {}
+    for name, option in parameters.items():
+        if isinstance(option, Real | Count):
+            sliders.append(_slider(entry, option))
+        elif isinstance(option, Choice):
+            start = str(entry.defaults.get(name, option.choices[0]))
+            words[name] = tuple(dict.fromkeys([start, *option.choices]))
+        elif name in entry.required:
+            return None
+    return Offer(entry.name, entry.summary, tuple(sliders), words=words)
 
 
 def _slider(entry: Entry, option: Real | Count) -> Slider:
     start = (STARTS.get(entry.name, {}) | entry.defaults).get(option.name)
     return Slider.of(option, start, required=option.name in entry.required)
+
+
+def word_menus(settings: Settings) -> dict[str, tuple[str, ...]]:
+    """The menus of the seated players' parameters, by their keys."""
+    offered = offers()
+    return {
+        f"{seat}.{name}": menu
+        for seat in SEATS
+        if (offer := offered.get(settings.get(seat, "")))
+        for name, menu in offer.words.items()
+    }
 
 
 def completed(given: Settings) -> dict[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from ipdsim.core import options
-from ipdsim.core.errors import InputError, UnsolvableError
+from ipdsim.core.errors import InputError, UnsolvableError, unknown
 from ipdsim.core.numbers import PLAIN_FORMS
 from ipdsim.core.options import Count, Real
 from ipdsim.core.text import write_settings
@@ -102,6 +102,12 @@ def _number(option: Real | Count, text: str) -> float:
     return option(text)
 
 
+def _word(name: str, menu: Sequence[str], text: str) -> str:
+    if text not in menu:
+        raise unknown(name, text, menu)
+    return text
+
+
 def _slid(settings: Settings, checked: Checked[Any], key: str) -> Any:
     return checked.read(key, _number, SLIDERS[key].option, settings[key])
 
@@ -126,6 +132,8 @@ def _player(
             values[slider.option.name] = text
         elif text or slider.start:
             values[slider.option.name] = checked.read(key, _number, slider.option, text)
+    for name, menu in offer.words.items():
+        values[name] = checked.read(f"{seat}.{name}", _word, name, menu, settings[f"{seat}.{name}"])
     if game is None or None in values.values():
         return None
     further = settings[further_key(seat)] if offer.hint else ""

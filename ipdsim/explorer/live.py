@@ -14,6 +14,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter
 
 from ipdsim.agents import MatchModel
 from ipdsim.agents.population import PopulationModel
@@ -186,7 +187,7 @@ class LiveMatch(Live):
         draw_paths(axes[0], self.model.game.outcomes, rounds, lines=lines, limits=limits)
         _legend_above(axes[0])
         axes[0].minorticks_off()
-        axes[0].xaxis.set_major_formatter(lambda rounds, _: _short(rounds))
+        axes[0].xaxis.set_major_formatter(EngFormatter(sep=""))  # 10k, which fits a telephone
 
     def _words(self, exact: Exact | None) -> tuple[str, str]:
         description = (
@@ -293,26 +294,14 @@ class LiveLattice(Live):
 
 
 def _legend_above(axes: Axes) -> None:
-    place = {"bbox_to_anchor": (0.5, 1), "borderaxespad": 0, "columnspacing": 1}
-    labels = [
-        re.sub(r",\s+unconditional", " (fixed)", text.get_text())
-        for text in axes.get_legend().texts
-    ]
+    """In one row that fits a telephone."""
+    legend = axes.get_legend()
+    assert legend is not None
+    labels = [re.sub(r",\s+unconditional", " (fixed)", text.get_text()) for text in legend.texts]
+    room = {"borderaxespad": 0, "columnspacing": 1, "handlelength": 1.2, "handletextpad": 0.5}
     sns.move_legend(
-        axes,
-        "lower center",
-        ncols=4,
-        title=None,
-        labels=labels,
-        handlelength=1.2,
-        handletextpad=0.4,
-        **place,
+        axes, "lower center", bbox_to_anchor=(0.5, 1), ncols=4, title=None, labels=labels, **room
     )
-
-
-def _short(rounds: float) -> str:
-    """Short enough for each power of ten to fit on a telephone."""
-    return f"{rounds:,.0f}" if rounds < 1e5 else f"$10^{{{np.log10(rounds):.0f}}}$"
 
 
 def _share(value: float) -> str:

@@ -21,7 +21,7 @@ def Page() -> None:
     query = solara.use_router().search or ""
     form = solara.use_memo(lambda: _form(query), [])
     shown, publish = solara.use_state(None)
-    session = solara.use_memo(lambda: Session(publish), [])
+    session: Session = solara.use_memo(lambda: Session(publish), [])
 
     def start() -> Callable[[], None]:
         threading.Thread(target=session.run, daemon=True).start()
@@ -55,6 +55,7 @@ def _form(query: str) -> dict[str, Any]:
             "summary": offer.summary,
             "hint": offer.hint,
             "sliders": [slider.to_dict() for slider in offer.sliders],
+            "words": {key: list(menu) for key, menu in offer.words.items()},
             "starts": {seat: offer.starts(seat) for seat in SEATS},
         }
         for name, offer in offers().items()

@@ -45,8 +45,9 @@
         <div v-for="control in controls" :key="control.key" class="control" :class="control.kind">
           <label :for="'set-' + control.key" :title="control.help">{{ control.label }}</label>
           <select v-if="control.kind === 'menu' || control.kind === 'player'" :id="'set-' + control.key"
-                  :value="settings[control.key]" @change="choose(control, $event.target.value)">
-            <option v-for="name in form.menus[control.key]" :key="name" :value="name"
+                  :aria-label="control.spoken" :value="settings[control.key]"
+                  @change="choose(control, $event.target.value)">
+            <option v-for="name in control.menu || form.menus[control.key]" :key="name" :value="name"
             >{{ name }}</option>
           </select>
           <template v-else>
@@ -110,10 +111,12 @@ module.exports = {
       if (this.$refs.view.clientWidth !== this.width) this.later(this.width ? 150 : 0);
     });
     this.observer.observe(this.$refs.view);
+    addEventListener("beforeunload", this.cancel); // when Solara closes its connection
   },
   destroyed() {
     this.observer.disconnect();
-    clearTimeout(this.timer);
+    removeEventListener("beforeunload", this.cancel);
+    this.cancel();
   },
   watch: {
     query(query) {
@@ -172,12 +175,13 @@ module.exports = {
   },
   methods: {
     player(seat, label) {
-      const offer = this.form.players[this.settings[seat]] || { sliders: [] };
+      const offer = this.form.players[this.settings[seat]] || { sliders: [], words: {} };
       const part = (name) => ({ label: name, spoken: `${name} of the ${label}` });
       const further = { ...part("further parameters"), kind: "text", key: seat + "-further", note: offer.hint };
       return [
         { kind: "player", key: seat, label, note: offer.summary },
         ...offer.sliders.map((each) => ({ ...each, ...part(each.name), kind: "slider", key: `${seat}.${each.name}` })),
+        ...Object.entries(offer.words).map(([name, menu]) => ({ ...part(name), menu, kind: "menu", key: `${seat}.${name}` })),
         ...(offer.hint ? [further] : []),
       ];
     },
@@ -215,8 +219,11 @@ module.exports = {
       this.changed = true;
       this.later(milliseconds);
     },
-    later(milliseconds) {
+    cancel() {
       clearTimeout(this.timer);
+    },
+    later(milliseconds) {
+      this.cancel();
       this.timer = setTimeout(() => this.send(), milliseconds);
     },
     act(action) {
@@ -225,7 +232,7 @@ module.exports = {
       if (view.getBoundingClientRect().top > innerHeight / 2) view.scrollIntoView();
     },
     send(action = "") {
-      clearTimeout(this.timer);
+      this.cancel();
       this.playing = action === "play" || (this.running && action !== "pause" && action !== "step");
       this.serial += 1;
       this.width = this.$refs.view.clientWidth;
@@ -256,7 +263,8 @@ module.exports = {
 
 .explorer .columns { display: flex; gap: 32px; padding: 8px 24px 24px; align-items: flex-start; }
 .explorer .controls { flex: 0 0 320px; min-width: 0; }
-.explorer .view { flex: 1; min-width: 0; max-width: 950px; scroll-margin-top: 104px; }
+.explorer .view { flex: 1; min-width: 0; max-width: 950px; }
+.explorer .columns * { scroll-margin-top: 104px; } /* clear of the header */
 .explorer select, .explorer input[type=text] { height: 30px; min-width: 0; padding: 0 6px; background: white;
                                                border: 1px solid #888; border-radius: 4px; }
 .explorer select { appearance: auto; -webkit-appearance: menulist; }

@@ -2,6 +2,7 @@ import pytest
 
 RULES = '''
 import random
+from typing import Literal
 
 import ipdsim
 
@@ -11,6 +12,8 @@ class Follower(ipdsim.Rule):
 
     rate: float = ipdsim.parameter(0.1, 0.9, "Size of a step.", default=0.5)
     pull: float = 1.0
+    mood: Literal["calm", "keen"] = "calm"
+    diary: str = "none.txt"
 
     def start(self, seat):
         return [0.5]

@@ -189,9 +189,10 @@ def test_rules_have_sliders_and_exact_values_on_a_telephone(page, address, cli):
     page.get_by_label("row player", exact=True).select_option("follower")
     expect(page.locator(".controls")).to_contain_text("the <b>other's</b> last move")
     drag(page, "rate of the row player", 0.9)
+    page.get_by_label("mood of the row player").select_option("keen")
     type_in(page, "pull of the row player", "12")  # beyond its slider, but not its range
     press(page, "Step")
-    expect(commands(page).last).to_contain_text("simulate follower:rate=0.9,pull=12 tft")
+    expect(commands(page).last).to_contain_text("simulate follower:rate=0.9,pull=12,mood=keen tft")
     assert_exact_values_hold(page, output(cli, commands(page).first))
 
     expect(page.locator(".many")).to_contain_text("16 runs of 1,000 rounds")

@@ -153,13 +153,16 @@ def test_a_link_carries_every_setting():
         ("rules=my_rules.py", "no such setting"),
         ("game=payoffs.csv", "no such setting"),
         ("row=tft&row.alpha=1", "no such setting"),
+        ("row=follower&row.diary=notes.txt", "no such setting"),
+        ("row=follower&row-further=diary=notes.txt", "no such setting"),
+        ("row=follower&row.mood=keen,diary=notes.txt", "not among calm, keen"),
         ("match.step=1e15", "not among 1, 10"),
         ("T=1&T=2", "twice"),
         ("T=1%0A2", "cannot be shown"),
         pytest.param("T=" + "1" * 30_000, "the limit is 20,000", id="long"),
     ],
 )
-def test_a_link_can_only_fill_the_pages_own_controls(query, cause):
+def test_a_link_can_only_fill_the_pages_own_controls(own_rules, query, cause):
     with pytest.raises(InputError, match=cause):
         read_query(query, MENUS | player_menus())
 
