@@ -49,17 +49,21 @@ def check_kinds(kinds: int) -> None:
         )
 
 
-def rest_points(payoffs: Floats, error: float = 0) -> list[RestPoint]:
-    """All of them, the pure ones first and in order. ``error`` bounds that of each payoff."""
+def rest_points(payoffs: Floats, error: float = 0, sampling_error: float = 0) -> list[RestPoint]:
+    """All of them, the pure ones first and in order. ``error`` bounds that of each payoff.
+
+    A ``sampling_error`` is too wide to say which points rest, or whole edges would seem to. It
+    counts in their errors and their stability.
+    """
     check_kinds(kinds := len(payoffs))
     scaled, spread = _scaled(payoffs)
     tolerance = ROUNDING + 2 * (error + float(np.spacing(abs(payoffs).max()))) / spread
-    points = []
+    wide, points = tolerance + 2 * sampling_error / spread, []
     for size in range(1, kinds + 1):
         for present, own, isolated, shift in _balanced(scaled, size, tolerance):
             shares = np.zeros(kinds)
             shares[present] = own / own.sum()
-            point = _classified(scaled, shares, isolated, tolerance)
+            point, shift = _classified(scaled, shares, isolated, wide), shift * wide / tolerance
             points.append(point._replace(eigenvalues=point.eigenvalues * spread, error=shift))
     return points
 
@@ -112,8 +116,8 @@ def ties(payoffs: Floats, errors: Floats) -> Indices:
 
 def levelled(payoffs: Floats, numbers: Indices) -> Floats:
     """With the payoffs that are tied made equal. Else, given time, any rounding would win."""
-    tied = numbers[:, None] == numbers[None]
-    return np.asarray(np.where(tied, payoffs, -np.inf).max(axis=1))
+    tied = np.where(numbers[:, None] == numbers[None], payoffs, np.nan)
+    return np.asarray(np.nanmin(tied, axis=1) + np.nanmax(tied, axis=1)) / 2
 
 
 def leanings(payoffs: Floats, errors: Floats) -> Iterator[Floats]:

@@ -17,15 +17,42 @@ RUNS = 100
 PLAYERS = ["allc", "alld", "tft", "pavlov", "grim", "gtft:forgiveness=0.3", "random"]
 
 
-def chains(rng, selection, mutation, steps, **where):
+def simulated(rng, selection, mutation, steps, **where):
     kinds = rng.integers(2, 4 if "network" in where else 5)
     # Every kind resists invasion, so at strong selection its residents last very long.
     payoffs = rng.uniform(0, 1, (kinds, kinds))
     np.fill_diagonal(payoffs, payoffs.max(axis=0) + rng.uniform(0, 0.3, kinds))
     strength = np.exp(rng.uniform(*np.log(selection)))
     keywords = {"selection": strength, "mutation": mutation, "steps": steps, **where}
-    result = ipdsim.evolve(payoffs, simulate=True, seed=rng.integers(2**32), threads=1, **keywords)
+    return ipdsim.evolve(payoffs, simulate=True, seed=rng.integers(2**32), threads=1, **keywords)
+
+
+def chains(*arguments, **where):
+    result = simulated(*arguments, **where)
     return result.averages, result.exact.averages
+
+
+def part(averages, chosen):
+    return Averages(
+        averages.values[chosen], None, averages.stderr[chosen], averages.interval[:, chosen]
+    )
+
+
+def trials(rng):
+    result = simulated(rng, (0.1, 5), None, 100, size=12)
+    pairs = ~np.eye(len(result.players), dtype=bool).ravel()
+    return part(result.chains.fixation, pairs), Averages(result.fixation.ravel()[pairs])
+
+
+def ranges(rng):
+    """Two chances have ranges. A fine grid stands for the exact long run, less the abundances."""
+    chances = rng.permutation(["0..1", "0..1", *rng.choice(["0", "1"], 2)])
+    keywords = {"game": f"donation:b={rng.uniform(1.5, 4)},c=1", "noise": 0.05, "size": 20}
+    keywords["mutants"] = "memory-one:cc={},cd={},dc={},dd={}".format(*chances)
+    keywords["selection"] = np.exp(rng.uniform(*np.log([0.1, 3])))
+    found = ipdsim.evolve(**keywords, steps=1000, seed=rng.integers(2**32), threads=1).averages
+    exact = ipdsim.evolve(**keywords, grid=16, progress=False).averages
+    return part(found, slice(-4, None)), Averages(exact.values[-4:])
 
 
 def simulated_payoffs(rng):
@@ -44,7 +71,7 @@ def mutants(rng, selection):
     sampling = {"steps": 10_000, "seed": rng.integers(2**32), "threads": 1}
     found = ipdsim.evolve(mutants="pure-memory-one:opening=0..1", **keywords, **sampling).averages
     exact = ipdsim.evolve(mutants="pure-memory-one", **keywords).averages
-    return Averages(found.values[:-1], None, found.stderr[:-1], found.interval[:, :-1]), exact
+    return part(found, slice(-1)), exact
 
 
 CASES = {
@@ -58,6 +85,8 @@ CASES = {
     "random mutants, selection 0.1 to 1": lambda rng: mutants(rng, (0.1, 1)),
     "random mutants, selection 1 to 30": lambda rng: mutants(rng, (1, 30)),
     "simulated payoffs": simulated_payoffs,
+    "fixation chances from trials": trials,
+    "mutants from two ranges, selection 0.1 to 3": ranges,
 }
 
 
@@ -73,7 +102,7 @@ def main(seed):
             if not withheld[-1]:
                 widths.append(np.median((high - low) / np.maximum(3.92 * found.stderr, 1e-300)))
         given = np.array(covered)[~np.array(withheld)]
-        shares = [f"{np.mean(part):.1%}" for part in (covered, np.logical_not(withheld), given)]
+        shares = [f"{np.mean(one):.1%}" for one in (covered, np.logical_not(withheld), given)]
         rows.append([name, *shares, f"{np.median(widths):.2f}"])
     header = ["case", "covered", "runs with standard errors", "covered in those", "width / 3.92 se"]
     print_table(header, rows)

@@ -48,7 +48,7 @@ class Limit:
 def infinite_limit(kinds: Kinds) -> Limit:
     count, sampled = len(kinds.names), kinds.sampled
     errors = kinds.errors if sampled is None else abs(sampled.interval - kinds.tables).max(axis=0)
-    points = replicator.rest_points(kinds.payoffs, errors[PAYOFF].max())
+    points = _rest_points(kinds, errors[PAYOFF])
     # The errors of simulated payoffs are too wide to take a tie within them for a true one.
     ties = replicator.ties(kinds.payoffs, kinds.errors[PAYOFF])
     payoffs, start = replicator.levelled(kinds.payoffs, ties), np.full(count, 1 / count)
@@ -79,6 +79,13 @@ def infinite_limit(kinds: Kinds) -> Limit:
     notes = [note for note, holds in remarks.items() if holds]
     averages = Averages(kinds.averages(meetings), reach, notes=tuple(notes))
     return Limit(tuple(points), times, shares, averages)
+
+
+def _rest_points(kinds: Kinds, errors: Floats) -> list[RestPoint]:
+    if kinds.sampled is None:
+        return replicator.rest_points(kinds.payoffs, errors.max())
+    payoffs = replicator.levelled(kinds.payoffs, replicator.ties(kinds.payoffs, errors))
+    return replicator.rest_points(payoffs, sampling_error=errors.max())
 
 
 def _spread(end: Floats, tables: Iterable[Floats], points: list[RestPoint]) -> float:

@@ -10,7 +10,7 @@ from analytic.core.arrays import Floats, log
 from analytic.evolution.replicator import RestPoint
 from ipdsim.core.results import Table, show_estimate, show_solved
 from ipdsim.core.text import write_count
-from ipdsim.evolution.averages import Averages
+from ipdsim.evolution.averages import UNSETTLED, Averages
 from ipdsim.evolution.kinds import PAYOFF
 
 if TYPE_CHECKING:
@@ -90,7 +90,9 @@ def _averages(result: "Evolution") -> Iterator[str | Table]:
     yield Table(["", "average", *header], [row(label, place) for place, label in labels])
     if result.error is not None:
         yield f"Each abundance is computed to within {result.error.max():.1e}."
-    if result.agrees is not None:
+    if result.agrees and UNSETTLED in found.notes:
+        yield "The chains have not settled, so they hardly test the exact answer."
+    elif result.agrees is not None:
         yield f"The chains {'agree' if result.agrees else 'DISAGREE'} with the exact answer."
 
 

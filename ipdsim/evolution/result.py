@@ -1,15 +1,18 @@
 """What ``evolve`` returns."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import stdtrit
 
 from analytic.core.arrays import Floats, log
+from analytic.evolution.fixation import log_fixation
 from analytic.evolution.replicator import RestPoint
-from ipdsim.core.errors import InputError
+from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.core.options import DEFAULT_LEVEL
 from ipdsim.core.results import Result, Table
 from ipdsim.core.uncertainty import NORMAL_QUANTILE
@@ -103,13 +106,22 @@ class Evolution(Result):
         interval = self.averages.interval
         return None if interval is None else interval.T[: len(self.players)]
 
-    @property
+    @cached_property
     def log_fixation(self) -> Floats | None:
         """[resident, mutant]: natural logarithms, exact if possible, and else from the trials."""
         if self.exact and self.exact.log_fixation is not None:
             return self.exact.log_fixation
-        tried = self.chains.fixation if self.chains else None
-        return log(tried.values).reshape(len(self.players), -1) if tried else None
+        if self.chains and (tried := self.chains.fixation):
+            return log(tried.values).reshape(len(self.players), -1)
+        # Too many states for the long run are no obstacle to these.
+        if self.population and not self.population.network and not self._is_sampled:
+            with suppress(UnsolvableError):
+                return log_fixation(self.population.payoffs, self.population.process)
+        return None
+
+    @property
+    def _is_sampled(self) -> bool:
+        return bool(self.kinds and self.kinds.sampled)
 
     @property
     def fixation(self) -> Floats | None:

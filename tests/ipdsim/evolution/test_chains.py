@@ -158,3 +158,15 @@ def test_simulated_payoffs_carry_their_errors_through():
     assert (abs(found.abundance - truth.abundance) < 4 * found.stderr).all()
     assert 0.001 < found.stderr.max() < 0.05
     assert (found.interval[:, 1] - found.interval[:, 0] > 3 * found.stderr).all()
+
+
+def test_chains_that_never_left_their_start_are_not_said_to_agree():
+    result = evolve([[4, 0], [3, 2]], simulate=True, steps=50, seed=1)
+    assert "hardly test" in str(result)
+
+
+def test_too_many_states_leave_the_fixation_chances_exact():
+    payoffs = np.random.default_rng(0).random((5, 5))
+    result = evolve(payoffs, mutation=0.1, simulate=True, steps=10, seed=1)
+    assert result.exact is None
+    assert (result.fixation == evolve(payoffs).fixation).all()

@@ -128,6 +128,13 @@ def test_where_equal_shares_lead_is_not_decided_by_errors():
     assert "lead to an unstable" in str(evolve(np.diag([1, 1, 0.5]), size="inf"))
 
 
+def test_simulated_payoffs_leave_no_edge_at_rest_along_which_one_kind_wins():
+    keywords = {"game": "pd", "rounds": 10, "size": "inf", "payoff_method": "simulate", "seed": 1}
+    result = evolve(["random", "random", "alld"], **keywords)
+    assert [point.shares[2] for point in result.rest_points] == [0, 0, 1, 0]
+    assert result.abundance.tolist() == [0, 0, 1]
+
+
 @pytest.mark.parametrize("power", [0.1, 1])
 def test_a_share_that_dies_out_slowly_has_not_come_to_rest(power):
     """The third kind falls like 1/t, and the second like that power of it."""
