@@ -83,13 +83,14 @@ def _analysed(match: Match, mean: MeanMap, rounds: int | None) -> Dynamics:
         other = follow(search, nudged(search.space, orbit.last), rounds)
     if not (complete := _enclose(match, search) or not search.space.dimension):
         search.explore()
+    bounded = all(one.ending.kind != "unbounded" for one in (orbit, other) if one)
     rests = sorted(search.found, key=lambda rest: _order(match, mean, rest))
     result = Dynamics(
         match=match,
         rounds=rounds,
         rest_points=tuple(_rest_point(match, search.space, r, r is ending.rest) for r in rests),
         complete=complete,
-        notes=tuple(_notes(search, complete)),
+        notes=tuple(_notes(search, complete, bounded)),
         **_ending(match, mean, orbit),
     )
     if other is None:
@@ -154,10 +155,11 @@ def _labelled(match: Match, frequencies: Floats) -> dict[str, float]:
     return dict(zip(match.game.outcomes, frequencies.tolist(), strict=True))
 
 
-def _notes(search: Search, complete: bool) -> Iterator[str]:
+def _notes(search: Search, complete: bool, bounded: bool) -> Iterator[str]:
+    """The indices of the rest points need not add up to 1 unless orbits are ``bounded``."""
     if search.has_continuum:
         yield "The rest points seem to fill a curve or a region. Only a few of those are listed."
-    elif not complete and search.misses_one:
+    elif not complete and bounded and search.misses_one:
         yield (
             "The list of rest points is probably incomplete: the signs of det(I - J) should add up "
             f"to 1, and add up to {sum(rest.index for rest in search.found)}."

@@ -1,7 +1,6 @@
 """The picture of mean dynamics: the flow, the simplex, and the chances over time."""
 
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -12,14 +11,11 @@ from matplotlib.lines import Line2D
 
 from analytic.core.arrays import Floats
 from analytic.dynamics.coordinates import Coordinates
-from ipdsim.core.errors import UnsolvableError
+from ipdsim.mean_dynamics.result import Dynamics, promptly
 from ipdsim.mean_dynamics.translation import Seated, mean_map
 from ipdsim.plots.cooperation import BINS, FAINTEST
 from ipdsim.plots.style import PALETTE, literal, panels
 from ipdsim.solution import cooperation_distribution
-
-if TYPE_CHECKING:
-    from ipdsim.mean_dynamics.result import Dynamics
 
 ARROWS = 13  # along a side
 DRAWN_ROUNDS, ENDING_ROUNDS, TIMED_ROUNDS = 2000, 2000, 400
@@ -31,7 +27,7 @@ STABLE: dict[str, Any] = {"marker": "o", "linestyle": "none", "color": "black", 
 UNSTABLE = STABLE | {"markerfacecolor": "white"}
 
 
-def plot_dynamics(result: "Dynamics", ax: Axes | None) -> Figure:
+def plot_dynamics(result: Dynamics, ax: Axes | None) -> Figure:
     shape = result.match.game.shape
     main = _flow if shape == (2, 2) else _simplex if max(shape) == 3 else None
     if ax is not None:
@@ -46,17 +42,17 @@ def plot_dynamics(result: "Dynamics", ax: Axes | None) -> Figure:
     return figure
 
 
-def _flow(ax: Axes, result: "Dynamics") -> None:
+def _flow(ax: Axes, result: Dynamics) -> None:
     """The chances of cooperating: where a round moves them, over where real play is found."""
-    game = result.match.game
-    with suppress(UnsolvableError):
-        if result.exact is not None:
-            shares = np.ma.masked_less(cooperation_distribution(result.match, BINS).T, FAINTEST)
-            pale = ListedColormap(colormaps["Blues"](np.linspace(0.03, 0.75, 256)))
-            edges, scale = np.linspace(0, 1, BINS + 1), LogNorm(FAINTEST, 1)
-            mesh = ax.pcolormesh(edges, edges, shares, cmap=pale, norm=scale, rasterized=True)
-            bar = ax.inset_axes((1.03, 0, 0.04, 1))
-            ax.figure.colorbar(mesh, cax=bar, label="exact share of rounds")
+    match, game = result.match, result.match.game
+    found = result.exact and promptly(match, lambda: cooperation_distribution(match, BINS))
+    if isinstance(found, np.ndarray):
+        shares = np.ma.masked_less(found.T, FAINTEST)
+        pale = ListedColormap(colormaps["Blues"](np.linspace(0.03, 0.75, 256)))
+        edges, scale = np.linspace(0, 1, BINS + 1), LogNorm(FAINTEST, 1)
+        mesh = ax.pcolormesh(edges, edges, shares, cmap=pale, norm=scale, rasterized=True)
+        bar = ax.inset_axes((1.03, 0, 0.04, 1))
+        ax.figure.colorbar(mesh, cax=bar, label="exact share of rounds")
     with np.errstate(all="ignore"):
         places, moves, is_section = _arrows(result)
     if len(places):
@@ -81,7 +77,7 @@ def _flow(ax: Axes, result: "Dynamics") -> None:
     _legend(ax, keys + _rest_keys(result), above=not is_section)
 
 
-def _arrows(result: "Dynamics") -> tuple[Floats, Floats, bool]:
+def _arrows(result: Dynamics) -> tuple[Floats, Floats, bool]:
     """Places, unit directions, and whether the state has more to it than these two chances."""
     match = result.match
     space = Coordinates.of(mean := mean_map([Seated.of(match, seat) for seat in (0, 1)]))
@@ -97,7 +93,7 @@ def _arrows(result: "Dynamics") -> tuple[Floats, Floats, bool]:
     return places[drawn], (moves / lengths[:, None])[drawn], space.dimension > 2
 
 
-def _simplex(ax: Axes, result: "Dynamics") -> None:
+def _simplex(ax: Axes, result: Dynamics) -> None:
     """Both seats in one triangle. A seat with two actions keeps to its base."""
     game, keys = result.match.game, []
     ax.fill(*CORNERS.T, facecolor="none", edgecolor="0.5")
@@ -132,7 +128,7 @@ def _orbit(ax: Axes, places: Floats, attractor: str, colour: Any, style: str = "
         ax.plot(*ending.T, ".", color=colour, markersize=size, mew=0, rasterized=True, zorder=3)
 
 
-def _series(ax: Axes, result: "Dynamics") -> None:
+def _series(ax: Axes, result: Dynamics) -> None:
     game, shown = result.match.game, result.nudged or result
     length = len(shown.orbit[0])
     if shown.attractor == "rest":  # up to a little after it stops
@@ -156,7 +152,7 @@ def _series(ax: Axes, result: "Dynamics") -> None:
     _legend(ax, list(ax.get_lines()), columns=2 if len(ax.get_lines()) > 4 else 4)
 
 
-def _rest_keys(result: "Dynamics") -> list[Line2D]:
+def _rest_keys(result: Dynamics) -> list[Line2D]:
     kinds = {point.stable for point in result.rest_points}
     looks = (True, "stable", STABLE), (False, "not stable", UNSTABLE)
     return [Line2D([], [], label=name, **look) for kind, name, look in looks if kind in kinds]

@@ -1,17 +1,19 @@
 """What ``dynamics`` returns, and how it reads."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from analytic.core.arrays import Floats
+from analytic.core.effort import Meter, OverspentError, watched
 from ipdsim.core.errors import UnsolvableError
 from ipdsim.core.results import Result, Table, show, show_solved
 from ipdsim.core.text import write_count
+from ipdsim.players import QLearner, Rule
 from ipdsim.solution import Solution, solve
 from ipdsim.specifications.match import Match
 
@@ -22,6 +24,10 @@ if TYPE_CHECKING:
 
 SHOWN_OUTCOMES, SHOWN_POINTS, SHOWN_ACTIONS = 9, 12, 3
 LISTED_ROUNDS = 1000  # of the orbit, in JSON
+# Transitions that the exact answer may take: about ten seconds, as those of rules cost more.
+LEARNER_WORK, RULE_WORK = 1e10, 1e9
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -121,7 +127,7 @@ class Dynamics(Result):
 
     @property
     def exact(self) -> Solution | None:
-        """The long run of the real, noisy process, if ``solve`` has it. It is solved when asked."""
+        """The long run of the real, noisy process, if ``solve`` soon has it. Solved when read."""
         return self._long_run if isinstance(self._long_run, Solution) else None
 
     @cached_property
@@ -273,7 +279,7 @@ class Dynamics(Result):
         yield Table(["outcome", *columns], rows)
         if self.exact is None:
             yield f"There is no exact long run to set beside it: {self._long_run}"
-        elif self.exact.lock_in:
+        elif (slow := self.exact.slowness) and promptly(self.match, lambda: slow.locks_in) is True:
             yield "Real play locks in, so one run can stay far from the exact long run. See solve."
 
     def _rest_table(self) -> Iterator[str | Table]:
@@ -293,11 +299,20 @@ class Dynamics(Result):
             yield f"These are the {SHOWN_POINTS} most stable. --json and to_frame() have them all."
 
 
-def _solved(match: Match, rounds: int | None) -> Solution | str:
+def promptly(match: Match, question: Callable[[], T]) -> T | str:
+    """The solver's answer about this match, or why there is none within the work allowed."""
+    has_rule = any(isinstance(player, Rule | QLearner) for player in match.seated)
     try:
-        return solve(match, rounds=rounds)
+        with watched(Meter(RULE_WORK if has_rule else LEARNER_WORK)):
+            return question()
     except UnsolvableError as refusal:
         return str(refusal)
+    except OverspentError:
+        return "it would take too long to wait for here. Use solve, or simulate."
+
+
+def _solved(match: Match, rounds: int | None) -> Solution | str:
+    return promptly(match, lambda: solve(match, rounds=rounds))
 
 
 def _brief(solution: Solution) -> dict[str, Any]:

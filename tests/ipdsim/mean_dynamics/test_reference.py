@@ -172,3 +172,17 @@ def test_at_high_precision_they_are_the_nash_equilibria():
     assert len(found) == len(expected) > 4
     assert max(abs(found - one).max(axis=1).min() for one in expected) < 0.02
     assert "may be incomplete" in result.notes[0]
+
+
+def test_a_slow_exact_answer_is_left_to_solve(monkeypatch):
+    monkeypatch.setattr("ipdsim.mean_dynamics.result.RULE_WORK", 100)
+    match = ipdsim.Match("bush-mosteller:rate=0.31,aspiration=2", game="pd", noise=0.02)
+    assert "Use solve" in ipdsim.dynamics(match).to_dict()["exact_reason"]
+    monkeypatch.undo()
+    assert ipdsim.dynamics(match).exact.error < 1e-6
+
+
+def test_no_rest_point_is_said_to_be_missing_where_orbits_escape():
+    result = ipdsim.dynamics(ipdsim.Match("learner:alpha=1,beta=0.1,foregone=1", game="chicken"))
+    assert (len(result.rest_points), result.nudged.attractor) == (1, "unbounded")
+    assert "probably" not in " ".join(result.notes)
