@@ -158,6 +158,7 @@ class _Job:
             held_out(likelihood, best, folds) if sample.clusters > 1 and not impossible else None
         )
         if isinstance(likelihood, ModelLikelihood):
+            notes += remarks.on_defaults(likelihood)
             settled = not impossible and all(own.status != ENDLESS for own in found)
             notes += remarks.on_rivals(likelihood, best, self.seed) if settled else ()
         fitted = FittedModel(

@@ -106,7 +106,28 @@ class _Profiles:
             least = self.best.total - self.limits[axis] ** 2 / 2
             inside = [*own.interval, *(at[axis] for total, at in self.seen if total > least)]
             found[axis] = replace(own, interval=(float(min(inside)), float(max(inside))))
+        endless = [axis for axis, own in enumerate(found) if own.status == ENDLESS]
+        for axis, own in enumerate(found):
+            if own.status != ENDLESS and any(self._offsets(axis, other) for other in endless):
+                low, high = own.interval
+                found[axis] = Estimate(own.value, None, (min(low, 0.0), max(high, 0.0)), FREE)
         return found
+
+    def _offsets(self, axis: int, other: int) -> bool:
+        """Whether only the product of the two counts, so that one nears 0 as the other grows."""
+        level = np.array([at for total, at in self.seen if total > self.best.total - SAME])
+        with np.errstate(all="ignore"):
+            own, others = np.log(level[:, [axis, other]] / self.values[[axis, other]]).T
+            return bool(((abs(others) > 0.3) & (abs(own + others) < 0.1 * abs(others))).any())
+
+    def _on_a_step(self, axis: int) -> bool:
+        """Whether a short move changes nothing at all, as with a threshold between two payoffs."""
+        best = self.best
+        places = best.place + np.outer([-1, 1], np.eye(len(best.place))[axis]) * 10 * CURVE_STEP
+        low, high = best.coordinates.bounds[:, axis]
+        logs = self.likelihood(best.coordinates.values(places))
+        same = abs(logs - best.logs).max(axis=1) < 1e-12
+        return bool((same & (low < places[:, axis]) & (places[:, axis] < high)).any())
 
     def _estimate(self, axis: int) -> Estimate:
         coordinates, value = self.best.coordinates, float(self.values[axis])
@@ -116,7 +137,7 @@ class _Profiles:
         level = [low_level[1] or at_end[0], high_level[1] or at_end[1]]
         if any(endless) and not all(level):
             status = ENDLESS
-        elif low_level[0] or high_level[0]:
+        elif low_level[0] or high_level[0] or self._on_a_step(axis):
             status = FREE
         else:
             status = BOUND if at_end.any() else KINK if self.kinks[axis] else FOUND

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ipdsim.core.options import Real
+from ipdsim.core.text import split_name
 from ipdsim.fitting.inference import ENDLESS, FREE, Estimate
 from ipdsim.fitting.likelihood import ModelLikelihood
 from ipdsim.fitting.ranges import Starts
@@ -33,6 +35,18 @@ def on_estimates(found: dict[str, Estimate]) -> Iterator[str]:
         alpha, beta = found["alpha"].value, found["beta"].value
         if 0 < alpha < 0.01:
             yield f"As alpha goes to 0, only alpha x beta = {alpha * beta:.4g} is identified."
+
+
+def on_defaults(likelihood: ModelLikelihood) -> Iterator[str]:
+    """A rule that is only named has nothing to estimate if all its parameters have defaults."""
+    for member in likelihood.model.members:
+        known = getattr(member.build, "options", {})
+        names = [name for name, option in known.items() if isinstance(option, Real)]
+        if names and not member.settings:
+            yield (
+                f"Every parameter of {member.name} keeps its default. To estimate them, write "
+                f"{split_name(member.name)[0]}:{','.join(f'{name}=fit' for name in names)}."
+            )
 
 
 def on_rivals(likelihood: ModelLikelihood, best: Point, seed: int) -> Iterator[str]:

@@ -146,9 +146,14 @@ def verdict(ranking: Sequence[FittedModel]) -> Iterator[str]:
         f" It is not clearly ahead of {'; '.join(near)}." if near else ""
     )
     others = [model for model in ranking if model.model != BASELINE]
-    if others and not any(
-        (m.over_baseline or 0) > limit * (m.over_baseline_stderr or 0) for m in others
-    ):
+    weak = [
+        m.label
+        for m in others
+        if (m.over_baseline or 0) <= limit * (m.over_baseline_stderr or 0) + 1e-6
+    ]
+    if 0 < len(weak) < len(others):
+        yield f"Not clearly ahead of the baseline, so no evidence of learning: {'; '.join(weak)}."
+    elif weak:
         yield (
             "No model clearly beats the baseline of subjects who differ but do not learn, so these "
             "estimates are no evidence of learning."
@@ -163,7 +168,7 @@ def _size(play: Play) -> str:
 
 def _ranking(ranking: Sequence[FittedModel]) -> Table:
     def gap(value: float | None, error: float | None) -> str:
-        return "" if not (value or error) else f"{value:+.1f} +- {error:.1f}"
+        return "" if not (value or error) else f"{value:+z.1f} +- {error:.1f}"
 
     rows = [
         [
@@ -227,6 +232,7 @@ def _predictions(ranking: Sequence[FittedModel]) -> list[str | Table]:
     ]
     action = " or ".join(dict.fromkeys(game.cooperative_names))
     text = f"The share of {action} by round, and each model's when it meets itself in such matches."
+    text += " The models are numbered as ranked."
     if rounds.choices.sum() < len(rounds.sample.play):
         text += f" This covers each subject's first {MAX_CHOICES:,} choices."
     if errors := [own.error for own in made if own and own.error is not None]:

@@ -38,6 +38,8 @@ USUAL = {
     **{f"action{side}": (f"action{side}", f"choice{side}", f"answer{side}") for side in "12"},
     **{f"payoff{side}": (f"payoff{side}", f"points{side}") for side in "12"},
 }
+# Columns that have no role unasked, but show that a subject's label may have been used again.
+WITNESSES = {"sitting": ("session", "session_id", "session_number"), "treatment": ("treatment",)}
 PAIRED = ("subject", "action", "payoff")
 KEYS = ("subject", "subject1", "subject2", "partner", "match", "group", "session", "cluster", "by")
 
@@ -213,6 +215,8 @@ def _positions(header: Sequence[str], given: dict[str, str]) -> dict[str, list[i
             found[role] = [place or 0]
     if "subject" not in found and "replicate" in names and "seat" in found:
         found["subject"] = [find("replicate"), *found["seat"]]
+        if "group" not in given:
+            found.setdefault("group", [find("replicate")])
     paired = "action1" in given or ("action" not in found and "action1" in found)
     alone = (*PAIRED, "other", "group", "partner", "seat")
     for role in [r for r in found if (r in alone if paired else r[-1] in "12")]:
@@ -223,8 +227,10 @@ def _positions(header: Sequence[str], given: dict[str, str]) -> dict[str, list[i
                 "subject2, action1, action2, payoff1 and payoff2."
             )
         del found[role]
-    if "other" in found:
-        found = {r: p for r, p in found.items() if r in given or r not in ("group", "partner")}
+    for role, usual in () if "session" in given else WITNESSES.items():
+        named = [place for place, name in enumerate(names) if name in usual]
+        if named and named[:1] != found.get("match"):
+            found[role] = named[:1]
     needed = ["action1", "action2", "round"] if paired else ["subject", "round", "action"]
     for role in PAIRED:
         needed += [f"{role}{a}" for a, b in ("12", "21") if f"{role}{b}" in found]

@@ -7,13 +7,15 @@ import numpy as np
 
 from ipdsim.core.errors import InputError
 from ipdsim.core.numbers import readings
+from ipdsim.core.options import DEFAULT_GAME
 from ipdsim.core.text import inert
-from ipdsim.games import Game
+from ipdsim.games import Game, parse_game
 from ipdsim.games.game import COOPERATE
 from ipdsim.specifications.play.columns import BLANKS, Cells
 from ipdsim.specifications.play.play import Codes
 
 BLANK, UNKNOWN = -1, -2
+ROUNDING = 1e-5  # of a payoff, as six digits are what many programs write
 MAX_GAMES = 100_000
 SEATS = (("row", "column"), ("row", "col"), ("1", "2"), ("0", "1"), ("a", "b"))
 
@@ -27,8 +29,10 @@ def has_two_roles(game: Game) -> bool:
 class Labels:
     """The action that a label means in each seat. ``given`` maps labels to the game's names."""
 
-    def __init__(self, game: Game, given: str | Mapping[Any, Any] | None) -> None:
-        self.game, self.given = game, dict[str, str]()
+    def __init__(self, game: Game | None, given: str | Mapping[Any, Any] | None) -> None:
+        self.game, self.given = game or parse_game(DEFAULT_GAME), dict[str, str]()
+        self._has = "the game has" if game else "without a game the actions are"
+        self._remedy = "Correct it" if game else "Give the game"
         items: Any = given.items() if isinstance(given, Mapping) else []
         if isinstance(given, str):
             items = [item.rsplit("=", 1) for item in given.split(",") if item.strip()]
@@ -37,7 +41,7 @@ class Labels:
                 raise InputError(f"actions takes pairs such as 1=C,0=D, got {item[0].strip()!r}.")
             label, name = (str(part).strip() for part in item)
             if max(self._named(name, seat) for seat in (0, 1)) < 0:
-                raise InputError(f"actions names {name!r}, but the game has {self._listing()}.")
+                raise InputError(f"actions names {name!r}, but {self._has} {self._listing()}.")
             if self.given.setdefault(_key(label), name) != name:
                 raise InputError(f"actions gives the label {label!r} two meanings.")
 
@@ -50,11 +54,11 @@ class Labels:
         table = np.array([[self.action(text, side) for side in (0, 1)] for text in column.labels])
         actions: Codes = table[column.codes, seat]
         for row in cells.first(actions == UNKNOWN):
-            names = self.game.actions[seat[row]]
+            names, label = self.game.actions[seat[row]], column[row][:40]
             raise InputError(
                 f"{cells.place(row)}, column {column.name!r}, holds the unknown action "
-                f"{column[row][:40]!r}. The game has {', '.join(names)}. Correct it, or say what "
-                f"it means in actions, as in {column[row][:40]}={names[0]}."
+                f"{label!r}, and {self._has} {', '.join(names)}. {self._remedy}, or say what it "
+                f"means in actions, as in {label}={names[0]} or {label}={names[1]}."
             )
         return actions
 
@@ -114,7 +118,17 @@ def games_by_row(cells: Cells, game: Game) -> tuple[tuple[Game, ...], Codes]:
 
 def game_of_payoffs(cells: Cells, action: Codes, other: Codes) -> Game | None:
     """The symmetric game that the recorded payoffs spell out, if they cover its four outcomes."""
-    paid, firsts = cells.numbers("payoff"), np.unique(2 * action + other, return_index=True)[1]
+    paid, outcome = cells.numbers("payoff"), 2 * action + other
+    _, firsts, seen = np.unique(outcome, return_index=True, return_inverse=True)
+    differs = abs(paid - paid[firsts][seen]) > ROUNDING * abs(paid).max()
+    for row in cells.first(differs) if len(firsts) == 4 else ():
+        first = firsts[seen[row]]
+        raise InputError(
+            f"{cells.place(row)}: the payoff {paid[row]:g} contradicts {cells.place(first)}, where "
+            f"the same actions pay {paid[first]:g}. Correct it, or give the game if its seats "
+            "differ. If a payoff differs by row, give the game and that column, as in R=NAME. If "
+            f"{cells['payoff'].name!r} is something else, add {_unpaid(cells)} to columns."
+        )
     return Game(paid[firsts].reshape(2, 2)) if len(firsts) == 4 else None
 
 
@@ -124,16 +138,19 @@ def check_payoffs(
     payoffs = np.array([game.payoffs for game in games])
     due = payoffs[table, seat, np.where(seat, other, action), np.where(seat, action, other)]
     paid = cells.numbers("payoff")
-    # Six digits are what many programs write.
-    for row in cells.first(abs(paid - due) > 1e-5 * abs(payoffs).max()):
+    for row in cells.first(abs(paid - due) > ROUNDING * abs(payoffs).max()):
         names = games[0].actions
-        off = "payoff1=,payoff2=" if "side" in cells else "payoff="
         raise InputError(
             f"{cells.place(row)}: the payoff {paid[row]:g} contradicts {games[table[row]]}, in "
             f"which {names[seat[row]][action[row]]} against {names[1 - seat[row]][other[row]]} "
-            f"pays {due[row]:g}. Check the game and the actions, or add {off} to columns if "
-            f"{cells['payoff'].name!r} is something else."
+            f"pays {due[row]:g}. Check the game and the actions. If a payoff differs by row, "
+            f"add its column, as in R=NAME. If {cells['payoff'].name!r} is something else, add "
+            f"{_unpaid(cells)} to columns."
         )
+
+
+def _unpaid(cells: Cells) -> str:
+    return "payoff1=,payoff2=" if "side" in cells else "payoff="
 
 
 def _key(label: str) -> str:

@@ -8,8 +8,58 @@ from numpy.typing import NDArray
 
 from ipdsim.core.errors import InputError
 from ipdsim.core.numbers import is_number
-from ipdsim.specifications.play.columns import Cells
+from ipdsim.specifications.play.columns import WITNESSES, Cells
 from ipdsim.specifications.play.play import Codes, changes, combined
+
+
+def check_labels(cells: Cells, subject: Codes, rounds: Codes) -> None:
+    """A number that recurs in another session may be one person or two."""
+    if not _are_ordered(cells["subject"].labels):
+        return
+    for role in filter(cells.__contains__, WITNESSES):
+        # Subjects often play several treatments, and then their matches or rounds run on.
+        if role == "treatment" and ("match" in cells or not _repeats(subject, rounds)):
+            continue
+        column = cells[role]
+        for row in cells.first(column.codes != _least(subject, column.codes)):
+            raise InputError(
+                f"{cells.place(row)}: subject {cells['subject'][row]!r} has several values in "
+                f"column {column.name!r}. If those are different people, add "
+                f"session={column.name} to columns. If it is one person, add session= with no name."
+            )
+
+
+def check_mirrors(cells: Cells, subject: Codes, rounds: Codes) -> None:
+    """A table with a row for each pair must not give every round from both sides."""
+    if "side" not in cells or "match" not in cells or "partner" not in cells:
+        return
+    choice = combined(subject, rounds, *map(cells.codes, ("match", "partner", "action", "other")))
+    apart = cells.codes("subject") != cells.codes("partner")
+    sides = cells.codes("side")
+    mirrored = (_least(choice, sides) == 0) & (_least(choice, 1 - sides) == 0)
+    for row in cells.first(apart) if mirrored[apart].all() else ():
+        twin = np.flatnonzero((choice == choice[row]) & (sides != sides[row]))[0]
+        raise InputError(
+            f"{cells.place(row)} and {cells.place(twin)} are one round seen from both sides, and "
+            "so are all others. If a row is one subject's, name the roles subject, action and "
+            "other in columns. If these are two matches, give each a number of its own."
+        )
+
+
+def skipped_matches(cells: Cells, subject: Codes, match: Codes) -> list[str]:
+    """A note, as the subject may have sat it out. The rows are in order."""
+    if "match" not in cells or not _are_ordered(cells["match"].labels):
+        return []
+    later = changes(match) & ~changes(subject)
+    skips = later & (np.diff(cells.codes("match"), prepend=0) > 1)
+    if 2 * skips.sum() >= later.sum():  # then the numbers belong to pairs, and do not count matches
+        return []
+    return [
+        f"In {cells.place(row)}, subject {cells['subject'][row]!r} goes from match "
+        f"{cells['match'][row - 1]!r} to {cells['match'][row]!r} (such gaps: {skips.sum():,}). A "
+        "rule that is carried over learns nothing from a match that the table lacks."
+        for row in cells.first(skips)
+    ]
 
 
 def find_matches(cells: Cells, subject: Codes, rounds: Codes, notes: list[str]) -> Codes:
@@ -115,10 +165,11 @@ def _check_rounds(cells: Cells, match: Codes, rounds: Codes) -> None:
         return f"{ordered.place(at)}: subject {ordered['subject'][at]!r}{where}"
 
     for at in ordered.first(steps == 0):
-        hint = "" if "match" in cells else " If a column numbers the matches, add match=NAME."
+        hint = "" if "match" in cells else "If a column numbers the matches, add match=NAME. "
         raise InputError(
             f"{who(at)} has round {rounds[order[at]]} twice, here and in {ordered.place(at - 1)}. "
-            f"Take out the duplicate. If sessions reuse labels, add session=NAME to columns.{hint}"
+            f"{hint}If sessions reuse labels, add session=NAME to columns. If it is a duplicate, "
+            "take it out."
         )
     for at in ordered.first(steps > 1):
         before, after = rounds[order[at - 1 : at + 1]]

@@ -1,16 +1,16 @@
 """The one reader of recorded play, in any of its three layouts."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import numpy as np
 
 from ipdsim.core import files
 from ipdsim.core.errors import InputError
-from ipdsim.core.options import DEFAULT_GAME
 from ipdsim.games import Game, GameLike, parse_game
 from ipdsim.specifications.play import labels, order
 from ipdsim.specifications.play.columns import (
+    WITNESSES,
     Cells,
     by_subject,
     file_cells,
@@ -35,16 +35,16 @@ def read_play(
     group, or else a row for each pair and round. The keywords are those of ``fit``.
     """
     roles, given = read_roles(columns, by), None if game is None else parse_game(game)
-    names = labels.Labels(given or parse_game(DEFAULT_GAME), actions)
+    names = labels.Labels(given, actions)
     if hasattr(data, "iloc"):
-        return _play(frame_cells(data, roles), names, given)
+        return _play(frame_cells(data, roles), names, given, roles)
     path, settings = split_source(data)
     with files.naming(path):
-        return _play(file_cells(path, settings, roles), names, given)
+        return _play(file_cells(path, settings, roles), names, given, roles)
 
 
-def _play(cells: Cells, names: labels.Labels, given: Game | None) -> Play:
-    columns = {role: column.name for role, column in cells.columns.items()}
+def _play(cells: Cells, names: labels.Labels, given: Game | None, asked: Container[str]) -> Play:
+    columns = {role: c.name for role, c in cells.columns.items() if role not in WITNESSES}
     cells, notes = by_subject(cells), list[str]()
     for role in ("subject", "match", "round", "cluster", "by"):
         for row in cells.first(cells[role].where(lambda text: not text)) if role in cells else ():
@@ -58,14 +58,17 @@ def _play(cells: Cells, names: labels.Labels, given: Game | None) -> Play:
             notes.append(f"{first!r} and {label!r} differ only in case, and count as two subjects.")
     subject = combined(*map(cells.codes, ("by", "session", "subject")))
     rounds = cells.numbers("round", whole=True).astype(np.intp)
+    order.check_labels(cells, subject, rounds)
+    order.check_mirrors(cells, subject, rounds)
     match = order.find_matches(cells, subject, rounds, notes)
     rows = np.lexsort((rounds, match))
     cells, subject, match, rounds = cells.take(rows), subject[rows], match[rows], rounds[rows]
     order.check_openings(cells, subject, match, rounds)
+    notes += order.skipped_matches(cells, subject, match)
 
     seat = names.seats(cells)
     action = names.read(cells, "action", seat)
-    other, partner = _others(cells, names, subject, match, rounds, seat, action)
+    other, partner = _others(cells, names, subject, match, rounds, seat, action, "group" in asked)
     played = _played(cells, match, action, other)
     if "match" not in cells and (changes(match, partner) != changes(match))[played].any():
         match = np.cumsum(changes(match, partner))
@@ -83,7 +86,8 @@ def _play(cells: Cells, names: labels.Labels, given: Game | None) -> Play:
     for row in cells.first(changes(cells.codes("cluster")) & ~changes(subject)):
         raise InputError(
             f"{cells.place(row)}: subject {cells['subject'][row]!r} is in two clusters. A cluster, "
-            "such as a session, must hold whole subjects."
+            "such as a session, must hold whole subjects. If labels are used again, add "
+            "session=NAME to columns."
         )
     firsts = np.flatnonzero(changes(subject))
 
@@ -120,21 +124,34 @@ def _others(
     rounds: Codes,
     seat: Codes,
     action: Codes,
+    by_group: bool,
 ) -> tuple[Codes, Codes]:
     """The other's action, and a code for who that was, which is 0 if the table does not say."""
     stated = names.read(cells, "other", 1 - seat) if "other" in cells else None
-    if stated is not None and "group" not in cells:
+    if stated is not None and ("side" in cells or not ("group" in cells or "partner" in cells)):
         return stated, cells.codes("partner")
-    rows = order.find_partners(cells, subject, match, rounds, action >= 0)
+    try:
+        rows = order.find_partners(cells, subject, match, rounds, action >= 0)
+    except InputError:
+        # Beside the other's action, pairs are needed only if nothing else ends a match.
+        regrouped = (changes(match, cells.codes("group")) != changes(match)).any()
+        if (
+            stated is None
+            or by_group
+            or (regrouped and not ("match" in cells or "partner" in cells))
+        ):
+            raise
+        return stated, cells.codes("partner")
     both = (action >= 0) & (action[rows] >= 0)
     for row in cells.first(both & (seat == seat[rows]) & labels.has_two_roles(names.game)):
         raise InputError(f"{cells.place(row)} and {cells.place(rows[row])} have the same seat.")
     for row in () if stated is None else cells.first(both & (stated != action[rows])):
         raise InputError(
             f"{cells.place(row)} says that the other played {cells['other'][row]!r}, but the "
-            f"partner in {cells.place(rows[row])} played {cells['action'][rows[row]]!r}."
+            f"partner in {cells.place(rows[row])} played {cells['action'][rows[row]]!r}. If they "
+            "were not partners, add group=,partner= to columns."
         )
-    return action[rows], subject[rows]
+    return action[rows] if stated is None else stated, subject[rows]
 
 
 def _played(cells: Cells, match: Codes, action: Codes, other: Codes) -> Any:

@@ -173,3 +173,31 @@ def test_the_command_fits_each_treatment(cli, tmp_path, learners, strategies):
 def test_refusals(learners, model, game, message):
     with pytest.raises(InputError, match=message):
         fit(learners, model, game=game)
+
+
+def test_a_factor_of_an_endless_parameter_has_no_error(lab):
+    data = lab.play(["learner:alpha=1e-6,beta=4e5"] * 4, matches=3, seed=2)
+    fitted = fit(data, "learner", game="pd", **QUICK)["learner"]
+    assert fitted.status == {"alpha": "not identified", "beta": "no maximum"}
+    assert (fitted.stderr["alpha"], fitted.interval["alpha"][0]) == (None, 0)
+
+
+def test_a_threshold_is_known_only_to_lie_between_two_payoffs(lab):
+    class Contented(ipdsim.Rule):
+        aspiration: float = 2.0
+
+        def start(self, seat):
+            return [0.5]
+
+        def weight(self, state, action):
+            return state[0] if action == 0 else 1 - state[0]
+
+        def learn(self, state, own, other, earnings):
+            state[0] += 0.5 * (((earnings[own] > self.aspiration) == (own == 0)) - state[0])
+
+    model = "contented:aspiration=fit"
+    result = fit(lab.play([Contented()] * 12), Contented, model, "alld", game="pd", **QUICK)
+    assert result[model].status == {"aspiration": "not identified"}
+    assert result[model].interval["aspiration"] == pytest.approx((1, 3), abs=0.01)
+    assert f"write {model}." in result["contented"].notes[0]
+    assert "no evidence of learning: alld." in result.to_dict()["notes"][-1]

@@ -128,3 +128,57 @@ def spoilt(row, column, value):
 def test_faults_are_named_with_their_line(read, table, keywords, message):
     with pytest.raises(InputError, match=message):
         read(table, **keywords)
+
+
+@pytest.mark.parametrize("without", ["group", "partner"])
+def test_a_new_partner_begins_a_match_beside_the_other_s_action_too(read, without):
+    table = subjects().drop(columns=without)
+    table["round"] += 2 * (table.pop("match") - 1)
+    check(read(table))
+
+
+def test_groups_that_are_no_pairs_are_passed_over_if_nothing_needs_them(read):
+    table = subjects().drop(columns="partner")
+    check(read(table.assign(group="control")))
+    table["round"] += 2 * (table.pop("match") - 1)
+    with pytest.raises(InputError, match="not a pair"):
+        read(table[table.subject != "Di"])
+
+
+def test_partners_must_agree_on_what_was_played(read):
+    with pytest.raises(InputError, match="line 2 says that the other played 'C'"):
+        read(spoilt(0, "other", "C").drop(columns="payoff"))
+
+
+@pytest.mark.parametrize("name", ["Session", "treatment"])
+def test_a_number_in_two_sessions_may_be_one_person_or_two(read, name):
+    table = subjects().drop(columns="partner").rename(columns={"match": name})
+    table["subject"] = pd.factorize(table.subject)[0]
+    with pytest.raises(InputError, match=f"line 4: subject '0' .* add session={name} "):
+        read(table)
+    assert len(read(table, columns=f"session={name}").subjects) == 8
+    assert len(read(table, by=name).subjects) == 8
+    assert len(read(table, columns="session=").subjects) == 4
+    assert len(read(table, columns=f"match={name}").subjects) == 4
+
+
+def test_pairs_that_are_given_from_both_sides_are_not_counted_twice(read):
+    names = {"subject": "player1", "partner": "player2", "action": "action1", "other": "action2"}
+    table = subjects().drop(columns="payoff").rename(columns=names)
+    with pytest.raises(InputError, match="line 2 and line 6 are one round seen from both sides"):
+        read(table)
+    check(read(table, columns="subject=player1,action=action1,other=action2"))
+
+
+def test_a_match_that_a_subject_lacks_is_pointed_out(read):
+    table = pd.concat([subjects(), subjects().assign(match=lambda t: t["match"] + 2)])
+    assert not read(table).notes
+    (note,) = read(table.query("subject != 'Ann' or match != 2")).notes
+    assert "line 16, subject 'Ann' goes from match '1' to '3'" in note
+
+
+def test_without_a_game_a_table_that_needs_one_asks_for_it(read):
+    with pytest.raises(InputError, match=r"unknown action 'rock'.* Give the game"):
+        read(spoilt(2, "action", "rock"), None)
+    with pytest.raises(InputError, match=r"contradicts line 5, where .* pay 7.* give the game"):
+        read(spoilt(3, "payoff", 7), None)
