@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 from ipdsim.core import files, tables
 from ipdsim.core.errors import InputError
 from ipdsim.core.numbers import read_numbers, readings
-from ipdsim.core.text import inert
+from ipdsim.core.text import inert, write_count
 from ipdsim.simulation.result import OUTSIDE, Simulation
 from ipdsim.simulation.support import Support
 from ipdsim.specifications.match import Horizon, Match
 from ipdsim.specifications.play import read_play
 from ipdsim.specifications.play.columns import MAX_BYTES, split_source
-from ipdsim.specifications.play.labels import has_two_roles
 from ipdsim.specifications.run import Run
 
 Place = Callable[[int], str]
@@ -61,8 +60,7 @@ def from_play(data: Any, match: Match, run: Run, columns: Any, actions: Any) -> 
         if any(game != match.game for game in play.games):
             raise InputError(f"the payoffs in the table are not those of {match.game}.")
         seat = int(play.seat.min())
-        sided = play.seat.any() or has_two_roles(match.game)
-        if not sided and play.columns.get("subject", "").casefold() != "replicate+seat":
+        if not play.has_seats:
             raise InputError(
                 "the table does not tell the row player from the column player, so a match could "
                 "be counted twice. Add seat=NAME to columns, for a column of row and column, or "
@@ -70,14 +68,19 @@ def from_play(data: Any, match: Match, run: Run, columns: Any, actions: Any) -> 
             )
         for at in np.flatnonzero((np.diff(play.seat) != 0) & ~play.opens[1:]):
             raise InputError(f"subject {play.subjects[play.subject[at]]!r} changes seats.")
+        rows, others = np.bincount(play.seat, minlength=2)
+        if 0 < rows != others > 0:
+            raise InputError(
+                f"the row seat has {rows:,} choices and the column seat {others:,}. Give every "
+                "round from both seats, or all from one."
+            )
         play = play.take(play.seat == seat)
-        firsts = np.unique(play.round[play.opens])
-        if len(firsts) > 1:
+        missed = max(int(play.round.min()) - 1, 0)
+        if missed and len(firsts := np.unique(play.round[play.opens])) > 1:
             raise InputError(
                 f"matches begin in rounds {firsts[0]} and {firsts[1]}. Number the rounds of each "
                 "match from 1."
             )
-        missed = max(int(firsts[0]) - 1, 0)
         if 0 < run.burn_in < missed:
             raise InputError(
                 f"burn_in is {run.burn_in:,}, but the play begins in round {missed + 1:,}. Leave "
@@ -105,7 +108,10 @@ def from_play(data: Any, match: Match, run: Run, columns: Any, actions: Any) -> 
         table = checked_counts(
             table, width, run.rounds, lambda i: f"subject {play.subjects[subjects[i]]!r}"
         )
-    return _simulation(match, replace(run, burn_in=burn_in).horizon(), table, source, play.notes)
+    notes = list(play.notes)
+    if play.unplayed:
+        notes.append(f"Left out as unplayed: {write_count(play.unplayed, 'row')}.")
+    return _simulation(match, replace(run, burn_in=burn_in).horizon(), table, source, notes)
 
 
 def checked_counts(

@@ -215,7 +215,7 @@ def _positions(header: Sequence[str], given: dict[str, str]) -> dict[str, list[i
             found[role] = [place or 0]
     if "subject" not in found and "replicate" in names and "seat" in found:
         found["subject"] = [find("replicate"), *found["seat"]]
-        if "group" not in given:
+        if "group" not in given and "partner" not in found:
             found.setdefault("group", [find("replicate")])
     paired = "action1" in given or ("action" not in found and "action1" in found)
     alone = (*PAIRED, "other", "group", "partner", "seat")

@@ -26,6 +26,14 @@ def has_two_roles(game: Game) -> bool:
     return not (alike and game.is_symmetric)
 
 
+def seat_names(cells: Cells) -> tuple[str, ...]:
+    """What the table calls the row seat and the column seat, if it has a column of them."""
+    if "seat" not in cells:
+        return ()
+    keys = {_key(label) for label in cells["seat"].labels}
+    return next((pair for pair in SEATS if keys <= set(pair)), ())
+
+
 class Labels:
     """The action that a label means in each seat. ``given`` maps labels to the game's names."""
 
@@ -65,15 +73,13 @@ class Labels:
     def seats(self, cells: Cells) -> Codes:
         """From the column of seats, or else from the names of the actions."""
         matters = has_two_roles(self.game)
-        if "seat" in cells:
-            keys = {_key(label) for label in cells["seat"].labels}
-            if names := next((pair for pair in SEATS if keys <= set(pair)), None):
-                return cells["seat"].where(lambda text: names.index(_key(text)))
-            if matters:
-                raise InputError(
-                    f"column {cells['seat'].name!r} must hold row and column, or 1 and 2, got "
-                    f"{', '.join(cells['seat'].labels[:6])}."
-                )
+        if names := seat_names(cells):
+            return cells["seat"].where(lambda text: names.index(_key(text)))
+        if "seat" in cells and matters:
+            raise InputError(
+                f"column {cells['seat'].name!r} must hold row and column, or 1 and 2, got "
+                f"{', '.join(cells['seat'].labels[:6])}."
+            )
         if not matters:
             return np.zeros(len(cells.lines), np.intp)
         fits = cells["action"].where(lambda text: [self.action(text, side) >= 0 for side in (0, 1)])

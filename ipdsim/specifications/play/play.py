@@ -24,6 +24,7 @@ class Play:
 
     ``subjects``, ``clusters`` and ``treatments`` have a label for each subject. ``columns`` gives
     the file's names for each role. Without ``has_payoffs`` the game only lends its actions' names.
+    Without ``has_seats`` the table does not say who had which, and every ``seat`` is 0.
     """
 
     games: tuple[Game, ...]
@@ -40,6 +41,7 @@ class Play:
     treatments: tuple[str, ...]
     columns: dict[str, str]
     has_payoffs: bool = True
+    has_seats: bool = True
     unplayed: int = 0
     notes: tuple[str, ...] = ()
 

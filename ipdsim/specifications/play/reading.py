@@ -111,6 +111,7 @@ def _play(cells: Cells, names: labels.Labels, given: Game | None, asked: Contain
         treatments=labelled("by"),
         columns=columns,
         has_payoffs=has_payoffs,
+        has_seats=bool(labels.seat_names(cells)) or labels.has_two_roles(names.game),
         unplayed=int((~played).sum()),
         notes=tuple(notes),
     )

@@ -109,6 +109,16 @@ def test_play_that_could_mislead_is_refused():
         (record, {"rounds": 10}, "add up to the 10 rounds"),
         (record[:-2], {}, "give the continuation"),
         (seatless.drop(columns="seat"), {}, "counted twice"),
+        (record.query("replicate != 1 or seat != 'row'"), {}, "18 choices and the column seat 27"),
+        (record.assign(other="C").drop(columns="payoff"), {}, "says that the other played 'C'"),
     ]:
         with pytest.raises(InputError, match=message):
             ipdsim.validate(MATCH, play=play, **options)
+
+
+def test_rounds_may_run_on_and_unplayed_ones_are_counted():
+    play = pd.DataFrame({"round": range(1, 6), "match": [1, 1, 2, 2, 2], "subject": 1, "seat": 1})
+    play = play.assign(action=[*"CDCD", None], other=[*"DDDD", None])
+    validation = ipdsim.validate(Match("tft", "alld"), play=play)
+    assert validation.simulation.counts.tolist() == [[0, 1, 0, 1]] * 2
+    assert "Left out as unplayed: 1 row." in str(validation)
