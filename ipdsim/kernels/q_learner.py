@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ipdsim.games.histories import count_histories
 from ipdsim.kernels.arithmetic import LOG2_E, power_of_two
 from ipdsim.kernels.compiler import inlined
-from ipdsim.kernels.lanes import ACTION, Family, Reals, Seat, Sitting, Words
+from ipdsim.kernels.lanes import ACTION, Family, Reals, Seat, Sitting, Words, assume_lane
 from ipdsim.kernels.tabular import (
     EPSILON,
     EXPLORATION_DECAY,
@@ -72,7 +72,7 @@ def greedy_actions(store: Reals, states: int, actions: int) -> NDArray[np.bool_]
 @inlined
 def choose_greedily(reals: Reals, seat: Seat, lane: int) -> None:
     rows = seat.rows * seat.width + lane
-    best, top = reals[rows + BEST * seat.width], reals[rows + TOP * seat.width]
+    best, top = reals[rows + BEST * seat.width], _top(reals, seat, lane)
     for action in range(seat.actions):
         value = reals[rows + (VALUES + action) * seat.width]  # stale, unless there is a tie
         greedy = (best == action) | ((best == TIED) & (value == top))
@@ -82,13 +82,22 @@ def choose_greedily(reals: Reals, seat: Seat, lane: int) -> None:
 
 @inlined
 def choose_softly(reals: Reals, seat: Seat, lane: int) -> None:
-    top = reals[(seat.rows + TOP) * seat.width + lane]
+    top = _top(reals, seat, lane)
     beta = LOG2_E / reals[(seat.rows + TEMPERATURE) * seat.width + lane]
     for action in range(seat.actions):
         value = reals[(seat.rows + VALUES + action) * seat.width + lane]
         above, below = power_of_two(beta * (value - top))
         reals[(seat.weights + action) * seat.width + lane] = above / below
     _explore(reals, seat, lane)
+
+
+@inlined
+def _top(reals: Reals, seat: Seat, lane: int) -> float:
+    rows = seat.rows * seat.width + lane
+    top: float = reals[rows + (TOP if seat.actions > FEW_ACTIONS else VALUES) * seat.width]
+    for action in range(1, seat.actions if seat.actions <= FEW_ACTIONS else 0):
+        top = max(top, reals[rows + (VALUES + action) * seat.width])
+    return top
 
 
 @inlined
@@ -148,7 +157,14 @@ def learn(words: Words, reals: Reals, store: Reals, seat: Seat, lanes: int, play
     size = len(store) // seat.width
     if seat.actions <= FEW_ACTIONS:
         for lane in range(lanes):
-            _learn_directly(reals, store, seat, lane, lane * size, played)
+            assume_lane(lane)
+            _learn_directly(reals, store, seat, lane, lane * size)
+        for lane in range(lanes):
+            assume_lane(lane)
+            _note_change(words, reals, seat, lane, played)
+        for lane in range(lanes):
+            assume_lane(lane)
+            _copy_values(reals, store, seat, lane, lane * size)
         return
     for lane in range(lanes):
         _fetch(reals, store, seat, lane, lane * size)
@@ -159,34 +175,44 @@ def learn(words: Words, reals: Reals, store: Reals, seat: Seat, lanes: int, play
 
 
 @inlined
-def _learn_directly(
-    reals: Reals, store: Reals, seat: Seat, lane: int, first: int, played: int
-) -> None:
+def _learn_directly(reals: Reals, store: Reals, seat: Seat, lane: int, first: int) -> None:
     """Few values are read sooner than a head is kept, so every state is treated as a tie."""
     width, rows = seat.width, seat.rows * seat.width + lane
-    entry, there = (
-        first + int(reals[rows + ENTRY * width]),
-        first + int(reals[rows + THERE * width]),
-    )
+    entry = first + int(reals[rows + ENTRY * width])
+    there = first + int(reals[rows + THERE * width]) + ITS_VALUES
     paid = VALUES + seat.actions + int(reals[rows + OUTCOME * width])
-    ahead, others = LOWEST, LOWEST
-    own = entry - first - int(reals[rows + HERE * width]) - ITS_VALUES
-    for action in range(seat.actions):
-        ahead = max(ahead, store[_at(there + ITS_VALUES + action)])
-    for step in range(1, seat.actions):
-        another = _at(own + step) % _at(seat.actions)
-        others = max(others, store[_at(entry - own) + another])
+    ahead = store[_at(there)]
+    for action in range(1, seat.actions):
+        ahead = max(ahead, store[_at(there + action)])
     old, payoff = store[_at(entry)], reals[_at(rows + paid * width)]
     new = learned(old, reals[rows + SHARE * width], payoff, reals[rows + DISCOUNT * width], ahead)
     store[_at(entry)] = new
-    if ((old > others) != (new > others)) | ((old < others) != (new < others)):
-        reals[rows + SETTLED * width] = played + 1
-    top = LOWEST
+    reals[rows + OLD * width], reals[rows + NEW * width] = old, new
+
+
+@inlined
+def _copy_values(reals: Reals, store: Reals, seat: Seat, lane: int, first: int) -> None:
+    width, rows = seat.width, seat.rows * seat.width + lane
+    there = first + int(reals[rows + THERE * width]) + ITS_VALUES
     for action in range(seat.actions):
-        value = store[_at(there + ITS_VALUES + action)]
-        reals[rows + (VALUES + action) * width] = value
-        top = max(top, value)
-    reals[rows + TOP * width] = top
+        reals[rows + (VALUES + action) * width] = store[_at(there + action)]
+
+
+@inlined
+def _note_change(words: Words, reals: Reals, seat: Seat, lane: int, played: int) -> None:
+    """From the rows' values, which are still those of the state that was left."""
+    width, rows = seat.width, seat.rows * seat.width + lane
+    own, others = words[(ACTION + seat.number) * width + lane], LOWEST
+    for action in range(seat.actions):
+        others = max(others, LOWEST if action == own else reals[rows + (VALUES + action) * width])
+    changed = _changes_greedy(reals[rows + OLD * width], reals[rows + NEW * width], others)
+    reals[rows + SETTLED * width] = played + 1.0 if changed else reals[rows + SETTLED * width]
+
+
+@inlined
+def _changes_greedy(old: float, new: float, others: float) -> bool:
+    """Whether an action's new value stands otherwise than its old one to the best of the others."""
+    return ((old > others) != (new > others)) | ((old < others) != (new < others))
 
 
 @inlined
@@ -233,8 +259,7 @@ def _put(reals: Reals, store: Reals, seat: Seat, lane: int, first: int, played: 
     reals[rows + TOP * width] = store[_at(there + ITS_TOP)]
     reals[rows + BOUND * width] = store[_at(there + ITS_BOUND)]
     if best < reals[rows + COPIED_BELOW * width]:
-        for action in range(seat.actions):
-            reals[rows + (VALUES + action) * width] = store[_at(there + ITS_VALUES + action)]
+        _copy_values(reals, store, seat, lane, first)
 
 
 @inlined
@@ -251,7 +276,7 @@ def _rank(store: Reals, seat: Seat, state: int, old: float, new: float) -> bool:
     others = second if new == top else top
     store[_at(state + ITS_BEST)] = TIED if second == top else best
     store[_at(state + ITS_TOP)], store[_at(state + ITS_BOUND)] = top, second
-    return ((old > others) != (new > others)) | ((old < others) != (new < others))
+    return _changes_greedy(old, new, others)
 
 
 @inlined
