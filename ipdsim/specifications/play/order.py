@@ -108,8 +108,13 @@ def find_partners(
         named = cells["partner"].where(lambda label: known.get(label, -1))
         pair, role = combined(np.minimum(own, named), np.maximum(own, named)), "partner"
     group = combined(cells.codes("session"), when, rounds, pair)
-    if np.bincount(group).max() > 2:  # treatments may reuse numbers, but may also part a pair
-        group = combined(cells.codes("by"), group)
+    for setting in (
+        "sitting",
+        "by",
+        "treatment",
+    ):  # each may reuse numbers, but may also part a pair
+        if np.bincount(group).max() > 2:
+            group = combined(cells.codes(setting), group)
     sizes = np.bincount(group)[group]
     for row in cells.first((sizes != 2) & played):
         others = [cells.place(at) for at in np.flatnonzero(group == group[row]) if at != row]

@@ -182,3 +182,11 @@ def test_without_a_game_a_table_that_needs_one_asks_for_it(read):
         read(spoilt(2, "action", "rock"), None)
     with pytest.raises(InputError, match=r"contradicts line 5, where .* pay 7.* give the game"):
         read(spoilt(3, "payoff", 7), None)
+
+
+def test_sessions_may_reuse_the_numbers_of_groups(read):
+    table = subjects().drop(columns=["other", "partner"])
+    later = table.assign(session=2, subject=table.subject + "2")
+    play = read(pd.concat([table.assign(session=1), later]))
+    assert play.subjects[::2] == ("Ann", "Bo", "Cy", "Di")
+    check(play.take(play.subject % 2 == 0))
