@@ -108,11 +108,8 @@ def find_partners(
         named = cells["partner"].where(lambda label: known.get(label, -1))
         pair, role = combined(np.minimum(own, named), np.maximum(own, named)), "partner"
     group = combined(cells.codes("session"), when, rounds, pair)
-    for setting in (
-        "sitting",
-        "by",
-        "treatment",
-    ):  # each may reuse numbers, but may also part a pair
+    # Sessions and treatments may reuse numbers, but a treatment may also part a pair.
+    for setting in ("sitting", "by", "treatment"):
         if np.bincount(group).max() > 2:
             group = combined(cells.codes(setting), group)
     sizes = np.bincount(group)[group]
