@@ -171,7 +171,7 @@ def _open_ended(setting: Setting, mutants: Mutants, players: Any, run: Run) -> E
     if run.engine == "mesa":
         raise InputError("mutants from ranges run on the compiled engine. For mesa, give a grid.")
     given = players.values() if isinstance(players, Mapping) else players
-    starts = tuple(map(parse_player, given or ["alld"]))
+    starts = tuple(map(parse_player, given or [mutants.least_cooperative]))
     _check_fitness(setting.finite, setting.game.payoffs[0], 0, setting.game.actions[0])
     schedule = Schedule(starts, setting.game, setting.noise, setting.horizon, True)
     chains = run_open_ended(mutants, schedule, setting.finite, setting.steps, run)

@@ -85,6 +85,12 @@ class Mutants:
         return self.name in FAMILIES and "opening" not in self.parameters
 
     @property
+    def least_cooperative(self) -> Player:
+        """Of memory-one mutants. It is ``alld`` if their chances can all be 0."""
+        least = self.player({key: min(own.values) for key, own in self.parameters.items()})
+        return least if any(least.parameters[key] for key in CHANCES) else parse_player("alld")
+
+    @property
     def is_arcsine(self) -> bool:
         return self.name.startswith("arcsine") and self.name in FAMILIES
 

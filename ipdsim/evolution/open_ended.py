@@ -34,19 +34,22 @@ APART_DEVIATIONS, APART_SHARE = 4, 0.1
 
 
 class MutantChain:
-    """A ``RunningChain`` that keeps no invasions."""
+    """A ``RunningChain`` without invasions. Its first resident was last seen at step ``held``."""
 
     invasions: NDArray[np.int64]
 
     def __init__(self, world: compiled.World, seed: int, number: int, start: Floats) -> None:
         words = generator_state(stream_words(seed, 1, first=number)[0]).view(np.int64)
         self.totals, self._done = np.zeros(len(world.totals)), 0
+        self._start, self.held = start, 0
         self._world = world._replace(generator=words, resident=start.copy(), totals=self.totals)
 
     def advance(self, last: int) -> int:
         mutants = min(last - self._done, 1 + CALL_TERMS // max(self._world.size, 100))
         compiled.mutate(self._world, mutants)
         self._done += mutants
+        if (self._world.resident == self._start).all():
+            self.held = self._done
         return self._done
 
 
@@ -63,17 +66,21 @@ def run_open_ended(
     starts += _extremes(world, replicates * steps)
     # The first long-lived resident can take long to arrive, so the warm-up is a long one.
     warm_up = -(-steps // 2)
-    sums, path = play(
-        lambda number: MutantChain(world, seed, number, np.array(starts[number])),
-        (warm_up // 2, warm_up, warm_up + steps),
-        replace(run, replicates=len(starts)),
-    )
+    marks, chains = (warm_up // 2, warm_up, warm_up + steps), dict[int, MutantChain]()
+
+    def begin(number: int) -> MutantChain:
+        chains[number] = MutantChain(world, seed, number, np.array(starts[number]))
+        return chains[number]
+
+    sums, path = play(begin, marks, replace(run, replicates=len(starts)))
+    # No draw brings a first resident back, so it is no part of the long run.
+    lingers = any(chains[number].held >= warm_up for number in range(replicates))
     kept = [*range(len(NAMES) + 2), *(len(NAMES) + 2 + KEYS.index(key) for key in mutants.traits)]
     possible = np.outer([0.0, 1.0], np.ones(len(kept)))
     possible[:, len(NAMES) + 1] = min(world.stage), max(world.stage)
     sums = replace(sums, totals=sums.totals[..., kept])
     counts = np.rint(sums.means(2)[:replicates, : len(NAMES)] * steps).astype(np.int64)
-    averages = _averages(sums, replicates, possible)
+    averages = _averages(sums, replicates, possible, lingers)
     path = Path(path.times, path.values[:, kept])
     return Chains(seed, replicates, steps, warm_up, "compiled", averages, counts, path)
 
@@ -90,14 +97,14 @@ def _extremes(world: compiled.World, draws: int) -> list[list[float]]:
     return [[*one, ends[4][-1 if one[0] > 0.5 else 0]] for one in product(*ends[:4])]
 
 
-def _averages(sums: Sums, replicates: int, possible: Floats) -> Averages:
+def _averages(sums: Sums, replicates: int, possible: Floats, lingers: bool) -> Averages:
     """The chains after the first ``replicates`` are probes, and no part of the mean."""
     found = Averages.of(sums.sample(possible, slice(replicates)))
     means = sums.means(2)
     own, probes = means[:replicates], means[replicates:]
     allowed = APART_DEVIATIONS * own.std(axis=0) + APART_SHARE * (possible[1] - possible[0])
     apart = (abs(probes - found.values) > allowed).any()
-    if not (apart or _drifts(replace(sums, totals=sums.totals[:replicates]))):
+    if not (lingers or apart or _drifts(replace(sums, totals=sums.totals[:replicates]))):
         return found
     reached = np.vstack([found.ends, probes.clip(*possible)])
     interval = np.array([reached.min(axis=0), reached.max(axis=0)])

@@ -170,3 +170,13 @@ def test_too_many_states_leave_the_fixation_chances_exact():
     result = evolve(payoffs, mutation=0.1, simulate=True, steps=10, seed=1)
     assert result.exact is None
     assert (result.fixation == evolve(payoffs).fixation).all()
+
+
+def test_a_first_resident_from_outside_the_ranges_does_not_decide_the_answer():
+    keywords = {"game": "donation:b=2.3,c=1", "noise": 0.05, "size": 20, "selection": 0.77}
+    keywords["mutants"] = "memory-one:cc=0..1,cd=0,dc=0..1,dd=1"
+    truth = evolve(**keywords, grid=10).cooperation
+    inside = evolve(**keywords, steps=1000, seed=1)
+    assert inside.cooperation == pytest.approx(truth, abs=0.01)
+    low, high = evolve(["alld"], **keywords, steps=1000, seed=1).to_dict()["cooperation_interval"]
+    assert low < truth < high
