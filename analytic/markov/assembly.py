@@ -16,7 +16,8 @@ import ctypes
 import math
 from collections.abc import Callable, Sequence
 from enum import IntEnum
-from functools import cache, reduce
+from functools import cache, partial, reduce
+from itertools import product
 from typing import Any
 
 from llvmlite import binding, ir
@@ -193,21 +194,34 @@ class _Rounds(_Writer):
             self._halfway(outcome),
         )
 
-        def tile(column: Value) -> None:
+        def tiles(count: int, column: Value) -> None:
+            """So many side by side, which share each load of a weight."""
+            shifts = range(0, count * LANES, LANES)
+
             def add(source: Value, weight: Value, *sums: Value) -> list[Value]:
-                values = self.load(self._cell(now, source, column))
-                parts = (self.spread(self.at(weight, r)) for r in range(ROWS))
-                sums = tuple(self.fused(a, values, c) for a, c in zip(parts, sums, strict=True))
+                values = [self.load(self.at(self._cell(now, source, column), s)) for s in shifts]
+                pairs = product([self.spread(self.at(weight, r)) for r in range(ROWS)], values)
+                sums = tuple(self.fused(a, b, c) for (a, b), c in zip(pairs, sums, strict=True))
                 return [self.at(weight, ROWS), *sums]
 
-            _, *sums = self.loop(band[Band.FIRST], band[Band.LAST], 1, add, [weights, *_ZEROS])
-            for r, total in enumerate(sums):
-                if not self.logarithmic:
-                    total = code.fmul(total, self.spread(self.at(self.given["rows"], outcome)))
-                self.store(total, self._cell(halfway, r, column))
+            zeros = _ZEROS * count
+            _, *sums = self.loop(band[Band.FIRST], band[Band.LAST], 1, add, [weights, *zeros])
+            if not self.logarithmic:
+                factor = self.spread(self.at(self.given["rows"], outcome))
+                sums = [code.fmul(total, factor) for total in sums]
+            for (r, shift), total in zip(product(range(ROWS), shifts), sums, strict=True):
+                self.store(total, self.at(self._cell(halfway, r, column), shift))
 
+        first = band[Band.FIRST_READ]
         last = code.select(self.mirrored, band[Band.LAST_READ_MIRRORED], band[Band.LAST_READ])
-        self.loop(band[Band.FIRST_READ], last, LANES, tile)
+        if LANES == 8:  # which come with 32 registers
+
+            def pair(column: Value, done: Value) -> list[Value]:
+                tiles(2, column)
+                return [code.add(column, _whole(2 * LANES))]
+
+            (first,) = self.loop(first, code.sub(last, _whole(LANES)), 2 * LANES, pair, [first])
+        self.loop(first, last, LANES, partial(tiles, 1))
 
     def _move_columns(
         self, row: Value, column: Value, outcome: Value, sums: Sequence[Value]

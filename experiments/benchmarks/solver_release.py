@@ -27,8 +27,8 @@ DRAWS, SLOWEST = 300, 3
 CASES = [
     "solve learner:alpha=0.97,beta=1",
     "solve learner:alpha=0.999,beta=1 --rounds 10",
+    "solve learner:alpha=1,beta=1e-9",  # between the two, as the solver keeps its latest match
     "solve learner:alpha=0.999,beta=1",
-    "solve learner:alpha=1,beta=1e-9",
     "tournament learner:alpha=0.95,beta=1 learner:alpha=0.9,beta=2 tft alld --rounds 200 --json",
 ]
 VALIDATE = "validate learner:alpha=0.99,beta=0.3 --noise 0.05 --rounds 1e4 --seed 1"
@@ -111,6 +111,7 @@ def survey(release: Timer, current: Timer, given: argparse.Namespace) -> Iterato
     for index in set(seconds.argsort()[-SLOWEST:].tolist()) - set(before):
         before[index] = release(f"solve({given.seed}, {index})")
     yield compared("survey, slowest draw", max(time for time, _ in before.values()), seconds.max())
+    print(f"The slowest draws are now {seconds.argsort()[-SLOWEST:].tolist()}.")
     lost = [index for index, (_, answered) in before.items() if answered > now[index][1]]
     print(f"Draws that only the release answers, of the {len(before)} that it was given: {lost}")
 

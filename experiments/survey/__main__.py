@@ -1,6 +1,6 @@
 """How much of the alpha-beta plane ``solve`` covers, and whether its error estimates hold.
 
-python -m experiments.survey --seed 1 [--draws 300] [--records FILE] [--backwards]
+python -m experiments.survey --seed 1 [--draws 300] [--every 1] [--records FILE] [--backwards]
 
 Each draw is appended to the records as it finishes, so the same command resumes a broken run.
 """
@@ -81,6 +81,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--draws", type=int, default=300)
+    parser.add_argument("--every", type=int, default=1, help="which draws get the costly checks")
     parser.add_argument("--records", type=Path, default=Path("survey.jsonl"))
     parser.add_argument("--backwards", action="store_true", help="to share with a second process")
     given = parser.parse_args()
@@ -92,7 +93,9 @@ def main():
             break
         index = max(missing) if given.backwards else min(missing)
         with threadpool_limits(1):
-            found = examine(draw(given.seed, index), seed=given.seed * 10**6 + index)
+            found = examine(
+                draw(given.seed, index), given.seed * 10**6 + index, index % given.every == 0
+            )
         with given.records.open("a") as file:
             print(json.dumps({"seed": given.seed, "index": index, **found}), file=file)
     report([records[index] for index in range(given.draws)])

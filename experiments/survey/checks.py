@@ -25,8 +25,11 @@ PATH_ERROR = 1e-4  # at which a path stops refining: simulation could not check 
 LASTING = np.log(1e6)  # the log of a stay that the solver must not overlook
 
 
-def examine(match, seed):
-    """Each check is True if it passed, False if it failed, and None if it does not apply."""
+def examine(match, seed, thorough=True):
+    """Each check is True if it passed, False if it failed, and None if it does not apply.
+
+    Escape paths and the positive scheme cost the most, and are tried only if ``thorough``.
+    """
     record = dict.fromkeys(
         ["error", "refusal", "states", "finer", "positive", "decisive", "escapes", "ordered"]
     )
@@ -52,13 +55,13 @@ def examine(match, seed):
                 if answer["error"] is not None:
                     answer["gap"] = float(np.abs(finer - answer["frequencies"]).max())
                     answer["finer"] = answer["gap"] <= answer["error"]
-        # Tried on every draw, so that it would also expose a well that the solver missed.
-        if (bounds := positive.bounds(match)) is not None:
+        # Tried with or without states, so that it would also expose a well that the solver missed.
+        if thorough and (bounds := positive.bounds(match)) is not None:
             record["positive"] = bool(
                 np.all((bounds[0] <= frequencies) & (frequencies <= bounds[1]))
             )
             record["decisive"] = bool(np.max(bounds[1] - bounds[0]) < 0.2)
-    if stays := compared_stays(match):
+    if thorough and (stays := compared_stays(match)):
         record["stays"] = stays
         record["escapes"] = all(max(a[0], b[0]) <= min(a[1], b[1]) for a, b in stays)
         *others, longest = sorted(paths for _, paths in stays)

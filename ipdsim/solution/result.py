@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from ipdsim.core.results import Result, Table, show, show_solved
+from ipdsim.core.results import Result, Table, show, show_solved, summarised
 from ipdsim.solution.slowness import LockedState, Slowness, show_rounds
 from ipdsim.specifications.match import Horizon, Match
 
@@ -68,14 +68,14 @@ class Solution(Result):
         from ipdsim.solution.payoffs import SolvedPayoffs  # which builds on this module
 
         shown = 10 * max(self.error, 1e-9)
-        rows = [
-            [label, show(value if value > self.error else 0, shown)]
-            for label, value in self.frequencies.items()
-        ]
+        listed, rest = summarised(self.frequencies)
+        values = {label: self.frequencies[label] for label in listed}
+        rows = [[label, show(p if p > self.error else 0, shown)] for label, p in values.items()]
         row, column = map(show_solved, self.payoffs, SolvedPayoffs.of(self).errors)
         parts: list[str | Table] = [
             f"{self.match}\n{self._title()}",
             Table(["outcome", "frequency"], rows),
+            *rest,
             f"Payoffs per round: row {row}, column {column}.\n"
             f"Each frequency is computed to within {self.error:.1e}.",
         ]
