@@ -6,7 +6,19 @@ LOOSEST = 1e-3  # an answer less accurate than this is refused, unless a toleran
 
 
 class UnsolvableError(Exception):
-    """The problem is too large, or cannot be computed to the stated accuracy."""
+    """The problem is too large, or cannot be computed to the stated accuracy.
+
+    The message says why, and what to do instead. On the command line it gives the exit status 3.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, UnsolvableError, solve
+    >>> try:
+    ...     solve(Match("q-learner", "tft"))
+    ... except UnsolvableError:
+    ...     print("Simulate this one.")
+    Simulate this one.
+    """
 
 
 class UnresolvedError(UnsolvableError):

@@ -28,9 +28,31 @@ class CountDistribution:
 def count_distribution(
     conditionals: Callable[[States], ArrayLike], states: int, rounds: int
 ) -> CountDistribution:
-    """Equation (12), carried forward for this many rounds from an empty history.
+    """Equation (12): the distribution of how often each state has occurred, from an empty history.
 
-    ``conditionals`` takes counts [state, case] to the chances of the next state, in the same shape.
+    Parameters
+    ----------
+    conditionals : callable
+        It takes counts [state, case] to the chances of the next state, in the same shape.
+    states : int
+        The number of states N, at least 2.
+    rounds : int
+        The rounds to carry it forward.
+
+    Returns
+    -------
+    CountDistribution
+        The ``counts[state, case]`` and their ``chances``, the distribution of the ``following``
+        state, and the chance of the cases ``dropped`` as negligible.
+
+    Examples
+    --------
+    In Polya's urn every count is equally likely:
+
+    >>> from analytic import paper
+    >>> found = paper.count_distribution(lambda n: (n + 1) / (n + 1).sum(axis=0), 2, rounds=3)
+    >>> found.chances.round(6).tolist()
+    [0.25, 0.25, 0.25, 0.25]
     """
     sequences(states, 2)
     counts, chances = np.zeros((states, 1), np.int64), np.ones(1)

@@ -40,7 +40,21 @@ SLOWEST = 1e4  # steps of relaxation, up to which iteration is right to 1e-10
 
 
 def transition_matrix(conditionals: ArrayLike) -> csc_array:
-    """Q^(k) of Definition 3: column j is the distribution of the history that follows history j."""
+    """Q^(k) of Definition 3: column j is the distribution of the history that follows history j.
+
+    Parameters
+    ----------
+    conditionals : array [next state, history]
+        The chances of the next of N states after each of the N^k histories, in the order of
+        ``encode``. Each column adds up to 1.
+
+    Examples
+    --------
+    >>> from analytic import paper
+    >>> second = [[0.8, 0.5, 0.7, 0.2], [0.2, 0.5, 0.3, 0.8]]  # after 00, 01, 10, 11
+    >>> paper.transition_matrix(second).toarray()[:, 1].tolist()
+    [0.0, 0.0, 0.5, 0.5]
+    """
     tuple_, successors = _process(conditionals)
     return spreading(tuple_, successors, tuple_.shape[1])
 
@@ -49,6 +63,20 @@ def decomposition(conditionals: ArrayLike) -> tuple[csc_array, csc_array]:
     """Equation (5): C_{N,N^(k-1)}, and the blocks Q_i on a diagonal.
 
     With R the ``reversal``, their product is R Q^(k) R.
+
+    Parameters
+    ----------
+    conditionals : array [next state, history]
+        The chances of the next of N states after each of the N^k histories, in the order of
+        ``encode``. Each column adds up to 1.
+
+    Examples
+    --------
+    >>> from analytic import paper
+    >>> second = [[0.8, 0.5, 0.7, 0.2], [0.2, 0.5, 0.3, 0.8]]  # after 00, 01, 10, 11
+    >>> permutation, blocks = paper.decomposition(second)
+    >>> blocks.toarray()[:2, :2].tolist()
+    [[0.8, 0.7], [0.2, 0.3]]
     """
     tuple_, states, k = _reversed(conditionals)
     rows = np.arange(states**k) // states * states + np.arange(states)[:, None]
@@ -56,7 +84,21 @@ def decomposition(conditionals: ArrayLike) -> tuple[csc_array, csc_array]:
 
 
 def transition_by_operators(conditionals: ArrayLike) -> csc_array:
-    """Q^(k) by Proposition 1: branch, cycle and marginalise."""
+    """Q^(k) by Proposition 1: branch, cycle and marginalise.
+
+    Parameters
+    ----------
+    conditionals : array [next state, history]
+        The chances of the next of N states after each of the N^k histories, in the order of
+        ``encode``. Each column adds up to 1.
+
+    Examples
+    --------
+    >>> from analytic import paper
+    >>> second = [[0.8, 0.5, 0.7, 0.2], [0.2, 0.5, 0.3, 0.8]]  # after 00, 01, 10, 11
+    >>> paper.transition_by_operators(second).toarray()[:, 1].tolist()
+    [0.0, 0.0, 0.5, 0.5]
+    """
     tuple_, states, k = _reversed(conditionals)
     product = marginalisation(states, k, k) @ cycling(states, k + 1, 1) @ branching(tuple_)
     reverse = reversal(states, k)
@@ -68,6 +110,19 @@ def shift_by_products(tuples: Iterable[ArrayLike]) -> Floats:
 
     From order 1, column j is the distribution of X_{k+1} given X_1 = j. From a higher order m the
     paper's formula gives that of (X_{k+1}, X_1, ..., X_{m-1}): see ``sequence_shift``.
+
+    Parameters
+    ----------
+    tuples : list of arrays [next state, history]
+        The conditional probabilities of consecutive orders m, m + 1, ..., k.
+
+    Examples
+    --------
+    >>> from analytic import paper
+    >>> first = [[0.9, 0.4], [0.1, 0.6]]  # after 0, 1
+    >>> second = [[0.8, 0.5, 0.7, 0.2], [0.2, 0.5, 0.3, 0.8]]  # after 00, 01, 10, 11
+    >>> paper.shift_by_products([first, second]).round(6).tolist()
+    [[0.77, 0.4], [0.23, 0.6]]
     """
     series, states, m, k = _series(tuples)
     sequences(states, k + 1, MAX_SPARSE_ENTRIES)
@@ -81,7 +136,21 @@ def shift_by_products(tuples: Iterable[ArrayLike]) -> Floats:
 
 
 def shift_by_recursion(tuples: Iterable[ArrayLike]) -> Floats:
-    """The matrix of ``shift_by_products``, by Lemma 1's recursion from the highest order down."""
+    """The matrix of ``shift_by_products``, by Lemma 1's recursion from the highest order down.
+
+    Parameters
+    ----------
+    tuples : list of arrays [next state, history]
+        The conditional probabilities of consecutive orders m, m + 1, ..., k.
+
+    Examples
+    --------
+    >>> from analytic import paper
+    >>> first = [[0.9, 0.4], [0.1, 0.6]]  # after 0, 1
+    >>> second = [[0.8, 0.5, 0.7, 0.2], [0.2, 0.5, 0.3, 0.8]]  # after 00, 01, 10, 11
+    >>> paper.shift_by_recursion([first, second]).round(6).tolist()
+    [[0.77, 0.4], [0.23, 0.6]]
+    """
     series, states, m, _ = _series(tuples)
     blocks = series[-1]  # the paper's barred Q_i, side by side
     for tuple_ in reversed(series[:-1]):
@@ -95,6 +164,18 @@ def sequence_shift(tuples: Iterable[ArrayLike]) -> Floats:
 
     It is Definition 5 with C_m in place of C_1. So from order 1 it is the k-shift matrix, and from
     order k the transition matrix.
+
+    Parameters
+    ----------
+    tuples : list of arrays [next state, history]
+        The conditional probabilities of consecutive orders m, m + 1, ..., k.
+
+    Examples
+    --------
+    >>> from analytic import paper
+    >>> second = [[0.8, 0.5, 0.7, 0.2], [0.2, 0.5, 0.3, 0.8]]  # after 00, 01, 10, 11
+    >>> paper.sequence_shift([second])[:, 1].tolist()
+    [0.0, 0.0, 0.5, 0.5]
     """
     series, states, m, k = _series(tuples)
     joint = _branched(np.ones(states**m), series)
@@ -110,6 +191,19 @@ def factorise(distribution: ArrayLike, states: int) -> list[Floats]:
 
     They are unique if no entry is 0. After a history of chance 0 the next state is made uniform.
     The paper ends its product with C_1: for those tuples, apply ``cycling(states, k, -1)`` first.
+
+    Parameters
+    ----------
+    distribution : array of length N^k
+        The chance of each sequence of k states, in the order of ``encode``.
+    states : int
+        The number of states N, at least 2.
+
+    Examples
+    --------
+    >>> from analytic import paper
+    >>> [table.round(6).tolist() for table in paper.factorise([0.45, 0.05, 0.2, 0.3], states=2)]
+    [[[0.5], [0.5]], [[0.9, 0.4], [0.1, 0.6]]]
     """
     joint = distributions("distribution", distribution, 1)
     tuples = []
@@ -123,19 +217,60 @@ def factorise(distribution: ArrayLike, states: int) -> list[Floats]:
 
 
 def compose(tuples: Iterable[ArrayLike]) -> Floats:
-    """B_{k-1} ... B_0, the inverse of ``factorise``."""
+    """B_{k-1} ... B_0, the inverse of ``factorise``.
+
+    Parameters
+    ----------
+    tuples : list of arrays [next state, history]
+        The conditional probabilities of the orders 0 to k - 1.
+
+    Examples
+    --------
+    >>> from analytic import paper
+    >>> paper.compose([[[0.5], [0.5]], [[0.9, 0.4], [0.1, 0.6]]]).tolist()
+    [0.45, 0.05, 0.2, 0.3]
+    """
     return _branched(np.ones(1), _series(tuples, first=0)[0])
 
 
 def marginal(distribution: ArrayLike, states: int, m: int = 1) -> Floats:
-    """The distribution of the first m digits. If it is stationary, any m in a row have the same."""
+    """The distribution of the first m digits. If it is stationary, any m in a row have the same.
+
+    Parameters
+    ----------
+    distribution : array of length N^k
+        The chance of each sequence of k states, in the order of ``encode``.
+    states : int
+        The number of states N, at least 2.
+    m : int, default 1
+        The digits to keep, from 0 to k.
+
+    Examples
+    --------
+    >>> from analytic import paper
+    >>> paper.marginal([0.1, 0.2, 0.3, 0.4], states=2).round(6).tolist()
+    [0.3, 0.7]
+    """
     joint = distributions("distribution", distribution, 1)
     m = whole("m", m, 0, order_of(len(joint), states, "distribution"))
     return np.asarray(joint.reshape(states**m, -1).sum(axis=1))
 
 
 def stationary_vector(conditionals: ArrayLike) -> Floats:
-    """The theta with theta = Q^(k) theta. A shift matrix, being square, is a tuple of order 1."""
+    """The theta with theta = Q^(k) theta. A shift matrix, being square, is a tuple of order 1.
+
+    Parameters
+    ----------
+    conditionals : array [next state, history]
+        The chances of the next of N states after each of the N^k histories, in the order of
+        ``encode``. Each column adds up to 1.
+
+    Examples
+    --------
+    >>> from analytic import paper
+    >>> paper.stationary_vector([[0.9, 0.4], [0.1, 0.6]]).round(6).tolist()
+    [0.8, 0.2]
+    """
     tuple_, successors = _process(conditionals)
     _check_unique(spreading(tuple_, successors, tuple_.shape[1]))
     memory = order_of(tuple_.shape[1], len(tuple_), "conditionals")
@@ -149,7 +284,22 @@ def stationary_vector(conditionals: ArrayLike) -> Floats:
 
 
 def stationary_marginal(conditionals: ArrayLike, m: int = 1) -> Floats:
-    """Lemma 2's theta^(m): the stationary distribution of m states in a row, also for m over k."""
+    """Lemma 2's theta^(m): the stationary distribution of m states in a row, also for m over k.
+
+    Parameters
+    ----------
+    conditionals : array [next state, history]
+        The chances of the next of N states after each of the N^k histories, in the order of
+        ``encode``. Each column adds up to 1.
+    m : int, default 1
+        The number of states in a row.
+
+    Examples
+    --------
+    >>> from analytic import paper
+    >>> paper.stationary_marginal([[0.9, 0.4], [0.1, 0.6]], m=2).round(6).tolist()
+    [0.72, 0.08, 0.08, 0.12]
+    """
     tuple_, states, k = conditional(conditionals)
     sequences(states, whole("m", m, 0))
     joint = stationary_vector(tuple_)

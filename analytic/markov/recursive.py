@@ -24,7 +24,26 @@ LARGEST_LOG = 1e6  # beside which a float holds a chance's other factors to 1e-1
 
 @dataclass(frozen=True, eq=False)
 class RecursiveProcess:
-    """Made by ``recursive_process`` from a plain f, or directly from f in logarithms."""
+    """Made by ``recursive_process`` from a plain f, or directly from f in logarithms.
+
+    Parameters
+    ----------
+    log_map : callable
+        From log q [..., N] to log f(q) [..., N, N].
+    opening : array [state]
+        The distribution of the first state.
+    radius : float, default 30
+        The log-ratios up to which the closure's roots are sought.
+    plain : bool, default False
+        Whether the map wraps a plain f, which is slower and so is called less often.
+
+    Examples
+    --------
+    >>> from analytic import paper
+    >>> process = paper.Learners(alpha=0.8, beta=1).recursive()
+    >>> round(float(process.closure().reached[0]), 4)
+    0.7458
+    """
 
     log_map: LogMap  # log q[..., N] -> log f(q)[..., N, N]
     opening: Floats  # the distribution of the first state
@@ -70,9 +89,24 @@ class RecursiveProcess:
 def recursive_process(
     f: Callable[[Floats], ArrayLike], states: int, opening: ArrayLike | None = None
 ) -> RecursiveProcess:
-    """From f, which takes a distribution to a matrix with a distribution in each column.
+    """The recursive process of Definition 6, from its map.
 
-    The first state is drawn from ``opening``, by default uniform. Every value of f is checked.
+    Parameters
+    ----------
+    f : callable
+        It takes the distribution of the next state to a matrix, whose column j is the distribution
+        of the state after that, once j has happened. Every value is checked.
+    states : int
+        The number of states N, at least 2.
+    opening : array [state], optional
+        The distribution of the first state. The default is uniform.
+
+    Examples
+    --------
+    >>> from analytic import paper
+    >>> process = paper.recursive_process(lambda q: [[0.9, 0.4], [0.1, 0.6]], states=2)
+    >>> paper.stationary_vector(process.shift(3)).round(6).tolist()
+    [0.8, 0.2]
     """
     sequences(states, 2)
     first = distributions("opening", np.full(states, 1 / states) if opening is None else opening, 1)

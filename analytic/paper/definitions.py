@@ -23,7 +23,19 @@ LARGEST = 1e15  # of a payoff or a beta, so that no score overflows
 
 
 def is_prisoners_dilemma(payoffs: ArrayLike) -> bool:
-    """Definition 1, for ``payoffs[own action, other's action]`` with cooperation first."""
+    """Definition 1, for ``payoffs[own action, other's action]`` with cooperation first.
+
+    Parameters
+    ----------
+    payoffs : array [own action, other's action]
+        ``[[R, S], [T, P]]``. A dilemma has S < P < R < T and S + T < 2 R.
+
+    Examples
+    --------
+    >>> from analytic import paper
+    >>> paper.is_prisoners_dilemma([[3, 0], [5, 1]])
+    True
+    """
     table = numbers("payoffs", payoffs, 2)
     if table.shape != (2, 2):
         return False
@@ -33,9 +45,25 @@ def is_prisoners_dilemma(payoffs: ArrayLike) -> bool:
 
 
 class Learners:
-    """The two players of Definition 2. ``alpha`` and ``beta`` are numbers, or pairs of them.
+    """The two players of Definition 2.
 
-    Payoffs are [own action, other's action]. The column player has the row's, unless given its own.
+    Parameters
+    ----------
+    alpha : float or pair of float
+        The share of a score that is kept each round, from 0 to 1: for both players, or for each.
+    beta : float or pair of float
+        How strongly the choice follows the scores, at least 0.
+    payoffs : array [own action, other's action], default ((1, -2), (2, 0))
+        The row player's payoffs.
+    column_payoffs : array [own action, other's action], optional
+        The column player's, if they differ.
+
+    Examples
+    --------
+    >>> from analytic import paper
+    >>> learners = paper.Learners(alpha=0.8, beta=1)
+    >>> learners.choice(history=[0], seat=0).round(3).tolist()  # after mutual cooperation
+    [0.69, 0.31]
     """
 
     def __init__(

@@ -26,7 +26,22 @@ MAX_WORK = 5_000_000  # exact stage games, each counted as its cells squared: un
 
 
 class CycleError(UnsolvableError):
-    """The iteration returns to the same values every ``period`` sweeps."""
+    """The iteration returns to the same values every ``period`` sweeps.
+
+    Parameters
+    ----------
+    period : int
+        The length of the cycle, which is kept as an attribute.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> try:
+    ...     stochastic.solve("nosde")
+    ... except stochastic.CycleError as error:
+    ...     print(error.period)
+    5
+    """
 
     def __init__(self, period: int) -> None:
         super().__init__(period)

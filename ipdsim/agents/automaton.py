@@ -8,7 +8,30 @@ from ipdsim.players import Automaton
 
 
 class AutomatonAgent(PlayerAgent):
-    """Takes the keywords of ``Automaton``."""
+    """The Mesa agent that plays an ``Automaton``, and so every named strategy.
+
+    Parameters
+    ----------
+    model : mesa.Model
+        The model that it plays in, which makes its own agents.
+    seat : int
+        0 for the row player, 1 for the column player.
+    **parameters
+        The keywords of ``Automaton``.
+
+    Attributes
+    ----------
+    state : int
+        The number of its present state.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, MatchModel
+    >>> model = MatchModel(Match("tft", "alld"), seed=1)
+    >>> model.step()
+    >>> model.row.policy()
+    (0.0, 1.0)
+    """
 
     def __init__(self, model: Any, seat: int, **parameters: Any) -> None:
         super().__init__(model, seat)

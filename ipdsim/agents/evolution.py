@@ -68,6 +68,7 @@ class EvolutionModel(mesa.Model):  # type: ignore[misc]
 
     Examples
     --------
+    >>> from ipdsim import EvolutionModel
     >>> from ipdsim import evolve
     >>> model = EvolutionModel(evolve([[3, 0], [5, 1]], size=10).population, seed=1)
     >>> for _ in range(50):

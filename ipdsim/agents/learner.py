@@ -9,7 +9,30 @@ from ipdsim.players import Learner
 
 
 class LearnerAgent(PlayerAgent):
-    """Takes the keywords of ``Learner``. ``scores`` is the paper's phi."""
+    """The Mesa agent that plays a ``Learner``.
+
+    Parameters
+    ----------
+    model : mesa.Model
+        The model that it plays in, which makes its own agents.
+    seat : int
+        0 for the row player, 1 for the column player.
+    **parameters
+        The keywords of ``Learner``.
+
+    Attributes
+    ----------
+    scores : list of float
+        The present score of each action, which is the paper's phi.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, MatchModel
+    >>> agent = MatchModel(Match("learner:alpha=0.5,beta=1"), seed=1).row
+    >>> agent.learn(own=1, other=0, payoff=2.0)
+    >>> agent.scores, round(agent.policy()[1], 3)
+    ([0.0, 1.0], 0.731)
+    """
 
     needs_single_opponent = False
 

@@ -35,10 +35,38 @@ def agent_for(player: Player) -> Casting:
 
 
 class MatchModel(mesa.Model):  # type: ignore[misc]
-    """A step is a round. It makes the moves of that replicate of ``simulate`` with that seed.
+    """A match as a Mesa model, in which a step is a round.
 
-    ``outcome`` labels the latest round and ``counts`` tallies all so far. A ``datacollector``,
-    if one is set, collects after every round.
+    It makes the moves of that replicate of ``simulate`` with that seed.
+
+    Parameters
+    ----------
+    match : Match
+        The two players, the game and the noise.
+    seed : int, optional
+        Seed of all random numbers, at least 0. Without one, one is drawn.
+    replicate : int, default 0
+        Which of the seed's runs to play.
+
+    Attributes
+    ----------
+    row, column : PlayerAgent
+        The two agents.
+    outcome : str or None
+        The label of the latest round.
+    counts : dict
+        How often each outcome has occurred so far.
+    datacollector : mesa.DataCollector or None
+        If you set one, it collects after every round.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, MatchModel
+    >>> model = MatchModel(Match("tft", "alld"), seed=1)
+    >>> for _ in range(10):
+    ...     model.step()
+    >>> model.counts
+    {'CC': 0, 'CD': 1, 'DC': 0, 'DD': 9}
     """
 
     def __init__(

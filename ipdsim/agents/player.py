@@ -16,10 +16,38 @@ SUM_TOLERANCE = 1e-6
 
 
 class PlayerAgent(mesa.Agent, Seatable):  # type: ignore[misc]
-    """One seat of a game. Subclasses write ``policy``, and ``learn`` if they have a memory.
+    """The base of a Mesa agent of your own. Write ``policy``, and ``learn`` if it has a memory.
 
-    Actions are numbered from 0 in the game's order, and ``payoffs[own][other]`` are this seat's.
-    The model supplies ``game``, ``noise`` (a chance, or one per seat) and the generator ``draws``.
+    Such an agent may run any Python, but is only simulated. A ``Rule`` is also solved and fitted.
+
+    Parameters
+    ----------
+    model : mesa.Model
+        It supplies ``game``, ``noise`` (a chance, or one per seat) and the generator ``draws``.
+    seat : int
+        0 for the row player, 1 for the column player.
+
+    Attributes
+    ----------
+    payoffs : list of lists
+        This seat's ``payoffs[own][other]``. Actions are numbered from 0 in the game's order.
+    cooperative : int
+        The number of its cooperative action.
+    action, payoff
+        What it carried out, and received, in the latest round.
+    needs_single_opponent : bool
+        Set this to False on a class that learns from its payoff alone, so it can join a network.
+    recorded : sequence of str
+        Set this on a class to the attributes, holding numbers, that a record shows as its state.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, PlayerAgent, simulate
+    >>> class Alternator(PlayerAgent):
+    ...     def policy(self):
+    ...         return [0, 1] if self.action == 0 else [1, 0]
+    >>> simulate(Match(Alternator, "allc"), rounds=10, replicates=1).frequencies
+    {'CC': 0.5, 'CD': 0.0, 'DC': 0.5, 'DD': 0.0}
     """
 
     # False if ``learn`` uses the other's action only to look up payoffs, so a mean can stand in.

@@ -75,10 +75,36 @@ def check_size(population: Population) -> None:
 
 
 class PopulationModel(mesa.Model):  # type: ignore[misc]
-    """A step is a round. It makes the moves of that replicate of ``simulate_population``.
+    """A population as a Mesa model, in which a step is a round.
 
-    ``grid`` is the Mesa space, and ``cooperation`` the share of the agents that cooperated in the
-    latest round. A ``datacollector``, if one is set, collects after every round.
+    It makes the moves of that replicate of ``simulate_population`` with that seed.
+
+    Parameters
+    ----------
+    population : Population
+        The kinds of agent, their network and the game.
+    seed : int, optional
+        Seed of all random numbers, at least 0. Without one, one is drawn.
+    replicate : int, default 0
+        Which of the seed's runs to play.
+
+    Attributes
+    ----------
+    grid
+        The Mesa space in which the agents live.
+    cooperation : float
+        The share of the agents that cooperated in the latest round.
+    datacollector : mesa.DataCollector or None
+        If you set one, it collects after every round.
+
+    Examples
+    --------
+    >>> from ipdsim import Population, PopulationModel
+    >>> population = Population(["allc", "alld"], network="ring:10", shares=[0.7, 0.3])
+    >>> model = PopulationModel(population, seed=1)
+    >>> model.step()
+    >>> model.cooperation
+    0.7
     """
 
     def __init__(

@@ -14,10 +14,31 @@ History = tuple[tuple[int, int], ...]
 
 
 class QLearnerAgent(PlayerAgent):
-    """Takes the keywords of ``QLearner``.
+    """The Mesa agent that plays a ``QLearner``.
 
-    ``q[state][action]`` is its table. A state lists (own action, other's), the oldest first.
-    ``settled`` is the latest round that changed its greedy policy, or 0.
+    Parameters
+    ----------
+    model : mesa.Model
+        The model that it plays in, which makes its own agents.
+    seat : int
+        0 for the row player, 1 for the column player.
+    **parameters
+        The keywords of ``QLearner``.
+
+    Attributes
+    ----------
+    q : dict
+        Its table, ``q[state][action]``. A state lists (own action, other's), the oldest first.
+    settled : int
+        The latest round that changed its greedy policy, or 0.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, MatchModel
+    >>> agent = MatchModel(Match("q-learner:rate=0.5"), seed=1).row
+    >>> agent.learn(own=1, other=0, payoff=2.0)
+    >>> agent.q[()]
+    [0.0, 1.0]
     """
 
     def __init__(self, model: Any, seat: int, **parameters: Any) -> None:

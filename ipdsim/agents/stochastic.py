@@ -26,7 +26,26 @@ from ipdsim.specifications.stochastic.training import Training
 
 
 class Step(NamedTuple):
-    """What both players see of a step."""
+    """What both players see of a step.
+
+    Attributes
+    ----------
+    state : int
+        The number of the state in which they acted.
+    actions : pair of int
+        The row's action and the column's, each as its place among the state's legal actions.
+    rewards : array [seat]
+        What each received.
+    following : int
+        The number of the next state.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from ipdsim.agents.stochastic import Step
+    >>> Step(state=0, actions=(0, 1), rewards=np.array([1.0, -1.0]), following=2).actions
+    (0, 1)
+    """
 
     state: int
     actions: tuple[int, int]
@@ -35,7 +54,27 @@ class Step(NamedTuple):
 
 
 class Outlook(NamedTuple):
-    """What a learner makes of a state's table."""
+    """What a learner makes of a state's table.
+
+    Attributes
+    ----------
+    values : sequence of float
+        The worth V of the state, for each table that it keeps.
+    policy : sequence of float
+        Its greedy chance of each legal action.
+    forecast : sequence of float
+        The strategy that it expects of the other player.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from ipdsim import stochastic
+    >>> from ipdsim.agents.stochastic import StochasticModel
+    >>> agent = StochasticModel(stochastic.Training("big-match", "minimax-q")).players[0]
+    >>> outlook = agent.outlook(np.array([[[3.0, 0.0], [0.0, 1.0]]]))
+    >>> np.round(outlook.policy, 6).tolist()
+    [0.25, 0.75]
+    """
 
     values: Any  # V for each of its tables
     policy: Sequence[float]
@@ -43,7 +82,25 @@ class Outlook(NamedTuple):
 
 
 class StationaryAgent(mesa.Agent):  # type: ignore[misc]
-    """Follows a fixed policy."""
+    """The Mesa agent that follows a fixed policy.
+
+    Parameters
+    ----------
+    model : StochasticModel
+        The model that it plays in, which makes its own agents.
+    seat : int
+        0 for the row player, 1 for the column player.
+    player : Stationary
+        The policy.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> from ipdsim.agents.stochastic import StochasticModel
+    >>> model = StochasticModel(stochastic.Training("big-match", ["minimax-q", "random"]))
+    >>> [float(chance) for chance in model.players[1].policy(0)]
+    [0.5, 0.5]
+    """
 
     def __init__(self, model: Any, seat: int, player: Stationary) -> None:
         super().__init__(model)
@@ -61,7 +118,29 @@ class StationaryAgent(mesa.Agent):  # type: ignore[misc]
 class QAgent(mesa.Agent):  # type: ignore[misc]
     """The base of the learners, which differ in ``outlook``.
 
-    ``q[state]`` has a table [row action, column action] for each seat in ``tracked``.
+    Parameters
+    ----------
+    model : StochasticModel
+        The model that it plays in, which makes its own agents.
+    seat : int
+        0 for the row player, 1 for the column player.
+    player : IndependentQ, MinimaxQ, NashQ or FriendQ
+        How it explores, and how fast it learns.
+
+    Attributes
+    ----------
+    q : list of arrays
+        ``q[state]`` has a table [row action, column action] for each seat in ``tracked``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from ipdsim import stochastic
+    >>> from ipdsim.agents.stochastic import Step, StochasticModel
+    >>> agent = StochasticModel(stochastic.Training("big-match", "minimax-q")).players[0]
+    >>> agent.learn(Step(state=0, actions=(0, 0), rewards=np.array([1.0, -1.0]), following=0))
+    >>> agent.q[0].tolist()
+    [[[1.0, 0.0], [0.0, 0.0]]]
     """
 
     def __init__(self, model: Any, seat: int, player: Any) -> None:
@@ -114,7 +193,26 @@ class QAgent(mesa.Agent):  # type: ignore[misc]
 
 
 class IndependentQAgent(QAgent):
-    """Sees the other player as having a single action."""
+    """The Mesa agent of ``IndependentQ``. It sees the other player as having a single action.
+
+    Parameters
+    ----------
+    model : StochasticModel
+        The model that it plays in, which makes its own agents.
+    seat : int
+        0 for the row player, 1 for the column player.
+    player : IndependentQ
+        How it explores, and how fast it learns.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from ipdsim import stochastic
+    >>> from ipdsim.agents.stochastic import StochasticModel
+    >>> agent = StochasticModel(stochastic.Training("big-match", "q-learner")).players[0]
+    >>> agent.outlook(np.array([[[1.0], [3.0]]])).policy
+    [0.0, 1.0]
+    """
 
     def shape(self, m: int, n: int) -> tuple[int, int]:
         return (1, n) if self.seat else (m, 1)
@@ -127,12 +225,54 @@ class IndependentQAgent(QAgent):
 
 
 class MinimaxQAgent(QAgent):
+    """The Mesa agent of ``MinimaxQ``. A state is worth what it can guarantee itself there.
+
+    Parameters
+    ----------
+    model : StochasticModel
+        The model that it plays in, which makes its own agents.
+    seat : int
+        0 for the row player, 1 for the column player.
+    player : MinimaxQ
+        How it explores, and how fast it learns.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> from ipdsim.agents.stochastic import StochasticModel
+    >>> agent = StochasticModel(stochastic.Training("big-match", "minimax-q")).players[0]
+    >>> agent.q[0][0] = [[3, 0], [0, 1]]
+    >>> round(agent.estimate(0), 6)
+    0.75
+    """
+
     def outlook(self, tables: Floats) -> Outlook:
         value, policy, forecast = self.model.solver.minimax(self.own_first(tables[0]))
         return Outlook([value], policy.tolist(), forecast.tolist())
 
 
 class NashQAgent(QAgent):
+    """The Mesa agent of ``NashQ``. It keeps both seats' tables, and plays an equilibrium of them.
+
+    Parameters
+    ----------
+    model : StochasticModel
+        The model that it plays in, which makes its own agents.
+    seat : int
+        0 for the row player, 1 for the column player.
+    player : NashQ
+        How it explores, how fast it learns, and which equilibrium it picks.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> from ipdsim.agents.stochastic import StochasticModel
+    >>> agent = StochasticModel(stochastic.Training("pd", "nash-q")).players[0]
+    >>> agent.q[0][:] = [[3, 0], [5, 1]], [[3, 5], [0, 1]]
+    >>> round(agent.estimate(0), 6)
+    1.0
+    """
+
     @property
     def tracked(self) -> list[int]:
         return [0, 1]
@@ -143,7 +283,28 @@ class NashQAgent(QAgent):
 
 
 class FriendQAgent(QAgent):
-    """Aims at the first of the best cells, so that two friends with one table aim alike."""
+    """The Mesa agent of ``FriendQ``.
+
+    It aims at the first of the best cells, so that two friends with one table aim alike.
+
+    Parameters
+    ----------
+    model : StochasticModel
+        The model that it plays in, which makes its own agents.
+    seat : int
+        0 for the row player, 1 for the column player.
+    player : FriendQ
+        How it explores, and how fast it learns.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> from ipdsim.agents.stochastic import StochasticModel
+    >>> agent = StochasticModel(stochastic.Training("pd", "friend-q")).players[0]
+    >>> agent.q[0][0] = [[3, 0], [5, 1]]
+    >>> agent.estimate(0)
+    5.0
+    """
 
     def outlook(self, tables: Floats) -> Outlook:
         (table,) = tables
@@ -164,7 +325,29 @@ AGENTS = {
 
 
 class StochasticModel(mesa.Model):  # type: ignore[misc]
-    """A step of the model is a step of ``learn``. ``players`` are the row's and column's agents."""
+    """A stochastic game as a Mesa model. Its steps are those of ``learn`` with the same seed.
+
+    Parameters
+    ----------
+    training : Training
+        The game, the players and the seed.
+
+    Attributes
+    ----------
+    players : list
+        The row's agent and the column's.
+    state : int
+        The number of the present state.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> from ipdsim.agents.stochastic import StochasticModel
+    >>> model = StochasticModel(stochastic.Training("pd", "q-learner", seed=1))
+    >>> model.play(200)
+    >>> model.estimates(seat=0).round(1).tolist()
+    [3.0, 16.4, 20.0, 20.7, 21.4]
+    """
 
     def __init__(self, training: Training) -> None:
         (words,) = stream_words(training.seed, 1)

@@ -9,7 +9,19 @@ __all__ = ["InputError", "UnsolvableError", "unknown"]
 
 
 class InputError(ValueError):
-    """The input breaks a rule. The message is one line that names the cause."""
+    """The input breaks a rule. The message is one line that names the cause.
+
+    It is a ``ValueError``. On the command line it gives the exit status 2.
+
+    Examples
+    --------
+    >>> from ipdsim import InputError, Learner
+    >>> try:
+    ...     Learner(alpha=80, beta=1)
+    ... except InputError as error:
+    ...     print(error)
+    alpha must be between 0 and 1, got 80. For 80%, write 0.8.
+    """
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

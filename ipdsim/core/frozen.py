@@ -15,7 +15,20 @@ class Named:
 
     @classmethod
     def from_text(cls, settings: str) -> Self:
-        """The specification with the parameters in ``key=value,...``."""
+        """The specification with the parameters in ``key=value,...``.
+
+        Parameters
+        ----------
+        settings : str
+            What follows the colon in the text form of a player or a network: ``key=value``, parted
+            by commas.
+
+        Examples
+        --------
+        >>> from ipdsim import Learner
+        >>> Learner.from_text("alpha=0.8,beta=1").alpha
+        0.8
+        """
         required = [item.name for item in fields(cls) if item.default is MISSING]
         known = [item.name for item in fields(cls)]
         return cls(**read_settings(settings, cls.keyword, known, required))

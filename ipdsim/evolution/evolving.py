@@ -61,36 +61,46 @@ def evolve(
 
     Parameters
     ----------
-    players : list, mapping or matrix
+    players : list, mapping or matrix, optional
         The kinds. With none, the game's actions are the kinds. A square matrix of numbers, a
         DataFrame or a ``Game`` here is that game. With memory-one ``mutants``, the first residents.
     game, noise
         As in ``Match``. The game must be symmetric, and may be a bare matrix.
     rounds, continuation, burn_in
         The horizon of each match, as in ``solve``. Without one, the long run.
-    size : int or inf
-        The players in the population, by default 100. ``inf`` gives the replicator dynamics.
-    selection : float
-        How much payoffs count.
+    size : int or inf, optional
+        The players in the population, at least 2: by default 100, or the network's. ``inf`` gives
+        the replicator dynamics.
+    selection : float, default 1
+        How much payoffs count, at least 0.
     mutation : float, optional
         The chance of a mutation in each step. Without it, or at 0, the limit of rare mutations.
-    process : {"imitation", "birth-death"}
+    process : {"imitation", "birth-death"}, default "imitation"
         Copying by Fermi's rule, or breeding in proportion to 1 + selection x payoff.
     network : str, path or networkx.Graph, optional
         Who meets whom. The process is then simulated.
     mutants : str or int, optional
-        Where random mutants come from, such as ``memory-one`` or ``learner:alpha=0..1,beta=1``.
+        Where random mutants come from, such as ``memory-one`` or ``learner:alpha=0..1,beta=1``. A
+        number is that many memory-one mutants.
     grid : int, optional
-        The values that stand for each range of the mutants.
-    simulate : bool
-        Whether to run the process, in ``replicates`` chains of ``steps`` counted steps each.
-    payoff_method : {"auto", "exact", "simulate"}
-        Whether matches are solved, to within ``tolerance``, or played ``match_replicates`` times.
+        The values that stand for each range of the mutants, from 2 to 2,000.
+    simulate : bool, default False
+        Whether to run the process.
+    steps, replicates : int, optional
+        The counted steps of each simulated run, and the number of runs. Under rare mutations a step
+        is a mutant.
+    payoff_method : {"auto", "exact", "simulate"}, default "auto"
+        Whether matches are solved or played. ``"auto"`` solves, unless a pair cannot be solved.
+    tolerance : float, optional
+        The error that is good enough in a solved match, as in ``solve``.
+    match_replicates : int, optional
+        The runs of each match that is played.
     seed, engine, threads, progress
         As in ``simulate``.
 
     Examples
     --------
+    >>> from ipdsim import evolve
     >>> players = ["allc", "alld", "tft", "pavlov"]
     >>> result = evolve(players, game="donation:b=3,c=1", noise=0.01, size=50)
     >>> result.abundance.round(3).tolist()

@@ -33,11 +33,44 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Evolution(Result):
-    """Long-run averages among the kinds named in ``players``. What does not apply is None.
+    """What ``evolve`` returns: long-run averages among kinds of player.
 
-    ``abundance``, ``cooperation``, ``payoff`` and ``means`` are those of the ``chains`` if the
-    process was simulated, and ``exact`` then has the answer to hold them against, if there is one.
-    Among memory-one mutants from ranges, the kinds are the nearest pure strategies.
+    The averages are simulated ones if the process was simulated. What does not apply is None.
+
+    Attributes
+    ----------
+    players : tuple of str
+        The kinds. Among memory-one mutants from ranges, they are the nearest pure strategies.
+    abundance : array [kind]
+        Each kind's share of the players, over time.
+    error, stderr, interval
+        The error of each exact abundance, or the standard error and 95% interval of a simulated
+        one.
+    cooperation, payoff : float
+        The share of all moves that are cooperative, and the mean payoff per round.
+    means : dict
+        The time average of each parameter that differs among the mutants.
+    payoffs : array [own kind, other's kind]
+        Per round.
+    fixation : array [resident, mutant]
+        The chance that one mutant takes over, with no further mutation.
+    rest_points, evolutionarily_stable
+        At size inf, the replicator dynamics' rest points, and the kinds that cannot be invaded.
+    agrees : bool or None
+        Whether the simulation fits the exact answer, at a level of 1%.
+    exact, chains, limit
+        The exact answer, the simulated one, and that of an infinite population, in detail.
+    setting, kinds, population
+        The options, the kinds with their payoffs, and the population that ``EvolutionModel`` takes.
+    starts : tuple of str
+        The first residents among memory-one mutants.
+
+    Examples
+    --------
+    >>> from ipdsim import evolve
+    >>> result = evolve([[1, 1], [1, 1]], size=20)  # no kind has an advantage
+    >>> result.abundance.round(6).tolist(), round(float(result.fixation[0, 1]), 6)
+    ([0.5, 0.5], 0.05)
     """
 
     setting: Setting

@@ -34,6 +34,18 @@ class FittedModel(Player):
         The same from the baseline's.
     kinds
         The subjects that it describes, each with a ``player``, a ``share`` and a ``tremble``.
+    player
+        The plain player with the estimates, if all subjects are that one, or else this model.
+    starts
+        How many starts of the search reached the best fit, and how many there were.
+    notes
+        Cautions about this fit.
+    estimates, members
+        The raw estimates by name, and the names of a mixture's members.
+    coins
+        For the baseline, the spread and the means of the subjects' fixed chances, by seat.
+    rounds, predict
+        The data's matches, and the function behind ``prediction``, its play against itself in them.
 
     Examples
     --------

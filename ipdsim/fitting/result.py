@@ -27,16 +27,32 @@ FEW_CLUSTERS = 10
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Fit(Result):
-    """Fitted ``models``, the best first within each treatment.
+    """What ``fit`` returns: the fitted models, in order of merit.
 
     ``fit["learner"]`` is the best of that name, and ``fit["learner", "high"]`` the best in the
-    treatment ``high``. Each is a ``FittedModel``.
+    treatment ``high``.
+
+    Attributes
+    ----------
+    models : tuple of FittedModel
+        The best first within each treatment.
+    best : FittedModel
+        The first in the ranking, or with ``by`` in the first treatment's.
+    rankings : dict
+        The models of each treatment. Without ``by`` the one key is None.
+    play
+        The recorded play as it was read.
+    by, seed
+        The column that parts the treatments, if any, and the seed of the search.
+    notes : tuple of str
+        Cautions about the data and the fits.
 
     Examples
     --------
-    >>> import ipdsim, pandas as pd
+    >>> import pandas as pd
+    >>> from ipdsim import fit
     >>> play = pd.DataFrame({"subject": 1, "round": [1, 2, 3, 4], "action": [*"CDCC"]})
-    >>> ipdsim.fit(play.assign(other=[*"DCCD"]), "alld", "tft").best.model
+    >>> fit(play.assign(other=[*"DCCD"]), "alld", "tft").best.model
     'tft'
     """
 

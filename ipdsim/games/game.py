@@ -30,11 +30,38 @@ Cooperative = int | str | Sequence[int | str]
 
 @dataclass(frozen=True, init=False)
 class Game:
-    """Payoff matrices, action names and each seat's cooperative action.
+    """A game of two players: payoff matrices, action names and each seat's cooperative action.
 
-    One matrix alone makes a symmetric game. ``actions`` is one list of names for both seats, or a
-    pair of lists. ``cooperative`` is an action's name or index, or a pair of them; by default
-    the one called so, or else the first. ``recipe`` remakes a named game from its own parameters.
+    Parameters
+    ----------
+    row : array [row action, column action], or DataFrame
+        The row player's payoffs. Each player has up to 100 actions.
+    column : array [row action, column action], optional
+        The column player's payoffs. Without them the game is symmetric.
+    actions : list of str, or a pair of lists, optional
+        The actions' names, for both seats or for each.
+    cooperative : str or int, or one for each seat, optional
+        The cooperative action. The default is the one called so, or else the first.
+    name : str, optional
+        What results call the game.
+
+    Attributes
+    ----------
+    payoffs : array [seat, row action, column action]
+        Both matrices.
+    outcomes : tuple of str
+        The labels by which results list the outcomes, row by row.
+    recipe : callable or None
+        Remakes a named game from its own parameters.
+
+    Examples
+    --------
+    >>> from ipdsim import Game
+    >>> hunt = Game([[4, 0], [3, 2]], actions=["stag", "hare"])
+    >>> hunt.outcomes
+    ('stag/stag', 'stag/hare', 'hare/stag', 'hare/hare')
+    >>> hunt.column
+    ((4.0, 3.0), (0.0, 2.0))
     """
 
     row: Matrix
@@ -77,7 +104,21 @@ class Game:
 
     @classmethod
     def symmetric(cls, *, R: float, S: float, T: float, P: float) -> "Game":
-        """The 2x2 game with this reward, sucker's payoff, temptation and punishment."""
+        """The 2x2 game with this reward, sucker's payoff, temptation and punishment.
+
+        Parameters
+        ----------
+        R, P : float
+            What each player gets if both cooperate, and if both defect.
+        S, T : float
+            What the cooperator gets, and the defector, if they differ.
+
+        Examples
+        --------
+        >>> from ipdsim import Game
+        >>> Game.symmetric(R=3, S=0, T=5, P=1).row
+        ((3.0, 0.0), (5.0, 1.0))
+        """
         given = {"R": R, "S": S, "T": T, "P": P}
         R, S, T, P = (_payoff(value, f"payoff {key}") for key, value in given.items())
         return cls([[R, S], [T, P]])
@@ -111,6 +152,15 @@ class Game:
             What parts the cells of a text file.
         hidden : {"skip", "read"}, optional
             What to do with data in a workbook's hidden rows and columns.
+
+        Examples
+        --------
+        >>> from ipdsim import Game
+        >>> with open("arms.csv", "w") as file:
+        ...     for line in ",Hold,Arm", "Hold,3,0", "Arm,5,1":
+        ...         print(line, file=file)
+        >>> Game.from_file("arms.csv").row
+        ((3.0, 0.0), (5.0, 1.0))
         """
         from ipdsim.games.readers import read_file
         from ipdsim.games.readers.cells import Notation
@@ -122,7 +172,25 @@ class Game:
     def from_frame(
         row: Any, column: Any = None, *, cooperative: Cooperative | None = None
     ) -> "Game":
-        """The game in a DataFrame, read as a table in a file is, or in one for each player."""
+        """The game in a DataFrame, read as a table in a file is, or in one for each player.
+
+        Parameters
+        ----------
+        row : DataFrame
+            The row player's payoffs, or both players' in pairs. Its labels name the actions.
+        column : DataFrame, optional
+            The column player's payoffs.
+        cooperative : str or int, or one for each seat, optional
+            The cooperative action. The default is the one called so, or else the first.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from ipdsim import Game
+        >>> names = ["stag", "hare"]
+        >>> Game.from_frame(pd.DataFrame([[4, 0], [3, 2]], names, names)).cooperative_names
+        ('stag', 'stag')
+        """
         from ipdsim.games.readers import read_frames
 
         return read_frames(row, column, cooperative)

@@ -22,8 +22,20 @@ FILE = re.compile(r"(?P<path>.*?\.[a-z]\w*)(:(?P<settings>[^\\/=]*=.*))?", re.IG
 def parse_game(game: GameLike, folder: PathLike | None = None) -> Game:
     """The game that a name, payoffs, a file, a DataFrame or the data of a game file describe.
 
-    Text is ``donation:b=3,c=1``, ``R=3,S=0,T=5,P=1``, ``arms.csv`` or, with settings,
-    ``arms.csv:cooperative=Hold``. A relative path is looked up from ``folder``.
+    Parameters
+    ----------
+    game : str, path, mapping, DataFrame or Game
+        Text is a name such as ``pd``, ``stag-hunt`` or ``donation:b=3,c=1``, payoffs such as
+        ``R=3,S=0,T=5,P=1``, or a file: ``arms.csv`` or, with settings,
+        ``arms.csv:cooperative=Hold``.
+    folder : path, optional
+        Where a relative path is looked up. The default is the working directory.
+
+    Examples
+    --------
+    >>> from ipdsim import parse_game
+    >>> parse_game("donation:b=3,c=1").row
+    ((2.0, -1.0), (3.0, 0.0))
     """
     if isinstance(game, Game):
         return game

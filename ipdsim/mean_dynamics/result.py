@@ -94,6 +94,14 @@ class Dynamics(Result):
         In rising order of mutual cooperation, and whether it was shown that there is no other.
     nudged
         If the orbit ends on something unstable: the same result for a start just beside that.
+    match, rounds
+        As they were given.
+    period, growing, stuck
+        The details of the ``attractor``, as above.
+    last_state
+        Both players' state at the end of the orbit.
+    notes
+        Cautions about the result.
 
     Examples
     --------

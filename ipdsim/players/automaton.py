@@ -19,10 +19,30 @@ SUM_TOLERANCE = 1e-9  # leaves room for probabilities that were typed to ten dig
 
 @dataclass(frozen=True, init=False)
 class Automaton(Player):
-    """Draws its action from ``policy[state]``, then moves to ``transitions[state][own][other]``.
+    """A player with finitely many states, given as arrays. ``StateTable`` takes names instead.
 
+    It draws its action from ``policy[state]``, then moves to ``transitions[state][own][other]``.
     Actions are numbered in the game's order, and the state follows the actions carried out.
-    ``states`` names the states, for reports.
+
+    Parameters
+    ----------
+    policy : array [state, action]
+        The chance of each action. Each row adds up to 1.
+    transitions : array [state, own action, other's action]
+        The number of the next state.
+    start : int, default 0
+        The state in round 1.
+    name : str, optional
+        What results call the player.
+    states : sequence of str, optional
+        The states' names, for reports. The default is their numbers.
+
+    Examples
+    --------
+    >>> from ipdsim import Automaton, Match, solve
+    >>> copier = Automaton([[1, 0], [0, 1]], [[[0, 1], [0, 1]]] * 2)
+    >>> round(solve(Match(copier, "alld"), rounds=10).frequencies["DD"], 6)
+    0.9
     """
 
     keyword = "automaton"

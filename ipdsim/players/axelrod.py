@@ -31,6 +31,18 @@ class Axelrod(Player):
 
     ``name`` is the library's, from which seeds derive. It may round or omit parameters, so players
     are told apart by their ``recipe``.
+
+    Parameters
+    ----------
+    name : str, or a player or class of the Axelrod library
+        The strategy. The library must be installed, which the extra ``axelrod`` does.
+
+    Examples
+    --------
+    >>> from ipdsim import Axelrod, Match, simulate
+    >>> match = Match(Axelrod("Grudger"), "alld")
+    >>> simulate(match, rounds=10, replicates=1).frequencies["DD"]
+    0.9
     """
 
     keyword = "axelrod"
@@ -50,7 +62,19 @@ class Axelrod(Player):
 
     @classmethod
     def from_text(cls, settings: str) -> Self:
-        """From ``name=Gradual``, or just ``Gradual``."""
+        """From ``name=Gradual``, or just ``Gradual``.
+
+        Parameters
+        ----------
+        settings : str
+            What follows ``axelrod:`` in the player's text form.
+
+        Examples
+        --------
+        >>> from ipdsim import Axelrod
+        >>> Axelrod.from_text("name=Gradual").name
+        'Gradual'
+        """
         return cls(re.sub(r"(?i)^\s*name\s*=", "", settings))
 
     @property

@@ -19,6 +19,26 @@ class Custom(Player):
     """A subclass of ``PlayerAgent``, with the keywords for its constructor.
 
     Every replicate makes a new agent, as ``agent(model, seat, **keywords)``.
+
+    Parameters
+    ----------
+    agent : type
+        The subclass of ``PlayerAgent``. It is simulated by Mesa, and cannot be solved.
+    **keywords
+        Passed on to its constructor. A study can sweep them.
+
+    Examples
+    --------
+    >>> from ipdsim import Custom, Match, PlayerAgent, simulate
+    >>> class Fixed(PlayerAgent):
+    ...     def __init__(self, model, seat, chance):
+    ...         super().__init__(model, seat)
+    ...         self.chance = chance
+    ...     def policy(self):
+    ...         return [self.chance, 1 - self.chance]
+    >>> match = Match(Custom(Fixed, chance=0), "tft")
+    >>> simulate(match, rounds=10, replicates=1).frequencies["DD"]
+    0.9
     """
 
     keyword = "custom"

@@ -20,10 +20,26 @@ class Learner(Player):
 
     After a round the payoff is added to the score of the action carried out, and each other action
     gets ``foregone`` times what it would have earned. Then every score is multiplied by ``alpha``.
-    With ``memory=k`` only the last k rounds count.
 
-    ``initial`` has a score for each action (in text, ``2;0``), or is one number for the cooperative
-    action. These fade like any other, and leave a memory of k rounds once k have been played.
+    Parameters
+    ----------
+    alpha : float
+        The share of every score that is kept from one round to the next, from 0 to 1.
+    beta : float
+        How strongly the choice follows the scores, at least 0. At 0 it is uniformly random.
+    memory : int, optional
+        Only this many latest rounds count, from 1 to 100,000. By default all do.
+    initial : float or sequence of float, default 0
+        The scores before round 1: one for each action (in text, ``2;0``), or the cooperative
+        action's alone. They fade like any other, and leave a memory of k rounds after k rounds.
+    foregone : float, default 0
+        The weight of what the actions not played would have earned, from 0 to 1.
+
+    Examples
+    --------
+    >>> from ipdsim import Learner, Match, solve
+    >>> round(solve(Match(Learner(alpha=0.5, beta=1))).frequencies["CC"], 4)
+    0.1415
     """
 
     keyword = "learner"

@@ -28,12 +28,38 @@ AVERAGE = "average"
 class QLearner(Tabular):
     """Learns Q(state, action) towards payoff + discount * max Q(next state), ties shared equally.
 
-    By default it remembers one round, explores with epsilon 0.1 and learns at the rate 0.1.
-    ``ipdsim.players.tabular`` defines the other parameters.
+    Parameters
+    ----------
+    epsilon : float, optional
+        The chance of a uniformly random action: by default 0.1, or 0 with a temperature.
+    temperature : float, default 0
+        Above 0, actions are chosen by the softmax of their values over this, not greedily.
+    exploration_decay : float, default 1
+        The factor on ``epsilon`` and ``temperature`` after each step, from 0.1 to 1.
+    rate : float, optional
+        The share of the error that an update corrects, from 0 to 1. The default is 0.1.
+    rate_decay : float, default 1
+        The factor on the rate after each step, from 0.1 to 1.
+    rate_power : float, optional
+        An entry's n-th update has the rate over n to this power, from 0 to 1. The default is 0.
+    initial : float, sequence of float or "average", default 0
+        Every entry of the table before learning, or one for each action (in text, ``2;0``).
+        ``"average"`` gives each action its mean payoff against a uniformly random opponent, over 1
+        - discount.
+    discount : float, default 0.95
+        The weight of the next round against this one: at least 0 and below 1.
+    memory : int, default 1
+        The latest outcomes that make up the state. At 0 there is a single state.
 
-    ``initial`` is every entry of the table before learning, or one for each action (in text,
-    ``2;0``). ``"average"`` gives each action its mean payoff against a uniformly random opponent,
-    over 1 - discount.
+    Examples
+    --------
+    Against a defector it learns to defect, and cooperates only when it explores:
+
+    >>> from ipdsim import Match, QLearner, simulate
+    >>> match = Match(QLearner(epsilon=0.2, discount=0.5), "alld")
+    >>> result = simulate(match, rounds=1000, replicates=1, seed=1, engine="mesa")
+    >>> round(result.frequencies["DD"], 1)
+    0.9
     """
 
     keyword = "q-learner"

@@ -210,7 +210,25 @@ RECIPES = {
 
 @dataclass(frozen=True, init=False)
 class Strategy(Player):
-    """A named strategy with its parameters: ``Strategy("extort", chi=3)`` is ``extort:chi=3``."""
+    """A named strategy with its parameters: ``Strategy("extort", chi=3)`` is ``extort:chi=3``.
+
+    Parameters
+    ----------
+    name : str
+        allc, alld, random, tft, stft, gtft, tf2t, t2, grim, pavlov, memory-one, memory-n, extort,
+        generous or equalizer.
+    **given
+        The strategy's parameters. The command ``ipdsim players`` lists them with their defaults.
+
+    Examples
+    --------
+    An extortioner takes three times the other's surplus over mutual defection, which pays 1:
+
+    >>> from ipdsim import Match, Strategy, solve
+    >>> match = Match(Strategy("extort", chi=3), "allc", game="pd")
+    >>> [round(payoff - 1, 3) for payoff in solve(match).payoffs]
+    [2.727, 0.909]
+    """
 
     keyword = "strategy"
 
@@ -234,7 +252,21 @@ class Strategy(Player):
 
     @classmethod
     def read(cls, name: str, settings: str) -> Self:
-        """The strategy of this name with the parameters in ``key=value,...``."""
+        """The strategy of this name with the parameters in ``key=value,...``.
+
+        Parameters
+        ----------
+        name : str
+            The strategy's name.
+        settings : str
+            Its parameters, or empty text for the defaults.
+
+        Examples
+        --------
+        >>> from ipdsim import Strategy
+        >>> print(Strategy.read("extort", "chi=3"))
+        extort:chi=3
+        """
         return cls(name, **read_settings(settings, name, RECIPES[name].settings))
 
     @property

@@ -26,15 +26,30 @@ class State:
 
 @dataclass(frozen=True, init=False)
 class StateTable(Player):
-    """An automaton of your own: ``{"calm": {"play": "C", "next": {"D": "angry"}}, ...}``.
-
-    ``play`` is an action, or a chance for each of some actions. ``next`` is a state, or a state for
-    each of some events. An event is the other's action, ``own/other``, ``own/*`` or ``*``, and the
-    most specific one applies. After any other event the state stays. ``start`` is by default the
-    first state.
+    """An automaton of your own, with named states and actions.
 
     Actions have the game's names. Where a seat has two actions and neither is so named, C is the
     cooperative one and D the other.
+
+    Parameters
+    ----------
+    states : mapping
+        For each state's name, a mapping with ``play`` and perhaps ``next``. ``play`` is an action,
+        or a chance for each of some actions. ``next`` is a state, or a state for each of some
+        events. An event is the other's action, ``own/other``, ``own/*`` or ``*``, and the most
+        specific one applies. After any other event the state stays.
+    start : str, optional
+        The state in round 1. The default is the first.
+    name : str, default "automaton"
+        What results call the player.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, StateTable, solve
+    >>> calm, angry = {"play": "C", "next": {"D": "angry"}}, {"play": "D", "next": "calm"}
+    >>> sulker = StateTable({"calm": calm, "angry": angry})
+    >>> round(solve(Match(sulker, "alld")).frequencies["DD"], 6)
+    0.5
     """
 
     keyword = "automaton"
@@ -60,7 +75,21 @@ class StateTable(Player):
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], name: str = "automaton") -> Self:
-        """From a table with ``states``, and perhaps ``start`` and ``name``."""
+        """From a table with ``states``, and perhaps ``start`` and ``name``.
+
+        Parameters
+        ----------
+        data : mapping
+            The keywords of ``StateTable``, as a TOML or JSON file holds them.
+        name : str, default "automaton"
+            The player's name, if ``data`` has none.
+
+        Examples
+        --------
+        >>> from ipdsim import StateTable
+        >>> StateTable.from_dict({"states": {"calm": {"play": "C"}}}).start
+        'calm'
+        """
         if not isinstance(data, Mapping):
             raise InputError(f"{name} must be a table with the key states, got {data!r}.")
         for key in data.keys() - {"states", "start", "name"}:

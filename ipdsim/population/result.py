@@ -62,14 +62,66 @@ class Measures:
 
 @dataclass(frozen=True)
 class Kind(Measures):
-    """The ``Measures`` of the agents of one ``player``."""
+    """What the agents of one kind did in the counted rounds. Its numbers are NaN if it has none.
+
+    Intervals are at 95%. A standard error is None where the runs cannot support one.
+
+    Attributes
+    ----------
+    player, agents
+        The kind's player, and the number of its agents.
+    cooperation, interval, stderr
+        The share of their moves that are cooperative.
+    payoff, payoff_interval, payoff_stderr
+        An agent's mean payoff per round and neighbour.
+    frequencies, frequency_interval, frequency_stderr : dict
+        The outcomes between a random one of them, named first, and a random one of its neighbours.
+
+    Examples
+    --------
+    >>> from ipdsim import Population, simulate_population
+    >>> both = Population(["allc", "alld"], network="ring:10", game="pd", placement="alternating")
+    >>> result = simulate_population(both, rounds=2, replicates=1, engine="mesa")
+    >>> [(str(kind.player), kind.agents, kind.payoff) for kind in result.kinds]
+    [('allc', 5, 0.0), ('alld', 5, 5.0)]
+    """
 
     player: Player
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PopulationSimulation(Measures, Result):
-    """The ``Measures`` of all agents, and in ``kinds`` those of each kind."""
+    """What ``simulate_population`` returns: what all agents did, and what each kind did.
+
+    Intervals are at 95%. A standard error is None where the runs cannot support one, and ``notes``
+    says why. ``over_time()`` gives the course of cooperation.
+
+    Attributes
+    ----------
+    population, horizon, seed, engine, agents
+        What was played, how, and by how many.
+    cooperation, interval, stderr
+        The share of all moves that are cooperative.
+    payoff, payoff_interval, payoff_stderr
+        An agent's mean payoff per round and neighbour.
+    frequencies, frequency_interval, frequency_stderr : dict
+        The outcomes between a random agent, named first, and a random one of its neighbours.
+    kinds : tuple of Kind
+        The same measures for each kind.
+    counts : array [replicate, kind, action]
+        The moves of the counted rounds.
+    snapshot
+        The first replicate by agent: ``kinds``, last ``actions`` and share of ``cooperation``.
+    tallies
+        The raw counts behind all of these.
+
+    Examples
+    --------
+    >>> from ipdsim import Population, simulate_population
+    >>> both = Population(["allc", "alld"], network="ring:10", shares=[0.7, 0.3])
+    >>> round(simulate_population(both, rounds=2, replicates=1, engine="mesa").cooperation, 6)
+    0.7
+    """
 
     population: Population
     horizon: Horizon

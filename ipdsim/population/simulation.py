@@ -50,24 +50,39 @@ def simulate_population(
     threads: int | None = None,
     progress: bool = True,
 ) -> PopulationSimulation:
-    """Play independent runs of ``rounds`` counted rounds (1,000 by default).
+    """Play a population many times and count what its agents do.
 
-    The default replicates are 64, and down to 8 for large populations. With ``continuation`` each
-    run draws one length for all its agents. No count depends on the engine or the threads.
+    The counts depend on the seed, and never on the engine or the threads.
 
     Parameters
     ----------
     population : Population
         The kinds of agent, their network and the game.
-    rounds, replicates, burn_in, continuation, seed, engine, threads, progress
-        As for ``simulate``.
+    rounds : int, optional
+        Counted rounds in each run: 1,000, unless this or ``continuation`` is given.
+    replicates : int, optional
+        Independent runs. The default is 64, down to 8 for large populations, and more if they end
+        at random.
+    burn_in : int, default 0
+        Uncounted rounds before the counted ones.
+    continuation : float, optional
+        In place of ``rounds``, the chance that another round follows: at least 0 and below 1. Each
+        run draws one length for all its agents.
+    seed : int, optional
+        Seed of all random numbers, at least 0. Without one, one is drawn.
+    engine : {"auto", "compiled", "mesa"}, default "auto"
+        What plays. ``"auto"`` compiles, unless a player can only run as a Mesa agent.
+    threads : int, optional
+        Threads of the compiled engine. The default is all cores.
+    progress : bool, default True
+        Whether a terminal shows the progress of long work.
 
     Examples
     --------
-    >>> coins = Population("random", network="ring:10")
-    >>> low, high = simulate_population(coins, rounds=10, seed=1, engine="mesa").interval
-    >>> low < 0.5 < high
-    True
+    >>> from ipdsim import Population, simulate_population
+    >>> coins = Population("random:p=0.3", network="ring:10")
+    >>> round(simulate_population(coins, rounds=10, seed=1, engine="mesa").cooperation, 1)
+    0.3
     """
     run = Run.of(locals())
     if not isinstance(population, Population):

@@ -24,9 +24,29 @@ MAX_PRINTED = 100  # equilibria; the JSON and the frame hold all
 
 @dataclass(frozen=True, repr=False, eq=False)
 class GameAnalysis(Result):
-    """``equilibria`` are the extreme Nash equilibria of one round, all of them if ``complete``.
+    """What ``analyse`` returns: a game's class, its equilibria, and what repeating it allows.
 
-    With ``continuum``, mixtures of those that share a strategy are equilibria too.
+    Attributes
+    ----------
+    game : Game
+        The game as it was read.
+    game_class
+        Its class's ``name``, and the ``conditions`` that put it there.
+    equilibria : tuple
+        The extreme Nash equilibria of one round, each with the chances of the ``row``'s and the
+        ``column``'s actions, and the ``payoffs``.
+    complete : bool
+        Whether there is no other extreme equilibrium.
+    continuum : bool
+        Whether mixtures of those that share a strategy are equilibria too.
+    repeated : FolkTheorem
+        The payoffs of the repeated game.
+
+    Examples
+    --------
+    >>> from ipdsim import analyse
+    >>> [found.payoffs for found in analyse("pd").equilibria]
+    [(1.0, 1.0)]
     """
 
     game: Game
@@ -152,7 +172,27 @@ def analyse(
     target: Sequence[float] | str | None = None,
     marks: Sequence[Match | Result] = (),
 ) -> GameAnalysis:
-    """What ``ipdsim game`` shows. The options are those of ``folk_theorem``."""
+    """A game's class, its Nash equilibria and its repeated payoffs, as ``ipdsim game`` shows them.
+
+    Parameters
+    ----------
+    game : Game, str or path
+        A game, or anything that ``parse_game`` reads, such as ``"pd"`` or a file.
+    continuation : float, optional
+        The chance of another round, at least 0 and below 1. With it, the subgame-perfect payoffs
+        are found too.
+    target : pair of float, optional
+        Payoffs per round, row first, for which to find trigger strategies.
+    marks : sequence of Match or results, optional
+        Matches to solve, or results of ``solve`` or ``simulate``, whose payoffs are shown too.
+
+    Examples
+    --------
+    >>> from ipdsim import analyse
+    >>> found = analyse("R=4,S=0,T=3,P=2")
+    >>> found.game_class.name, len(found.equilibria)
+    ('stag hunt', 3)
+    """
     game = parse_game(game)
     repeated = folk_theorem(game, continuation, target=target, marks=marks)
     found = equilibria(*game.payoffs)

@@ -42,11 +42,29 @@ class Path:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Deviation(Result):
-    """The exact ``response`` to a forced move in round 1, and the ``baseline`` without it.
+    """What ``deviation`` returns: the exact response to a forced move in round 1.
 
-    With a continuation, ``gain`` is what the deviation adds to the deviator's expected total over
-    the whole rest of the match, and ``gains`` has that for each action that it could be made to
-    take. Otherwise both are None.
+    Attributes
+    ----------
+    match, burn_in, continuation
+        As they were given.
+    seat : int
+        Who deviates: 0 for the row, 1 for the column.
+    response, baseline
+        Expected play with the forced move and without it. Each has ``payoffs[round, seat]``, and
+        ``chances[seat][round, action]`` with the noise.
+    gain : float or None
+        With a continuation, what the deviation adds to the deviator's expected total over the whole
+        rest of the match.
+    gains : dict or None
+        The same for each action that it could be made to take.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, deviation
+    >>> found = deviation(Match("grim", game="pd"), rounds=3)
+    >>> found.response.payoffs[:, 0].tolist(), found.baseline.payoffs[:, 0].tolist()
+    ([5.0, 1.0, 1.0], [3.0, 3.0, 3.0])
     """
 
     match: Match
@@ -169,6 +187,7 @@ def deviation(
 
     Examples
     --------
+    >>> from ipdsim import Match, deviation
     >>> response = deviation(Match("tft", game="pd"), rounds=4, continuation=0.5)
     >>> response.to_frame()["column_cooperation"].tolist()
     [1.0, 0.0, 1.0, 0.0]

@@ -44,11 +44,35 @@ class Continuations:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Equilibrium(Result):
-    """``gain`` is what each seat's ``best_reply`` would add to its payoff per round.
+    """What ``equilibrium`` returns: the verdicts, and each seat's best reply.
 
-    Both are None for a seat that faces a learner with a long memory. ``mistake`` is the earliest
-    choice that is not a best one: in play if there is such, or else after a deviation.
-    ``error`` is the solver's estimate for ``payoffs``, and ``lock_in`` is as in ``solve``.
+    Attributes
+    ----------
+    match, horizon
+        Who plays what, and for how long.
+    payoffs : pair of float
+        Per round, row first.
+    error, lock_in
+        The solver's error in the payoffs, and the states that play locks into, as in ``Solution``.
+    nash, subgame_perfect : bool
+        Whether no seat gains by playing otherwise: from the start, and after any history.
+    best_reply, gain : pair
+        Each seat's ``BestReply``, and what it would add to the payoff per round. Both are None for
+        a seat that faces a learner with a long memory.
+    mistake
+        The earliest choice that is not a best one, or None: in play if there is such, or else after
+        a deviation. It has the ``seat``, the ``history``, the ``action`` and a ``better`` one.
+    profile
+        The two players as tables, from which the verdicts are worked out.
+    critical_continuation : float or None
+        The least continuation at which they are a Nash equilibrium. Greater ones may fail.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, equilibrium
+    >>> found = equilibrium(Match("grim", game="pd"), continuation=0.9)
+    >>> found.subgame_perfect, round(found.critical_continuation, 6)
+    (True, 0.5)
     """
 
     match: Match
@@ -155,8 +179,23 @@ def equilibrium(
 ) -> Equilibrium:
     """Each seat's best reply among all strategies, and the Nash and subgame-perfect verdicts.
 
-    The match ends at random with ``continuation``, or after ``rounds`` that the players know.
-    With neither, payoffs are long-run averages. A deviator keeps the noise of its seat.
+    With no ``continuation`` or ``rounds``, payoffs are long-run averages.
+
+    Parameters
+    ----------
+    match : Match
+        The two players, the game and the noise. A deviator keeps the noise of its seat.
+    continuation : float, optional
+        The chance that another round follows: at least 0 and below 1.
+    rounds : int, optional
+        In place of that, a number of rounds that both players know.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, equilibrium
+    >>> found = equilibrium(Match("tft", game="pd"), continuation=0.9)
+    >>> found.nash, found.subgame_perfect
+    (True, False)
     """
     check_match(match)
     horizon = Horizon(rounds, continuation=continuation)

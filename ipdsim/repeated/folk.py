@@ -23,10 +23,25 @@ def folk_theorem(
     target: Sequence[float] | str | None = None,
     marks: Sequence[Match | Result] = (),
 ) -> FolkTheorem:
-    """The minmax profiles and payoff sets of a repeated game.
+    """The minmax payoffs of a repeated game, and the payoffs that an equilibrium can give.
 
-    ``target`` asks for trigger automata that sustain those payoffs. ``marks`` are matches to solve
-    at this continuation, or results of ``solve`` or ``simulate``, whose payoffs are shown too.
+    Parameters
+    ----------
+    game : Game, str or path
+        A game, or anything that ``parse_game`` reads, such as ``"pd"`` or a file.
+    continuation : float, optional
+        The chance of another round, at least 0 and below 1. With it, the subgame-perfect payoffs
+        are found too.
+    target : pair of float, optional
+        Payoffs per round, row first, for which to find trigger strategies.
+    marks : sequence of Match or results, optional
+        Matches to solve, or results of ``solve`` or ``simulate``, whose payoffs are shown too.
+
+    Examples
+    --------
+    >>> from ipdsim import folk_theorem
+    >>> folk_theorem("pd").minmax
+    (1.0, 1.0)
     """
     game, horizon = parse_game(game), Horizon(continuation=continuation)
     given = [marks] if isinstance(marks, Match | Result | str) else marks

@@ -37,11 +37,33 @@ class Accuracy(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class FolkTheorem(Result):
-    """Sets of payoffs per round, as vertices in anticlockwise order: perhaps two, one or none.
+    """What ``folk_theorem`` returns: sets of payoffs per round, row first.
 
-    ``individually_rational`` is the feasible part at or above the mixed ``minmax``.
-    ``subgame_perfect`` is for pure actions and public randomisation at ``continuation``, and None
-    without one. ``marks`` are the payoffs of some matches, and ``accuracies`` go with them.
+    Each set is given by its vertices in anticlockwise order, of which there may be two, one or
+    none.
+
+    Attributes
+    ----------
+    game, continuation
+        As they were given.
+    minmax, pure_minmax : pair of float
+        What the other can hold each seat down to: by a mixed strategy, and by a single action.
+    feasible : tuple of pairs
+        All that play can give.
+    individually_rational : tuple of pairs
+        The part of that at or above ``minmax``.
+    subgame_perfect : tuple of pairs, or None
+        With a continuation, the equilibrium payoffs for pure actions and public randomisation.
+    marks, accuracies : tuple
+        The name and payoffs of each marked match, and their errors or intervals.
+    trigger : Trigger or None
+        The strategies that sustain the target, if one was given.
+
+    Examples
+    --------
+    >>> from ipdsim import folk_theorem
+    >>> sorted(folk_theorem("pd").feasible)
+    [(0.0, 5.0), (1.0, 1.0), (3.0, 3.0), (5.0, 0.0)]
     """
 
     game: Game

@@ -32,8 +32,26 @@ LEAST_CHANCE = 1e-100
 class BestReply:
     """The most that a seat can earn per round against the other's player, and a way to earn it.
 
-    The reply follows the other's state and takes ``actions[stage, state]``. It has a stage for each
-    round of a known end, and otherwise one. Where actions tie, it cooperates.
+    ``equilibrium`` finds these, and ``player()`` makes one a player.
+
+    Attributes
+    ----------
+    payoff : float
+        What it earns per round.
+    actions : array [stage, state]
+        What it does in each of the other's states. It has a stage for each round of a known end,
+        and otherwise one. Where actions tie, it cooperates.
+    game, seat, horizon
+        Where it replies (seat 0 is the row), and for how long.
+    process, optimum
+        The decision problem that the other player poses, and its solution.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, equilibrium
+    >>> reply = equilibrium(Match("allc", game="pd")).best_reply[0]
+    >>> round(reply.payoff, 6)
+    5.0
     """
 
     game: Game

@@ -48,11 +48,30 @@ class Standing(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Tournament(Result):
-    """Payoffs per round when player i takes the row seat and player j the column seat.
+    """What ``tournament`` returns: the payoffs of every match, and the ranking.
 
-    ``payoffs[i, j]`` is what i gets there, and ``column_payoffs[i, j]`` what j gets. A solved
-    tournament has an ``error`` and ``lock_in``. A simulated one has a ``seed``, and the ``stderr``
-    and ``interval`` of ``payoffs``. What does not apply is None.
+    What does not apply is None.
+
+    Attributes
+    ----------
+    players : tuple of str
+        The names, in the order of the arrays.
+    ranking : tuple
+        Best first, each with its ``rank``, ``player``, ``score`` per round and ``total``.
+    payoffs, column_payoffs : array [i, j]
+        What i gets per round in the row seat against j, and what j gets there.
+    error, lock_in
+        If solved: the error of the least accurate payoff, and the pairs that lock in.
+    seed, replicates, stderr, interval
+        If simulated: how, and the standard errors and 95% intervals of ``payoffs``.
+    schedule, found
+        The matches as they were set up, and the raw answers to them.
+
+    Examples
+    --------
+    >>> from ipdsim import tournament
+    >>> tournament(["alld", "tft"], game="pd", rounds=10).payoffs.round(6).tolist()
+    [[1.0, 1.4], [0.9, 3.0]]
     """
 
     players: tuple[str, ...]
@@ -215,28 +234,32 @@ def tournament(
 ) -> Tournament:
     """Solve, or ``simulate``, every match among a list of players or a mapping from their names.
 
-    Every match starts afresh. A player's match against a copy of itself is always shown, and
-    counts towards its score only with ``self_play``.
+    Every match starts afresh. With no ``rounds`` or ``continuation``, a solved match is the long
+    run.
 
     Parameters
     ----------
     players : list or mapping
-        Two or more players, each as text or as a specification.
+        From 2 to 2,000 players, each as text or as an object.
     game, noise
         As in ``Match``.
     rounds, continuation, burn_in
         The horizon of each match, as in ``solve`` or ``simulate``.
-    self_play : bool
-        Whether a player's match against itself counts.
+    self_play : bool, default False
+        Whether a player's match against a copy of itself counts. It is shown in any case.
     tolerance : float, optional
-        The error that is good enough for each frequency of each match, as in ``solve``.
-    simulate : bool
-        Whether to play the matches, with ``replicates``, ``seed``, ``engine`` and ``threads``.
-    progress : bool
-        Whether a terminal shows a progress bar.
+        The error of a frequency that is good enough, above 0 and below 1. The default is 1e-10, or
+        5e-7 if that is costly.
+    simulate : bool, default False
+        Whether to play the matches instead of solving them.
+    replicates, seed, engine, threads
+        How they are then played, as in ``simulate``.
+    progress : bool, default True
+        Whether a terminal shows the progress of long work.
 
     Examples
     --------
+    >>> from ipdsim import tournament
     >>> result = tournament(["allc", "alld", "tft"], game="pd", rounds=10)
     >>> [(standing.player, round(standing.total)) for standing in result.ranking]
     [('alld', 64), ('tft', 39), ('allc', 30)]

@@ -35,10 +35,29 @@ LISTED = 12  # rounds of a cycle that are printed one by one
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Trigger(Result):
-    """The players of ``match`` repeat ``cycle``, which averages ``payoffs``, and punish a deviator.
+    """What ``trigger`` returns: two automata that repeat a cycle, and punish a deviator.
 
-    They are a Nash equilibrium from ``continuation`` up. ``check`` is the best-reply check, at the
-    continuation that was asked for or else at that one.
+    Attributes
+    ----------
+    match : Match
+        The two automata in their game.
+    target, payoffs : pair of float
+        The payoffs that were asked for, and those that the cycle averages.
+    cycle : tuple of str
+        The outcomes that they repeat.
+    punishments : pair
+        For a deviation by each seat: both seats' ``actions``, the deviator's best ``payoff``
+        against them, and whether the threat is ``credible``.
+    continuation : float
+        They are a Nash equilibrium from this chance of another round up.
+    check : Equilibrium
+        The check by best replies, at the continuation that was asked for or else at that one.
+
+    Examples
+    --------
+    >>> from ipdsim import trigger
+    >>> sorted(trigger("pd", (2.5, 2.5)).cycle)
+    ['CD', 'DC']
     """
 
     target: tuple[float, float]
@@ -105,6 +124,21 @@ def trigger(
     """Automata whose long-run payoffs are ``target``, row first, and the continuation they need.
 
     Where no cycle of up to 1,000 rounds averages the target exactly, they play the nearest.
+
+    Parameters
+    ----------
+    game : Game, str or path
+        A game, or anything that ``parse_game`` reads, such as ``"pd"`` or a file.
+    target : pair of float
+        The payoffs per round, which must be feasible and at least each seat's minmax.
+    continuation : float, optional
+        The chance of another round at which to check them. The default is the least that serves.
+
+    Examples
+    --------
+    >>> from ipdsim import trigger
+    >>> round(trigger("pd", (3, 3)).continuation, 6)
+    0.5
     """
     game = parse_game(game)
     goal = _sustainable(game, target)

@@ -47,14 +47,43 @@ class Trajectory:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Simulation(Result):
-    """Outcome frequencies over all counted rounds, and ``counts[replicate, outcome]``.
+    """What ``simulate`` returns: the counts of the outcomes, and what is estimated from them.
 
-    Each frequency, and each seat's payoff per round, has a 95% interval and a standard error. The
-    error is None where the runs cannot support one, and ``notes`` says why. All are worked out from
-    the counts and the ``probes`` when first asked for.
+    Like every result, it prints as a table and has ``to_frame()``, ``to_json()`` and ``plot()``.
 
-    Runs that another program played have a ``source`` in place of a seed, and ``remarks`` on how it
-    was read.
+    Attributes
+    ----------
+    match, horizon, seed, engine, replicates
+        What was played, and how. The same seed gives the same counts again.
+    counts : array [replicate, outcome]
+        How often each outcome occurred in each run.
+    frequencies, interval, stderr : dict
+        Each outcome's share of all counted rounds, its 95% interval and its standard error. The
+        error is None where the runs cannot support one.
+    payoffs, payoff_interval, payoff_stderr : pair
+        The same for each seat's payoff per round.
+    notes : tuple of str
+        Cautions, such as why an error is missing.
+    trajectory
+        If asked for: its ``rounds``, the cumulative ``counts[point, replicate, outcome]``, and the
+        chance of choosing to cooperate, ``cooperation[point, replicate, seat]``.
+    record : DataFrame or None
+        If asked for, a row for each recorded replicate, round and seat.
+    learned
+        ``learned[i]`` is the ``Match`` of replicate i's players as its last round left them.
+    source, remarks
+        For runs that another program played, where they came from and how they were read.
+    support, probes
+        The outcomes that can occur, and extra runs from forced starts. The intervals use both.
+    recording, ending
+        The raw data behind ``record`` and ``learned``.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, simulate
+    >>> result = simulate(Match("tft", "alld", game="pd"), rounds=10, replicates=2, engine="mesa")
+    >>> result.counts.tolist(), result.payoffs
+    ([[0, 1, 0, 9], [0, 1, 0, 9]], (0.9, 1.4))
     """
 
     match: Match

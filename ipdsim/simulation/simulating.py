@@ -49,18 +49,53 @@ def simulate(
     record_rounds: tuple[int | None, int | None] | range | str | None = None,
     progress: bool = True,
 ) -> Simulation:
-    """Play ``replicates`` independent runs of ``rounds`` counted rounds (a million by default).
+    """Play a match many times and count its outcomes.
 
-    With ``continuation`` each run draws its own length, and frequencies are total over total.
-    ``order=m`` counts sequences of m outcomes. ``trajectory=n`` also records the runs at up to n
-    rounds, evenly spaced on a log scale, and ``"auto"`` at as many as the picture needs. The
-    counts never depend on the engine or the threads.
+    The counts depend on the seed, and never on the engine or the threads. If runs end at random,
+    frequencies are total counts over total rounds.
 
-    ``record=True`` keeps every counted round in ``result.record``, and a path that ends in .parquet
-    or .csv writes them there. ``record_rounds=(first, last)`` keeps those rounds only.
+    Parameters
+    ----------
+    match : Match
+        The two players, the game and the noise.
+    rounds : int, optional
+        Counted rounds in each run: a million, unless this or ``continuation`` is given.
+    replicates : int, optional
+        Independent runs. The default is 64, or more if they end at random.
+    burn_in : int, default 0
+        Uncounted rounds before the counted ones.
+    continuation : float, optional
+        In place of ``rounds``, the chance that another round follows: at least 0 and below 1.
+    order : int, default 1
+        Count sequences of this many consecutive outcomes, from 1 to 8.
+    seed : int, optional
+        Seed of all random numbers, at least 0. Without one, one is drawn.
+    engine : {"auto", "compiled", "mesa"}, default "auto"
+        What plays. ``"auto"`` compiles, unless a player can only run as a Mesa agent.
+    threads : int, optional
+        Threads of the compiled engine. The default is all cores.
+    trajectory : int or "auto", default 0
+        Also keep the state of the runs at up to this many rounds, evenly spaced on a log scale.
+        ``"auto"`` keeps as many as the picture needs.
+    record : bool or path, default False
+        True keeps every counted round in ``result.record``. A path that ends in .parquet or .csv
+        writes them there.
+    record_rounds : (first, last), range or str, optional
+        Record these rounds only, as in ``(901, 1000)``. The burn-in's are numbered too.
+    progress : bool, default True
+        Whether a terminal shows the progress of long work.
+
+    Returns
+    -------
+    Simulation
+        Its ``frequencies`` and ``payoffs``, with 95% intervals. Print it for a table.
 
     Examples
     --------
+    >>> from ipdsim import Match, simulate
+    >>> result = simulate(Match("learner:alpha=0.5,beta=1"), rounds=10_000, seed=1)
+    >>> round(result.frequencies["CC"], 3), round(result.stderr["CC"], 4)
+    (0.142, 0.0008)
     >>> result = simulate(Match("tft", "alld"), rounds=3, replicates=1, record=True, engine="mesa")
     >>> result.record.query("seat == 'row'")["action"].tolist()
     ['C', 'D', 'D']

@@ -16,7 +16,22 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Root:
-    """An interior root of the closure, and whether the iteration w <- Q(w) w is drawn to it."""
+    """An interior root of the closure, and whether the iteration w <- Q(w) w is drawn to it.
+
+    Attributes
+    ----------
+    frequencies : dict
+        The frequency of each outcome at the root.
+    stable : bool
+        Whether the iteration is drawn to it from nearby.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, solve
+    >>> (root,) = solve(Match("learner:alpha=0.8,beta=1"), method="closure").roots
+    >>> round(root.frequencies["CC"], 4), root.stable
+    (0.7458, True)
+    """
 
     frequencies: dict[str, float]
     stable: bool
@@ -24,15 +39,42 @@ class Root:
 
 @dataclass(frozen=True, repr=False)
 class Solution(Result):
-    """Outcome frequencies, each within ``error`` of what ``method`` defines.
+    """What ``solve`` returns: outcome frequencies, and an estimate of their numerical error.
 
-    ``relaxation_time`` is the number of rounds in which the slowest trace of the past falls by a
-    factor e. It is infinite if the opening is never forgotten, and None if it is not known.
-    ``lock_in`` lists the states that learners lock into, the likeliest first, if there are several.
-    Both are computed when first read, which printing does.
-    ``chain_size`` is the number of states, or of grid points, on which the answer was found.
-    ``dropped_mass`` is the chance of the histories left out at alpha 1, and is part of ``error``.
-    ``solved_by`` names the method that answered, where several are tried in order.
+    Like every result, it prints as a table and has ``to_frame()``, ``to_json()`` and ``plot()``.
+
+    Attributes
+    ----------
+    match, method, horizon, k
+        What was asked.
+    frequencies : dict
+        The expected share of each outcome, or with ``order`` of each sequence.
+    payoffs : pair of float
+        Per round, row first.
+    error : float
+        An estimate of the largest numerical error in a frequency.
+    relaxation_time : float or None
+        The rounds in which the slowest trace of the past falls by a factor e. It is infinite if the
+        first rounds are never forgotten, and None if it is not known.
+    lock_in : tuple of LockedState
+        The states that learners lock into, the likeliest first, if there are several.
+    slowness
+        Works out those two when they are first read, which printing does.
+    chain_size : int or None
+        The number of states, or of grid points, on which the answer was found.
+    dropped_mass : float or None
+        The chance of the histories left out at alpha 1. It is part of ``error``.
+    roots : tuple of Root
+        With the closure, its interior roots.
+    solved_by : str or None
+        The method that answered, where several are tried in order.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, solve
+    >>> result = solve(Match("tft", "alld", game="pd"), rounds=10)
+    >>> [round(payoff, 6) for payoff in result.payoffs], result.error < 1e-9
+    ([0.9, 1.4], True)
     """
 
     match: Match

@@ -19,7 +19,30 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class LockedState:
-    """A pattern of play that, once reached, lasts far longer than the players' memories."""
+    """A pattern of play that, once reached, lasts far longer than the players' memories.
+
+    Attributes
+    ----------
+    name : str
+        The outcomes that make up nine tenths of it.
+    frequencies : dict
+        The share of each outcome while play is in this state.
+    first_reached : float
+        The chance that play from round 1 falls into this state first.
+    dwell_time : float
+        The mean number of rounds until it is left: infinite if it never is.
+    dwell_is_lower_bound : bool
+        Whether the true time may be longer.
+    error : float
+        Of the frequencies and of ``first_reached``.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, solve
+    >>> result = solve(Match("learner:alpha=0.9,beta=1", game="pd"), tolerance=1e-3)
+    >>> [(state.name, round(state.first_reached, 2)) for state in result.roughly().lock_in]
+    [('mostly DD', 0.76), ('mostly CC', 0.24)]
+    """
 
     frequencies: dict[str, float]
     first_reached: float  # the chance that play from the opening falls into this state first

@@ -35,15 +35,50 @@ def solve(
 ) -> Solution:
     """The expected frequency of each outcome, with an estimate of its numerical error.
 
-    ``exact`` gives the long-run average from the players' openings. With ``rounds`` it is the
-    average over that many after ``burn_in``; with ``continuation`` g, (1 - g) times the discounted
-    sum. ``order`` m counts sequences of m outcomes. ``shift`` gives the stationary vector of the
-    paper's k-shift (k is 12 unless given, and may be inf), ``closure`` its infinity-shift equation.
+    With no ``rounds`` or ``continuation`` it is the long-run average of play from round 1.
 
-    With a ``tolerance`` the grids are refined until the error is within it, and no further.
-    With ``progress``, a terminal shows that a long solve is at work.
+    Parameters
+    ----------
+    match : Match
+        The two players, the game and the noise.
+    method : {"exact", "shift", "closure"}, default "exact"
+        ``"shift"`` gives the stationary vector of the paper's k-shift, and ``"closure"`` solves its
+        infinity-shift equation. Both approximate the long run.
+    k : int or inf, optional
+        Rounds that the k-shift looks ahead. The default is 12.
+    rounds : int, optional
+        Average over this many rounds.
+    burn_in : int, default 0
+        Uncounted rounds before the counted ones.
+    continuation : float, optional
+        In place of ``rounds``, the chance g that another round follows: at least 0 and below 1. The
+        frequencies are then (1 - g) times the discounted sums.
+    order : int, default 1
+        Count sequences of this many consecutive outcomes, from 1 to 8.
+    tolerance : float, optional
+        The error of a frequency that is good enough, above 0 and below 1. The default is 1e-10, or
+        5e-7 if that is costly.
+    progress : bool, default True
+        Whether a terminal shows the progress of long work.
 
-    Raises UnsolvableError if the problem is too large or convergence cannot be shown.
+    Returns
+    -------
+    Solution
+        Its ``frequencies``, ``payoffs`` and ``error``. Print it for a table.
+
+    Raises
+    ------
+    UnsolvableError
+        If the problem is too large, or convergence cannot be shown.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, solve
+    >>> result = solve(Match("learner:alpha=0.5,beta=1"))
+    >>> {outcome: round(share, 4) for outcome, share in result.frequencies.items()}
+    {'CC': 0.1415, 'CD': 0.2065, 'DC': 0.2065, 'DD': 0.4456}
+    >>> round(solve(Match("tft", "alld"), rounds=10).frequencies["DD"], 6)
+    0.9
     """
     method, horizon = options.METHOD(method), Horizon(rounds, burn_in, continuation, order)
     tolerance = None if tolerance is None else options.TOLERANCE(tolerance)

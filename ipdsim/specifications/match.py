@@ -20,13 +20,34 @@ MAX_SEQUENCES = 4**8
 
 @dataclass(frozen=True, init=False)
 class Match:
-    """Two players, a game and the noise. One player alone meets a copy of itself.
+    """Two players, a game and the noise: what ``simulate``, ``solve`` and ``validate`` take.
 
-    Players and the game may be given in their text forms. ``seated`` holds the two players as
-    the engines run them in this game.
+    Parameters
+    ----------
+    row : player or str
+        The row player: an object such as ``Learner``, or text such as ``"tft"`` or
+        ``"learner:alpha=0.8,beta=1"``. The command ``ipdsim players`` lists them.
+    column : player or str, optional
+        The column player. The default is a copy of the row player.
+    game : Game, str or path, default "R=1,S=-2,T=2,P=0"
+        A game, or anything that ``parse_game`` reads, such as ``"pd"`` or a file.
+    noise : float or pair of float, default 0
+        The chance that a chosen action is replaced by one of the others, from 0 to 1. A pair is the
+        row's and the column's (in text, ``0.01,0.05``), and is kept as one number if they agree.
 
-    ``noise`` is one chance, or a pair: the row's and the column's (in text, ``0.01,0.05``). It is
-    kept as one number if the seats agree, and ``noises`` is always the pair.
+    Attributes
+    ----------
+    noises : pair of float
+        The noise of each seat.
+    seated : pair of players
+        The two players as the engines run them in this game.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, solve
+    >>> match = Match("tft", game="pd", noise=0.01)
+    >>> [round(payoff, 6) for payoff in solve(match).payoffs]
+    [2.25, 2.25]
     """
 
     row: Player
@@ -99,10 +120,26 @@ def check_match(match: object) -> None:
 
 @dataclass(frozen=True)
 class Horizon:
-    """What is counted, after ``burn_in`` uncounted rounds.
+    """Which rounds of a match count. With no ``rounds`` or ``continuation``, it is the long run.
 
-    Either ``rounds`` rounds; or one round, and with chance ``continuation`` each time another; or
-    else the long run. Each counted round counts the sequence of ``order`` outcomes that it begins.
+    Parameters
+    ----------
+    rounds : int, optional
+        The number of counted rounds, at least 1.
+    burn_in : int, default 0
+        Uncounted rounds before the counted ones. The long run has none.
+    continuation : float, optional
+        In place of ``rounds``, the chance that another round follows: at least 0 and below 1.
+    order : int, default 1
+        Each counted round counts the sequence of this many outcomes that it begins, from 1 to 8.
+
+    Examples
+    --------
+    >>> from ipdsim import Horizon
+    >>> print(Horizon(rounds=100, burn_in=10))
+    100 rounds after 10 uncounted
+    >>> Horizon().is_long_run
+    True
     """
 
     rounds: int | None = None

@@ -23,13 +23,37 @@ MOST_NAMED = 4
 
 @dataclass(frozen=True, init=False)
 class Population:
-    """Kinds of agent on a network, in a symmetric game.
+    """Kinds of agent on a network, in a symmetric game: what ``simulate_population`` takes.
 
-    ``players`` is one player or a list of them, each a kind. ``shares`` add up to 1, and are equal
-    unless given. ``network`` may be a text form, the path of an edge list or a networkx graph.
-    ``placement`` is ``random``, ``alternating``, or the number of each agent's kind.
+    Parameters
+    ----------
+    players : player, str, or a list of them
+        The kinds. One that answers a single opponent, such as ``tft``, needs a network of pairs.
+    network : str, path or networkx.Graph, default "lattice:32"
+        ``lattice:SIDE``; or ring, small-world, scale-free, complete, pairs or random-pairing with
+        ``:SIZE``; or a graph, or a file of links.
+    game : Game, str or path, default "R=1,S=-2,T=2,P=0"
+        A game, or anything that ``parse_game`` reads, such as ``"pd"`` or a file.
+    noise : float, default 0
+        The chance that a chosen action is replaced by one of the others, from 0 to 1.
+    shares : sequence of float, optional
+        Each kind's share of the agents. They add up to 1, and are equal unless given.
+    placement : str or sequence of int, default "random"
+        ``"random"`` (anew in each run), ``"alternating"``, or the number of each agent's kind.
 
-    ``sizes`` counts the agents of each kind, and ``seated`` has the kinds as the engines run them.
+    Attributes
+    ----------
+    sizes : tuple of int
+        The number of agents of each kind.
+    seated : tuple of players
+        The kinds as the engines run them.
+
+    Examples
+    --------
+    >>> from ipdsim import Population
+    >>> kinds = ["learner:alpha=0.8,beta=1", "alld"]
+    >>> Population(kinds, network="lattice:10", shares=[0.9, 0.1]).sizes
+    (90, 10)
     """
 
     players: tuple[Player, ...]

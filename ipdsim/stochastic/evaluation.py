@@ -111,9 +111,31 @@ class Play(Result):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Evaluation(Play):
-    """Also each seat's best reply to the other's policy, and the ``best_values`` that it earns.
+    """What ``evaluate`` returns: the worth of two policies, and of the best replies to them.
 
     The replies are best in every state, and among all strategies, stationary or not.
+
+    Attributes
+    ----------
+    game : StochasticGame
+        The game.
+    policies, best_replies : pair of arrays [state, action]
+        Each seat's policy, and its best reply to the other's.
+    values, best_values : array [seat, state]
+        The discounted totals that the policies earn, and that the best replies earn.
+    start_values, gains : pair of float
+        What each seat earns from the start, and what its best reply would add.
+    exploitability : float
+        The two gains together: 0 at a Nash equilibrium.
+    largest_gain : float
+        The most that a seat gains in a reachable state: 0 at a Markov perfect equilibrium.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> found = stochastic.evaluate("pd", "random", "random", discount=0.5)
+    >>> [round(gain, 6) for gain in found.gains]
+    [1.5, 1.5]
     """
 
     best_replies: Policies
@@ -157,8 +179,22 @@ def evaluate(
 ) -> Evaluation:
     """The exact values of two policies, the best replies to them, and their exploitability.
 
-    A policy is an array [state, action], ``"random"``, or a mapping from the names of states to an
-    action or to the chances of actions.
+    Parameters
+    ----------
+    game : StochasticGame, Game, str or path
+        A stochastic game, or anything that ``load`` reads, such as ``"soccer"``.
+    row, column : array [state, action], mapping or "random"
+        Each seat's policy. A mapping goes from the names of states to an action, or to the chances
+        of actions.
+    discount : float, optional
+        Replaces the game's own weight of the next step: at least 0 and below 1.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> found = stochastic.evaluate("big-match", {"play": "top"}, "random")
+    >>> round(found.start_values[0], 6), round(found.exploitability, 6)
+    (5.0, 5.0)
     """
     game = load(game, discount=discount)
     policies = policy_table(game, 0, row), policy_table(game, 1, column)

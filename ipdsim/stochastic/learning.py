@@ -59,11 +59,36 @@ class Checkpoint(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Learning(Result):
-    """The end of a run and its ``history``.
+    """What ``learn`` returns: the end of a run, and its history.
 
-    ``estimates[seat, state]`` are the learners' own values (NaN for a player that does not learn),
-    and ``evaluation`` tells what their greedy policies are really worth. ``exact`` are the values
-    from which distances were taken, or None if those were each checkpoint's own evaluation.
+    Attributes
+    ----------
+    training : Training
+        The game, the players and the seed.
+    engine : str
+        The engine that played.
+    history : tuple
+        At each checkpoint, the ``step``, the learners' estimates, their distance from the exact
+        values, and their ``exploitability``. ``to_frame()`` gives it as a table.
+    estimates : array [seat, state]
+        The learners' own values, with NaN for a player that does not learn.
+    evaluation : Evaluation
+        What their greedy policies are really worth.
+    exact : array [seat, state] or None
+        The values from which distances were taken. None means each checkpoint's own evaluation.
+    notes : tuple of str
+        Remarks on the run, such as which exact values were used.
+    start_values : pair of float
+        What each learner takes the start to be worth.
+    distance, exploitability : float
+        In the end, the largest error of an estimate, and what best replies would gain together.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> run = stochastic.learn("big-match", steps=1000, points=4, seed=1, engine="mesa")
+    >>> [checkpoint.step for checkpoint in run.history]
+    [1, 10, 100, 1000]
     """
 
     training: Training
@@ -176,11 +201,40 @@ def learn(
 ) -> Learning:
     """Train one player against a copy of itself, or a pair of players against each other.
 
-    At ``points`` steps, evenly spaced on a log scale, the learners are held against ``exact``:
-    a solution, an evaluation or values [seat, state]. By default that is what ``solve`` finds;
-    for a ``q-learner`` against a fixed policy, a best reply's values; and for ``minimax-q``, what
-    each player can guarantee itself.
     The result never depends on the engine or the points.
+
+    Parameters
+    ----------
+    game : StochasticGame, Game, str or path
+        A stochastic game, or anything that ``load`` reads, such as ``"soccer"``.
+    players : player or pair of players, optional
+        ``"minimax-q"``, ``"nash-q"``, ``"friend-q"``, ``"q-learner"`` or ``"random"``, or the
+        objects for them. The default is minimax-Q if the rewards have a constant sum, else Nash-Q.
+    steps : int, default 1,000,000
+        Steps of learning.
+    discount : float, optional
+        Replaces the game's own weight of the next step: at least 0 and below 1.
+    restart : float, default 0.001
+        The chance, after any step, that play begins again from the start.
+    points : int, default 13
+        Times at which the learners are held against ``exact``, evenly spaced on a log scale.
+    exact : StochasticSolution, Evaluation or array [seat, state], optional
+        The values to hold them against. The default is what ``solve`` finds; for a ``q-learner``
+        against a fixed policy, a best reply's values; and for ``minimax-q``, what each player can
+        guarantee itself.
+    seed : int, optional
+        Seed of all random numbers, at least 0. Without one, one is drawn.
+    engine : {"auto", "compiled", "mesa"}, default "auto"
+        What plays. ``"auto"`` compiles.
+    progress : bool, default True
+        Whether a terminal shows the progress of long work.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> run = stochastic.learn("big-match", discount=0.5, steps=1000, seed=1, engine="mesa")
+    >>> round(run.start_values[0], 2), round(run.exact_start_values[0], 2)
+    (1.0, 1.0)
     """
     training = Training(load(game, discount=discount), players, seed=seed, restart=restart)
     game, marks = training.game, _marks(options.STEPS(steps), options.POINTS(points))

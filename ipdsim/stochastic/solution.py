@@ -17,10 +17,36 @@ from ipdsim.stochastic.evaluation import Play, model_of
 
 @dataclass(frozen=True, repr=False, eq=False)
 class StochasticSolution(Play):
-    """A stationary equilibrium.
+    """What ``stochastic.solve`` returns: a stationary equilibrium.
 
-    With the method ``shapley``, ``error`` bounds the distance of every value, and of what each
-    policy guarantees, from the true value. With ``nash`` it is the most that a best reply gains.
+    ``value(state)`` and ``policy(state)`` look up a state by its name.
+
+    Attributes
+    ----------
+    game : StochasticGame
+        The game.
+    policies : pair of arrays [state, action]
+        Each seat's chances of its actions.
+    values : array [seat, state]
+        The discounted totals that they earn.
+    start_values : pair of float
+        Those from the start.
+    method : {"shapley", "nash"}
+        The iteration that found it.
+    selection : str or None
+        With ``nash``, which equilibrium of each stage game was taken.
+    error : float
+        With ``shapley``, a bound on the distance of every value, and of what each policy
+        guarantees, from the true value. With ``nash``, the most that a best reply gains.
+    sweeps : int
+        The iteration's passes over all states.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> row, column = stochastic.solve("big-match").policy("play")
+    >>> round(row["bottom"], 4), round(column["left"], 4)
+    (0.0909, 0.5)
     """
 
     method: str
@@ -57,10 +83,30 @@ class StochasticSolution(Play):
 def solve(
     game: StochasticGameLike, *, discount: float | None = None, selection: str = DEFAULT_SELECTION
 ) -> StochasticSolution:
-    """Shapley's iteration if the rewards have a constant sum, and else Nash value iteration.
+    """The values of a zero-sum stochastic game, or a verified equilibrium of any other.
 
-    The latter takes the equilibrium of each stage game that ``selection`` names. It raises
-    CycleError, an UnsolvableError, if it cycles.
+    It uses Shapley's iteration if the rewards have a constant sum, and else Nash value iteration.
+
+    Parameters
+    ----------
+    game : StochasticGame, Game, str or path
+        A stochastic game, or anything that ``load`` reads, such as ``"soccer"``.
+    discount : float, optional
+        Replaces the game's own weight of the next step: at least 0 and below 1.
+    selection : {"welfare", "row", "column", "first"}, default "welfare"
+        Which equilibrium of each stage game Nash value iteration takes: the best in total, for the
+        row or for the column, or the first, which has the smallest supports.
+
+    Raises
+    ------
+    CycleError
+        If Nash value iteration cycles.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> round(stochastic.solve("big-match", discount=0.9).start_values[0], 6)
+    5.0
     """
     game, selection = load(game, discount=discount), SELECTION(selection)
     if game.constant_sum is None:

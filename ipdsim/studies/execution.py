@@ -35,11 +35,30 @@ def sweep(
     scheduler: str | None = None,
     progress: bool = True,
 ) -> Sweep:
-    """Apply every method to every cell of a study, or of a study file.
+    """Apply every method to every cell of a study. The table is the same on any workers.
 
-    With ``out`` the tables and the picture go to that folder, and a run that was stopped goes on
-    where it left off. The work is shared by ``workers`` processes (one a core by default, and at
-    most), or by the Dask cluster at the address ``scheduler``. The table is the same in any case.
+    Parameters
+    ----------
+    study : Study or path
+        The study, or its file.
+    out : path, optional
+        A folder for the tables and the picture. A run that was stopped goes on from it. Without
+        one, nothing is written.
+    workers : int, optional
+        Local processes. The default, and the most, is one a core.
+    scheduler : str, optional
+        The address of a Dask cluster to run on instead.
+    progress : bool, default True
+        Whether a terminal shows the progress of long work.
+
+    Examples
+    --------
+    >>> from ipdsim import Study, sweep
+    >>> study = Study(["pavlov"], methods="exact", axes={"noise": [0.01, 0.1]})
+    >>> sweep(study, workers=1).to_frame()[["noise", "CC"]].round(3)
+       noise     CC
+    0   0.01  0.961
+    1   0.10  0.666
     """
     if not isinstance(study, Study):
         study = Study.from_file(study)

@@ -29,9 +29,35 @@ SHOWN_REASONS = 3
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Sweep(Result):
-    """One row for each cell and method, with a column for each of ``axes``.
+    """What ``sweep`` and ``load_sweep`` return: a table with a row for each cell and method.
 
-    ``study`` is the study as it was written, and ``plotted`` is the column that it draws.
+    ``to_frame()`` gives it as a DataFrame, and ``plot(column)`` draws any of its measures.
+
+    Attributes
+    ----------
+    table : pyarrow.Table
+        A column for each axis, then the method, the status and the measures.
+    axes : tuple of str
+        The names of the axes' columns.
+    computed : int
+        The rows that hold an answer. Each of the others has a ``reason``.
+    title, plotted : str
+        The picture's title, and the column that it shows by default.
+    study : dict
+        The study as it was written.
+    seed : int
+        The study's seed, given or drawn.
+    versions, format
+        The versions of the software that began the sweep, and of the stored format.
+    folder : Path or None
+        Where it is stored, if anywhere.
+
+    Examples
+    --------
+    >>> from ipdsim import Study, sweep
+    >>> result = sweep(Study(["tft"], methods="exact", axes={"noise": [0, 0.1]}), workers=1)
+    >>> result.axes, result.computed
+    (('noise',), 2)
     """
 
     table: pa.Table
@@ -181,6 +207,19 @@ def load_sweep(path: PathLike) -> Sweep:
     """The finished sweep in a folder, or in its ``results.parquet`` wherever that has gone.
 
     The players and games in it are not read again, so it opens in every later release.
+
+    Parameters
+    ----------
+    path : str or path
+        The folder, or the Parquet file.
+
+    Examples
+    --------
+    >>> from ipdsim import Study, load_sweep, sweep
+    >>> study = Study(["tft"], methods="exact", axes={"noise": [0, 0.1]})
+    >>> _ = sweep(study, out="results", workers=1)
+    >>> load_sweep("results").to_frame()["CC"].round(6).tolist()
+    [1.0, 0.25]
     """
     place = locate(path)
     if place.is_file():

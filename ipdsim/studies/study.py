@@ -40,11 +40,72 @@ KEPT = "rounds", "burn_in", "continuation", "replicates", "k"
 
 @dataclass(frozen=True, init=False)
 class Study:
-    """The keys of a study file as keywords. Players, games and networks may also be objects.
+    """A match or a population, and the axes along which ``sweep`` moves it.
 
-    ``axes`` maps a dotted path to a list of values, or to a range such as ``{"from": 0.1, "to":
-    0.9, "count": 41}``. Files are looked up from ``folder``. ``written`` keeps what was given.
-    Any other option of the ``methods`` is a keyword too.
+    The keywords are the keys of a study file. There is a cell for every combination of the axes'
+    values, and each method is applied to each cell.
+
+    Parameters
+    ----------
+    players : player, str, or a list of them
+        One or two players, or the kinds of a population. One alone meets itself.
+    axes : mapping, optional
+        From what moves, such as ``"alpha"``, ``"row.beta"``, ``"T"``, ``"noise"`` or ``"column"``,
+        to a list of values or a range. A range is ``{"from": 0.1, "to": 0.9, "count": 41}``; it may
+        have ``"step"`` in place of ``"count"``, or add ``"scale": "log"``.
+    game : Game, str or path, default "R=1,S=-2,T=2,P=0"
+        A game, or anything that ``parse_game`` reads, such as ``"pd"`` or a file.
+    methods : str or list of str, default "simulate"
+        Any of simulate, exact, long-run (exact, whatever the horizon), shift, closure, evolve and
+        dynamics.
+    noise : float or pair of float, default 0
+        The chance that a chosen action is replaced by another, for both seats or for each.
+    rounds : int, optional
+        Counted rounds. With no horizon, exact gives the long run and simulate plays a million
+        rounds of a match.
+    burn_in : int, default 0
+        Uncounted rounds before the counted ones.
+    continuation : float, optional
+        In place of ``rounds``, the chance that another round follows: at least 0 and below 1.
+    order : int, optional
+        Also count sequences of this many outcomes, from 1 to 8.
+    replicates : int, optional
+        Independent runs of each simulated cell. The default is that of ``simulate``.
+    k : int or inf, optional
+        Rounds that the k-shift looks ahead. The default is 12.
+    seed : int, optional
+        Each cell's seed derives from this and from the cell itself. Without one, one is drawn.
+    engine : {"auto", "compiled", "mesa"}, default "auto"
+        What plays. ``"auto"`` compiles, unless a player can only run as a Mesa agent.
+    network : str, path or networkx.Graph, optional
+        Makes it a study of a population, as in ``Population``.
+    shares : sequence of float, optional
+        Each kind's share of a population. They are equal unless given.
+    placement : {"random", "alternating"}, optional
+        Where a population's kinds live. The default is random.
+    title : str, optional
+        The picture's title. The default describes the study.
+    plot : str, optional
+        The column that the picture shows. The default for a match is mutual cooperation.
+    folder : path, optional
+        Where files are looked up. The default is the working directory.
+    **more
+        Any other option of the methods, such as ``tolerance``, or ``size`` for evolve.
+
+    Attributes
+    ----------
+    shape, cells
+        The number of values on each axis, and of their combinations.
+    written : dict
+        What was given.
+
+    Examples
+    --------
+    >>> from ipdsim import Study
+    >>> axes = {"alpha": {"from": 0.1, "to": 0.5, "count": 5}, "beta": [0.5, 1]}
+    >>> study = Study(["learner:alpha=0.8,beta=1"], methods="exact", axes=axes)
+    >>> study.shape, study.cells
+    ((5, 2), 10)
     """
 
     base: Cell
@@ -110,7 +171,22 @@ class Study:
 
     @classmethod
     def from_file(cls, path: PathLike) -> "Study":
-        """The study in a TOML (or JSON) file. The files that it names are looked up beside it."""
+        """The study in a TOML (or JSON) file. The files that it names are looked up beside it.
+
+        Parameters
+        ----------
+        path : str or path
+            The file, whose keys are the keywords of ``Study``.
+
+        Examples
+        --------
+        >>> from ipdsim import Study
+        >>> with open("study.toml", "w") as file:
+        ...     print('players = ["tft"]', file=file)
+        ...     print("axes.noise = [0.01, 0.05, 0.1]", file=file)
+        >>> Study.from_file("study.toml").cells
+        3
+        """
         data = read_data(path)
         with naming(path):
             return cls(**_keywords(data), folder=locate(path).parent)

@@ -44,12 +44,48 @@ def validate(
 ) -> Validation:
     """Simulate a match, and test the result against the exact expectation of that same run.
 
-    A correct simulator is said to disagree with probability at most ``level``. The long run, the
-    ``k``-shift and the closure are shown beside the test, and take no part in it.
+    The long run, the k-shift and the closure are shown beside the test, and take no part in it.
+    With ``counts`` or ``play``, those runs are tested and nothing is simulated.
 
-    With ``counts``, as ``judge`` takes them, or ``play``, a file or DataFrame of recorded play,
-    those runs are tested and nothing is simulated. ``columns`` and ``actions`` say how to read the
-    play, as they do for ``fit``.
+    Parameters
+    ----------
+    match : Match
+        The two players, the game and the noise.
+    rounds : int, optional
+        Counted rounds in each run: a million, unless this or ``continuation`` is given.
+    replicates : int, optional
+        Independent runs. The default is 64, or more if they end at random.
+    burn_in : int, default 0
+        Uncounted rounds before the counted ones.
+    continuation : float, optional
+        In place of ``rounds``, the chance that another round follows: at least 0 and below 1.
+    order : int, default 1
+        Count sequences of this many consecutive outcomes, from 1 to 8.
+    seed : int, optional
+        Seed of all random numbers, at least 0. Without one, one is drawn.
+    engine : {"auto", "compiled", "mesa"}, default "auto"
+        What plays. ``"auto"`` compiles, unless a player can only run as a Mesa agent.
+    threads : int, optional
+        Threads of the compiled engine. The default is all cores.
+    k : int or inf, default 12
+        Rounds that the k-shift looks ahead.
+    level : float, default 0.01
+        The greatest chance that a correct simulator is said to disagree, from 1e-12 to 0.5.
+    counts : DataFrame, array or path, optional
+        Another program's runs, with a row for each run and a column for each outcome.
+    play : DataFrame or path, optional
+        Recorded play, as ``fit`` takes it.
+    columns, actions : str or mapping, optional
+        The roles of the columns in ``play``, and the meaning of its labels, as for ``fit``.
+    progress : bool, default True
+        Whether a terminal shows the progress of long work.
+
+    Examples
+    --------
+    >>> from ipdsim import Match, validate
+    >>> result = validate(Match("learner:alpha=0.5,beta=1"), rounds=10_000, seed=1)
+    >>> result.verdict, round(result.expected["CC"], 3)
+    ('agree', 0.141)
     """
     run = Run.of(locals())
     if play is None and (columns is not None or actions is not None):
@@ -101,6 +137,7 @@ def judge(
 
     Examples
     --------
+    >>> from ipdsim import Match, judge
     >>> judge([[0, 1, 0, 9]] * 5, Match("tft", "alld"), rounds=10).verdict
     'agree'
     """

@@ -30,10 +30,39 @@ CLOSE = 1e-3  # nearer than this, two frequencies may read the same to three dig
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Validation(Result):
-    """A simulation, the exact answers for ``match``, and whether the two agree.
+    """What ``validate`` and ``judge`` return: whether a simulation agrees with the exact answer.
 
-    ``solutions`` holds what ``solve`` gives for the long run by each method, and ``unavailable``
-    the reason for each method that gave nothing.
+    Attributes
+    ----------
+    agrees, verdict
+        Whether ``p_value`` is above ``level``: as a bool, and as ``"agree"`` or ``"disagree"``.
+    p_value : float
+        A bound on the chance that a correct simulator strays as far as this one did.
+    match, level, k
+        What it was held against, and the settings.
+    simulation : Simulation
+        The runs that were tested.
+    expected : dict
+        The exact expectation of their frequencies.
+    moments : RunMoments
+        The exact mean and variance of one run's frequencies.
+    comparison
+        The test in detail, with ``p_values`` for each outcome.
+    mixed, rounds_needed
+        Whether the runs were long enough to stand for the long run, and if not a length that is.
+    mixing
+        Those two, with the ``reason`` in words.
+    solutions, unavailable : dict
+        By method, the long run that ``solve`` gives, or the reason why it gave none.
+
+    Examples
+    --------
+    Runs that always cooperate cannot have come from two coins:
+
+    >>> from ipdsim import Match, judge
+    >>> result = judge([[10, 0, 0, 0]] * 5, Match("random"), rounds=10)
+    >>> result.verdict, round(result.expected["CC"], 6)
+    ('disagree', 0.25)
     """
 
     match: Match

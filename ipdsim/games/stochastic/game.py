@@ -34,13 +34,38 @@ Names = tuple[str, ...]
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class StochasticGame:
-    """States, legal actions, transitions, two tables of rewards, a discount and a start.
+    """A game in which two players' actions decide their rewards and the next state.
 
-    ``row`` and ``column`` are the rewards [s, i, j]; without ``column`` the game is zero-sum.
-    ``transitions`` is an array [s, i, j, next state], or a sparse matrix [cell, next state].
-    ``legal`` is a pair of masks [s, action], and whatever an illegal cell holds is ignored.
-    ``start`` is a state's name or number, a mapping from names to chances, or a chance for each
-    state. ``actions`` is a pair of lists of names.
+    Parameters
+    ----------
+    row : array [state, row action, column action]
+        The row player's rewards.
+    column : array of the same shape, optional
+        The column player's rewards. Without them the game is zero-sum.
+    transitions : array [state, row action, column action, next state]
+        The chances of the next state. A sparse matrix has the first three indices as its row.
+    discount : float
+        The weight of the next step against this one: at least 0 and below 1.
+    start : int, str, mapping or array, default 0
+        A state's number or name, a mapping from names to chances, or a chance for each state.
+    legal : pair of masks [state, action], optional
+        The actions that each seat may take, by default all. A state with none ends play. Whatever
+        the arrays hold for an illegal action is ignored.
+    states : sequence of str, optional
+        The states' names.
+    actions : pair of sequences of str, optional
+        The names of the row's actions and of the column's.
+    name : str, optional
+        What results call the game.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from ipdsim import StochasticGame, stochastic
+    >>> stay = np.ones((1, 2, 2, 1))
+    >>> game = StochasticGame([[[3, 0], [0, 1]]], transitions=stay, discount=0.9)
+    >>> round(stochastic.solve(game).start_values[0], 6)
+    7.5
     """
 
     rewards: Floats  # [seat, s, i, j]
@@ -89,7 +114,23 @@ class StochasticGame:
 
     @classmethod
     def repeated(cls, game: Game | str, *, memory: int = 1, discount: float) -> "StochasticGame":
-        """The repeated game whose state is its last ``memory`` outcomes, or all so far."""
+        """The repeated game whose state is its last ``memory`` outcomes, or all so far.
+
+        Parameters
+        ----------
+        game : Game, str or path
+            A game, or anything that ``parse_game`` reads, such as ``"pd"`` or a file.
+        memory : int, default 1
+            The latest outcomes that make up the state.
+        discount : float
+            The weight of the next round against this one: at least 0 and below 1.
+
+        Examples
+        --------
+        >>> from ipdsim import StochasticGame
+        >>> StochasticGame.repeated("pd", discount=0.9).states
+        ('start', 'CC', 'CD', 'DC', 'DD')
+        """
         from ipdsim.games.stochastic.repeated import repeated
 
         return repeated(game, memory, discount)

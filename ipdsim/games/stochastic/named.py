@@ -17,7 +17,21 @@ END = "end"
 
 
 def soccer(rows: int = 4, columns: int = 5) -> StochasticGame:
-    """Littman's soccer. In ``A1,3* B2,1`` A is in row 1, column 3, and has the ball."""
+    """Littman's soccer. In ``A1,3* B2,1`` A is in row 1, column 3, and has the ball.
+
+    Parameters
+    ----------
+    rows : int, default 4
+        The width of the field in squares, at least 2.
+    columns : int, default 5
+        Its length from goal to goal, at least 3.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> stochastic.soccer(rows=2, columns=3).shape  # states, and each player's actions
+    (60, 5, 5)
+    """
     rows, columns = Count("rows", "", 2, 1000)(rows), Count("columns", "", 3, 1000)(columns)
     check_size(2 * rows * columns * (rows * columns - 1), len(SOCCER_STEPS), len(SOCCER_STEPS))
     squares = list(product(range(rows), range(columns)))

@@ -24,8 +24,20 @@ def load(
 ) -> StochasticGame:
     """A built-in game by name, a TOML or JSON file with states, or any stage game, repeated.
 
-    ``discount`` replaces the game's own. A repeated game has the memory and the discount of a
-    ``q-learner`` (1 and 0.95) unless they are given.
+    Parameters
+    ----------
+    game : str, path, Game or StochasticGame
+        The built-in names are soccer, grid-1, grid-2, nosde and big-match.
+    discount : float, optional
+        Replaces the game's own: at least 0 and below 1. A repeated game has 0.95 unless given.
+    memory : int, optional
+        For a repeated game, the latest outcomes that make up the state. The default is 1.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> stochastic.load("big-match").states
+    ('play', 'lost', 'won')
     """
     discount = None if discount is None else DISCOUNT(discount)
     found = game if isinstance(game, StochasticGame | Game) else _find(game, discount)

@@ -39,6 +39,7 @@ class Graph(Network):
 
     Examples
     --------
+    >>> from ipdsim.population import Graph
     >>> Graph("abc", [(1, 2), (0, 1)], weights=[3, 1]).weights
     array([1., 3.])
     """
@@ -94,11 +95,13 @@ class Graph(Network):
         Parameters
         ----------
         graph : networkx.Graph or networkx.MultiGraph
+            Its nodes are the agents, and its edges say who meets whom.
         weight : str, optional
             The attribute that weighs the links. Without it, all neighbours count alike.
 
         Examples
         --------
+        >>> from ipdsim.population import Graph
         >>> import networkx as nx
         >>> Graph.from_networkx(nx.karate_club_graph(), weight="weight").weights[:3]
         array([4., 5., 3.])

@@ -33,6 +33,19 @@ class Network(Named):
 
     @classmethod
     def from_text(cls, settings: str) -> Self:
+        """The named network with these settings.
+
+        Parameters
+        ----------
+        settings : str
+            What follows the colon in the network's text form: its size, or ``key=value,...``.
+
+        Examples
+        --------
+        >>> from ipdsim.specifications.networks.named import Lattice
+        >>> Lattice.from_text("4").agents
+        16
+        """
         keyless = settings.strip() and "=" not in settings.partition(",")[0]
         return super().from_text(f"{fields(cls)[0].name}={settings}" if keyless else settings)
 

@@ -42,21 +42,106 @@ class Rule(Tabular):
 
 @dataclass(frozen=True, kw_only=True)
 class IndependentQ(Rule):
-    """Learns Q(state, own action), as if the other player were part of the world. V = max Q."""
+    """Learns Q(state, own action), as if the other player were part of the world. V = max Q.
+
+    Parameters
+    ----------
+    epsilon : float, optional
+        The chance of a uniformly random legal action: by default 0.2, or 0 with a temperature.
+    temperature : float, default 0
+        Above 0, actions are chosen by the softmax of their values over this, not greedily.
+    exploration_decay : float, default 1
+        The factor on ``epsilon`` and ``temperature`` after each step, from 0.1 to 1.
+    rate : float, optional
+        The share of the error that the first update corrects, from 0 to 1. The default is 1.
+    rate_decay : float, default 1
+        The factor on the rate after each step, from 0.1 to 1.
+    rate_power : float, optional
+        An entry's n-th update has the rate over n to this power, from 0 to 1. The default is 0.6,
+        or 0 if ``rate`` or ``rate_decay`` is set.
+    initial : float, default 0
+        Every entry of the table before learning.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> players = stochastic.IndependentQ(epsilon=0.5), "random"
+    >>> run = stochastic.learn("pd", players, discount=0.5, steps=500, seed=1, engine="mesa")
+    >>> run.evaluation.policy("DD")[0]
+    {'C': 0.0, 'D': 1.0}
+    """
 
     keyword = "q-learner"
 
 
 @dataclass(frozen=True, kw_only=True)
 class MinimaxQ(Rule):
-    """Learns Q(state, both actions). V is what a mixed strategy guarantees against any action."""
+    """Learns Q(state, both actions). V is what a mixed strategy guarantees against any action.
+
+    Parameters
+    ----------
+    epsilon : float, optional
+        The chance of a uniformly random legal action: by default 0.2, or 0 with a temperature.
+    temperature : float, default 0
+        Above 0, actions are chosen by the softmax of their values over this, not greedily.
+    exploration_decay : float, default 1
+        The factor on ``epsilon`` and ``temperature`` after each step, from 0.1 to 1.
+    rate : float, optional
+        The share of the error that the first update corrects, from 0 to 1. The default is 1.
+    rate_decay : float, default 1
+        The factor on the rate after each step, from 0.1 to 1.
+    rate_power : float, optional
+        An entry's n-th update has the rate over n to this power, from 0 to 1. The default is 0.6,
+        or 0 if ``rate`` or ``rate_decay`` is set.
+    initial : float, default 0
+        Every entry of the table before learning.
+
+    Examples
+    --------
+    Defection guarantees 1 a round, and so 2 in all:
+
+    >>> from ipdsim import stochastic
+    >>> player = stochastic.MinimaxQ(rate=1, epsilon=1)
+    >>> run = stochastic.learn("pd", player, discount=0.5, steps=500, seed=1, engine="mesa")
+    >>> round(run.estimates[0].max().item(), 3)
+    2.0
+    """
 
     keyword = "minimax-q"
 
 
 @dataclass(frozen=True, kw_only=True)
 class FriendQ(Rule):
-    """Learns Q(state, both actions). V is its largest entry, as if the other player would help."""
+    """Learns Q(state, both actions). V is its largest entry, as if the other player would help.
+
+    Parameters
+    ----------
+    epsilon : float, optional
+        The chance of a uniformly random legal action: by default 0.2, or 0 with a temperature.
+    temperature : float, default 0
+        Above 0, actions are chosen by the softmax of their values over this, not greedily.
+    exploration_decay : float, default 1
+        The factor on ``epsilon`` and ``temperature`` after each step, from 0.1 to 1.
+    rate : float, optional
+        The share of the error that the first update corrects, from 0 to 1. The default is 1.
+    rate_decay : float, default 1
+        The factor on the rate after each step, from 0.1 to 1.
+    rate_power : float, optional
+        An entry's n-th update has the rate over n to this power, from 0 to 1. The default is 0.6,
+        or 0 if ``rate`` or ``rate_decay`` is set.
+    initial : float, default 0
+        Every entry of the table before learning.
+
+    Examples
+    --------
+    It counts on the best payoff, 5, in every round:
+
+    >>> from ipdsim import stochastic
+    >>> player = stochastic.FriendQ(rate=1, epsilon=1)
+    >>> run = stochastic.learn("pd", player, discount=0.5, steps=500, seed=1, engine="mesa")
+    >>> round(run.estimates[0].max().item(), 3)
+    10.0
+    """
 
     keyword = "friend-q"
 
@@ -65,8 +150,34 @@ class FriendQ(Rule):
 class NashQ(Rule):
     """Learns both players' Q(state, both actions). V is their payoffs in one Nash equilibrium.
 
-    ``selection`` picks it: the best in total (``welfare``), for the ``row``, for the ``column``
-    or for the learner itself (``own``), or the ``first``, which has the smallest supports.
+    Parameters
+    ----------
+    epsilon : float, optional
+        The chance of a uniformly random legal action: by default 0.2, or 0 with a temperature.
+    temperature : float, default 0
+        Above 0, actions are chosen by the softmax of their values over this, not greedily.
+    exploration_decay : float, default 1
+        The factor on ``epsilon`` and ``temperature`` after each step, from 0.1 to 1.
+    rate : float, optional
+        The share of the error that the first update corrects, from 0 to 1. The default is 1.
+    rate_decay : float, default 1
+        The factor on the rate after each step, from 0.1 to 1.
+    rate_power : float, optional
+        An entry's n-th update has the rate over n to this power, from 0 to 1. The default is 0.6,
+        or 0 if ``rate`` or ``rate_decay`` is set.
+    initial : float, default 0
+        Every entry of the table before learning.
+    selection : {"welfare", "row", "column", "own", "first"}, default "welfare"
+        Which equilibrium: the best in total, for the row, for the column or for the learner itself,
+        or the first, which has the smallest supports.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> player = stochastic.NashQ(selection="first", rate=1, epsilon=1)
+    >>> run = stochastic.learn("pd", player, discount=0.5, steps=500, seed=1, engine="mesa")
+    >>> run.evaluation.policy("CC")[0]
+    {'C': 0.0, 'D': 1.0}
     """
 
     keyword = "nash-q"
@@ -83,7 +194,20 @@ class NashQ(Rule):
 
 @dataclass(frozen=True, eq=False)
 class Stationary:
-    """Follows one policy, in any form that ``evaluate`` takes, and never learns."""
+    """Follows one policy, in any form that ``evaluate`` takes, and never learns.
+
+    Parameters
+    ----------
+    policy : array [state, action], mapping or "random", default "random"
+        A mapping goes from the names of states to an action, or to the chances of actions.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> player = stochastic.Stationary({"play": {"left": 0.25, "right": 0.75}})
+    >>> player.table(stochastic.load("big-match"), seat=1)[0].tolist()
+    [0.25, 0.75, 0.0]
+    """
 
     policy: PolicyLike = "random"
 

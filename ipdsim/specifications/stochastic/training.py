@@ -27,10 +27,28 @@ from ipdsim.specifications.stochastic.rules import (
 
 @dataclass(frozen=True, init=False, eq=False)
 class Training:
-    """One player alone meets a copy of itself. With none, minimax-Q or Nash-Q suits the game.
+    """Who learns in which game, from which seed. One player alone meets a copy of itself.
 
     Play begins again on reaching a terminal state, after one step in an absorbing state, and with
     the chance ``restart`` after any other. No learner takes that for a move of the game.
+
+    Parameters
+    ----------
+    game : StochasticGame, Game, str or path
+        A stochastic game, or anything that ``load`` reads, such as ``"soccer"``.
+    players : player or pair of players, optional
+        ``"minimax-q"``, ``"nash-q"``, ``"friend-q"``, ``"q-learner"`` or ``"random"``, or the
+        objects for them. The default is minimax-Q if the rewards have a constant sum, else Nash-Q.
+    seed : int, optional
+        Seed of all random numbers, at least 0. Without one, one is drawn.
+    restart : float, default 0.001
+        The chance, after any step, that play begins again from the start.
+
+    Examples
+    --------
+    >>> from ipdsim import stochastic
+    >>> [str(player) for player in stochastic.Training("big-match", seed=1).players]
+    ['minimax-q', 'minimax-q']
     """
 
     game: StochasticGame
