@@ -51,7 +51,7 @@ class Member(mesa.Agent):  # type: ignore[misc]
 
 
 class EvolutionModel(mesa.Model):  # type: ignore[misc]
-    """It makes the moves of that chain of ``evolve`` with that seed.
+    """An evolving population as a Mesa model. It makes the moves of ``evolve`` with that seed.
 
     A step updates one player or, under rare mutations, follows one mutant until it has fixed or
     died out. ``counts`` has the players of each kind. A ``datacollector``, if one is set, collects
@@ -61,15 +61,16 @@ class EvolutionModel(mesa.Model):  # type: ignore[misc]
     ----------
     population : EvolvingPopulation
         As in the ``population`` of a result of ``evolve``.
-    seed, replicate : int
-        The seed, and the number of the chain.
-    trials : bool
+    seed : int, optional
+        Seed of all random numbers, at least 0. Without one, one is drawn.
+    replicate : int, default 0
+        Which of the seed's runs to play.
+    trials : bool, default False
         Whether each rare mutant meets fresh residents, with every pair of kinds in turn.
 
     Examples
     --------
-    >>> from ipdsim import EvolutionModel
-    >>> from ipdsim import evolve
+    >>> from ipdsim import EvolutionModel, evolve
     >>> model = EvolutionModel(evolve([[3, 0], [5, 1]], size=10).population, seed=1)
     >>> for _ in range(50):
     ...     model.step()

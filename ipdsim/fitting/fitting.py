@@ -52,7 +52,7 @@ def fit(
         Parameters without a default are estimated. ``name=fit`` frees another, ``name=0..2`` does
         so within a range, ``name=varies`` lets it differ between subjects, and a number fixes it.
         ``alld+tft`` is a mixture. A baseline of subjects who differ but do not learn is added.
-    game : optional
+    game : Game, str or path, optional
         The game that was played. Without it, recorded payoffs may spell it out.
     columns : str or mapping, optional
         The column for each role, as in ``subject=id,match=game,action=choice,R=reward``.
@@ -60,13 +60,13 @@ def fit(
         The action for each of the table's labels, as in ``1=C,0=D``.
     by : str, optional
         A column, each of whose values is fitted by itself.
-    carry_over : {"both", "yes", "no"}
+    carry_over : {"both", "yes", "no"}, default "both"
         Whether a rule keeps its state from one match to the next. ``both`` fits each.
-    starts : int
+    starts : int, default 10
         Starts of the search. Up to three times as many are made if few agree.
-    seed : int
+    seed : int, default 0
         Of the starts, the held-out folds and any simulated prediction.
-    progress : bool
+    progress : bool, default True
         Show a bar if the work is long.
 
     Examples

@@ -37,7 +37,7 @@ def dynamics(match: Match, *, rounds: int | None = None) -> Dynamics:
     Returns
     -------
     Dynamics
-        The orbit from the opening and where it ends, the rest points, and the exact noisy answer.
+        The orbit from round 1 and where it ends, the rest points, and the exact noisy answer.
 
     Examples
     --------

@@ -34,7 +34,7 @@ T = TypeVar("T")
 class RestPoint:
     """A state that the mean dynamics leave as it is.
 
-    Parameters
+    Attributes
     ----------
     frequencies
         Of the outcomes there, with the noise.
@@ -47,7 +47,7 @@ class RestPoint:
     one_sided
         The map has a kink here. The eigenvalues are those of the least stable side that was tried.
     reached
-        The orbit from the opening ends here.
+        The orbit from round 1 ends here.
 
     Examples
     --------
@@ -74,9 +74,9 @@ class RestPoint:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Dynamics(Result):
-    """The orbit of the mean dynamics from the opening, and their rest points.
+    """The orbit of the mean dynamics from round 1, and their rest points.
 
-    Parameters
+    Attributes
     ----------
     attractor
         Where the orbit ends: ``rest``, ``cycle`` or ``chaos``; ``unbounded`` if the state of the

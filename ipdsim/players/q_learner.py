@@ -49,7 +49,7 @@ class QLearner(Tabular):
     discount : float, default 0.95
         The weight of the next round against this one: at least 0 and below 1.
     memory : int, default 1
-        The latest outcomes that make up the state. At 0 there is a single state.
+        The latest outcomes that make up the state, up to 20. At 0 there is a single state.
 
     Examples
     --------

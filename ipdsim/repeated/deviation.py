@@ -173,14 +173,14 @@ def deviation(
     match : Match
         Two automata, such as named strategies or ``result.learned[i]``. Its noise applies to every
         move but the forced one.
-    seat : {"row", "column"}
+    seat : {"row", "column"}, default "row"
         Who deviates.
     action : str or int, optional
         The forced action, by name or by its place from 0. The default is the one that earns most
         in that round, leaving out any that the player would have chosen for certain.
-    burn_in : int
+    burn_in : int, default 0
         Rounds of ordinary play before the deviation.
-    rounds : int
+    rounds : int, default 15
         Rounds to follow, of which the deviation's is the first.
     continuation : float, optional
         The chance of another round, or the discount, at which ``gain`` is worked out.
