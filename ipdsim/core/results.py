@@ -1,5 +1,6 @@
 """What every result can do: print a table, and become data, a DataFrame or a figure."""
 
+import html
 import io
 import json
 import math
@@ -16,6 +17,7 @@ from rich.text import Text
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 PROSE_WIDTH = 100
@@ -43,6 +45,20 @@ class Table:
         Console(file=page, width=100_000, color_system=None, force_jupyter=False).print(table)
         return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
 
+    def to_html(self) -> str:
+        """A ``table`` element, in which every cell is text."""
+
+        def row(tag: str, cells: Sequence[str]) -> str:
+            sides = ["left"] * self.labels + ["right"] * len(cells)
+            marked = (
+                f'<{tag} style="text-align: {side}">{_escaped(cell)}</{tag}>'
+                for cell, side in zip(cells, sides, strict=False)
+            )
+            return f"<tr>{''.join(marked)}</tr>"
+
+        body = "\n".join(row("td", cells) for cells in self.rows)
+        return f"<table><thead>{row('th', self.header)}</thead><tbody>\n{body}\n</tbody></table>"
+
 
 class Result(ABC):
     """Base of the frozen results. Declare subclasses with ``repr=False``."""
@@ -60,8 +76,23 @@ class Result(ABC):
         """The main table."""
 
     @abstractmethod
-    def plot(self) -> "Figure":
-        """The main picture."""
+    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
+        """Draw the result in the Matplotlib style in force, and return the figure.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Draw only the main panel, on these axes, in place of a new figure.
+
+        Examples
+        --------
+        >>> import ipdsim
+        >>> from matplotlib.figure import Figure
+        >>> ax = Figure(figsize=(3.4, 2.6), layout="constrained").subplots()
+        >>> figure = ipdsim.solve(ipdsim.Match("tft", noise=0.1), rounds=10).plot(ax=ax)
+        >>> ax.get_title()
+        'Outcomes, over 10 rounds'
+        """
 
     def to_json(self) -> str:
         """Strict JSON, in which a number that is not finite is null."""
@@ -72,6 +103,14 @@ class Result(ABC):
         return "\n\n".join(blocks)
 
     __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        """The report, as a notebook shows it."""
+        blocks = (
+            f"<p>{_escaped(part)}</p>" if isinstance(part, str) else part.to_html()
+            for part in self.report()
+        )
+        return '<div class="tex2jax_ignore mathjax_ignore">' + "\n".join(blocks) + "</div>"
 
 
 def listed_outcomes(count: int) -> int:
@@ -132,6 +171,14 @@ def show_estimate(value: float, interval: tuple[float, float], stderr: float | N
     else:
         middle, low, high = (show(number, error) for number in (value, *interval))
     return [middle, f"{low} to {high}", show(stderr, error)]
+
+
+def _escaped(text: str) -> str:
+    """As HTML. Not every notebook heeds the classes that turn MathJax off, but MathJax pairs no
+    delimiters across elements, so each dollar sign and backslash gets one of its own.
+    """
+    marks = {"$": "<span>&#36;</span>", "\\": "<span>&#92;</span>", "\n": "<br>"}
+    return html.escape(plain(text)).translate(str.maketrans(marks))
 
 
 def _wrapped(paragraph: str) -> str:

@@ -1,11 +1,9 @@
 """The pictures of ``evolve``. Each fills one panel, with text sized by the settings in force."""
 
-import textwrap
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
@@ -15,14 +13,13 @@ from analytic.core.arrays import Indices
 from ipdsim.core.errors import InputError
 from ipdsim.core.options import Choice
 from ipdsim.evolution.simplex import draw_simplex
-from ipdsim.plots.style import PALETTE, literal, panels
+from ipdsim.plots.layout import colour_bar, key, name_ticks, wrap
+from ipdsim.plots.style import PALETTE, ink, literal, panels
 
 if TYPE_CHECKING:
     from ipdsim.evolution.result import Evolution
 
-# Of the palette for colour-blind readers, those that differ most, and first.
-COLOURS = [PALETTE[place] for place in (0, 1, 2, 4, 3, 9)]
-OTHERS = "0.7"
+COLOURS = PALETTE[:6]
 LINES = "-", "--", "-.", ":"
 MOST_BARS = 12
 MOST_LABELLED = 4  # kinds, among which the arrows have room for numbers
@@ -39,11 +36,14 @@ def plot_evolution(result: "Evolution", kind: str | None, ax: Axes | None) -> Fi
                 f"Choose from: {', '.join(possible)}."
             )
         chosen = [kind]
-    if ax is not None:
-        PICTURES[chosen[0]][0](ax, result)
-        return ax.figure.figure
-    with panels(str(result.setting), len(chosen)) as (figure, axes):
-        for name, panel in zip(chosen, axes, strict=True):
+    setting = result.setting
+    brief = (
+        f"with payoffs over {setting.horizon}"
+        if setting.has_matches
+        else "with payoffs of one round"
+    )
+    with panels(str(setting), len(chosen), ax=ax, brief=brief) as (figure, axes):
+        for name, panel in zip(chosen, axes, strict=False):
             PICTURES[name][0](panel, result)
     return figure
 
@@ -74,10 +74,7 @@ def _commonest(result: "Evolution", most: int) -> Indices:
 
 
 def _name(result: "Evolution", kind: int, width: int = 18) -> str:
-    name = result.players[kind]
-    if len(name) > width:
-        name = textwrap.fill(name.replace(":", ": ").replace(",", ", "), width, max_lines=4)
-    return literal(name)
+    return literal(wrap(result.players[kind], width))
 
 
 def _among(result: "Evolution", shown: Indices) -> str:
@@ -123,7 +120,7 @@ def _invasion(ax: Axes, result: "Evolution") -> None:
             mutation_scale=11,
             shrinkA=diameters[resident] / 2 + 2,
             shrinkB=diameters[mutant] / 2 + 2,
-            color=rcParams["text.color"],
+            color=ink(),
             alpha=0.7 if strong else 0.45,
             linestyle="-" if strong else ":",
             linewidth=min(0.8 + np.log10(max(ratio, 1)), 2.5),
@@ -140,7 +137,7 @@ def _invasion(ax: Axes, result: "Evolution") -> None:
     )
     ax.set_title(f"Invasions{_among(result, shown)}")
     meaning = "Numbers: fixation chance x size" if count <= MOST_LABELLED else "Wider: more likely"
-    ax.set_xlabel(f"Arrows lead to a favoured mutant (dotted: neutral)\n{meaning}", size="small")
+    ax.set_xlabel(f"Arrows: to favoured mutants (dotted: neutral)\n{meaning}", size="small")
 
 
 def _abundance(ax: Axes, result: "Evolution") -> None:
@@ -148,15 +145,13 @@ def _abundance(ax: Axes, result: "Evolution") -> None:
     rows = np.arange(len(shown))
     ax.barh(rows, result.abundance[shown], color=COLOURS[0], alpha=0.75)
     if result.interval is not None:
-        ax.hlines(
-            rows, *result.interval[shown].T, color=rcParams["text.color"], label="95% interval"
-        )
+        ax.hlines(rows, *result.interval[shown].T, color=ink(), label="95% interval")
         if result.chains and result.exact:
             ax.plot(
                 result.exact.averages.values[shown], rows, "D", c=COLOURS[1], ms=4, label="exact"
             )
-        ax.legend(fontsize="small")
-    ax.set_yticks(rows, [_name(result, kind, 26) for kind in shown], fontsize="small")
+        key(ax)
+    name_ticks(ax.yaxis, rows, [literal(result.players[kind]) for kind in shown])
     ax.set(xlim=(0, None), ylim=(len(shown) - 0.5, -0.5), xlabel="share of the population")
     ax.set_title(f"{'Nearest pure strategy' if result.starts else 'Abundance'}")
     ax.set_ylabel(_among(result, shown).strip(" ()"))
@@ -178,20 +173,12 @@ def _time(ax: Axes, result: "Evolution") -> None:
         times, shares = result.chains.path
         ax.stackplot(times, shares[:, shown].T, labels=names, colors=COLOURS, linewidth=0)
         if len(shown) < len(result.players):
-            ax.fill_between(times, shares[:, shown].sum(axis=1), 1, fc=OTHERS, label="others")
+            ax.fill_between(times, shares[:, shown].sum(axis=1), 1, fc=ink(0.3), label="others")
         ax.xaxis.set_major_formatter(EngFormatter(sep=""))
         unit = "steps" if result.setting.mutation else "mutants"
         ax.set(xlabel=unit, title="The first chain", xlim=(0, times[-1]))
     ax.set(ylim=(-0.02, 1.02), ylabel="share of the population")
-    ax.legend(
-        loc="upper center",
-        bbox_to_anchor=(0.5, -0.2),
-        ncols=2 if max(map(len, names)) > 8 else 4,
-        fontsize="small",
-        frameon=False,
-        handlelength=1.5,
-        columnspacing=1,
-    )
+    key(ax)
 
 
 def _traits(ax: Axes, result: "Evolution") -> None:
@@ -204,8 +191,8 @@ def _traits(ax: Axes, result: "Evolution") -> None:
         ax.plot(found[0][0], shares, "o-", color=COLOURS[0], ms=4)
         ax.set(ylim=(0, None), ylabel="share of the time")
     else:
-        image = ax.imshow(shares.T, origin="lower", aspect="auto", cmap="viridis", vmin=0)
-        ax.figure.colorbar(image, ax=ax, label="share of the time")
+        image = ax.imshow(shares.T, origin="lower", aspect="auto", vmin=0)
+        colour_bar(ax, image, "share of the time")
         ax.grid(False)
         for axis, (values, _) in zip((ax.xaxis, ax.yaxis), found, strict=True):
             ticks = np.arange(0, len(values), -(-len(values) // 5))
@@ -216,6 +203,7 @@ def _traits(ax: Axes, result: "Evolution") -> None:
 
 def _simplex(ax: Axes, result: "Evolution") -> None:
     draw_simplex(ax, result, [_name(result, kind) for kind in range(3)])
+    ax.set_title("Flow" if result.limit else "Time spent")
 
 
 # What draws each, and what it needs.

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib import rcParams
 from matplotlib.axes import Axes
 
 from analytic.core.arrays import Floats
 from analytic.evolution.replicator import RestPoint
-from ipdsim.plots.style import PALETTE
+from ipdsim.plots.layout import colour_bar
+from ipdsim.plots.style import BLUE, ORANGE, ink
 
 if TYPE_CHECKING:
     from ipdsim.evolution.result import Evolution
@@ -17,11 +17,7 @@ if TYPE_CHECKING:
 HEIGHT = np.sqrt(3) / 2
 CORNERS = np.array([[0, 0], [1, 0], [0.5, HEIGHT]])
 DECADES = 8  # of the colour scale, below the commonest state
-FILLS = {
-    "stable": ("black", "black"),
-    "neutral": ("black", "white"),
-    "unstable": ("white", "white"),
-}
+FILLS = {"stable": (1, 1), "neutral": (1, 0), "unstable": (0, 0)}  # the ink in each half
 
 
 def draw_simplex(ax: Axes, result: "Evolution", names: Sequence[str]) -> None:
@@ -35,10 +31,10 @@ def draw_simplex(ax: Axes, result: "Evolution", names: Sequence[str]) -> None:
         assert logs is not None
         decimal = np.maximum(logs, logs.max() - DECADES * np.log(10)) / np.log(10)
         x, y = (counts / result.setting.size @ CORNERS).T
-        mesh = ax.tripcolor(x, y, decimal, shading="gouraud", cmap="viridis", rasterized=True)
+        mesh = ax.tripcolor(x, y, decimal, shading="gouraud", rasterized=True)
         label = "log10 of a state's share of the time"
-        ax.figure.colorbar(mesh, ax=ax, label=label, shrink=0.8, extend="min")
-    ax.plot(*CORNERS[[0, 1, 2, 0]].T, color=rcParams["text.color"], linewidth=1)
+        colour_bar(ax, mesh, label, extend="min")
+    ax.plot(*CORNERS[[0, 1, 2, 0]].T, color=ink(), linewidth=1)
     sides = ("left", "top", -7), ("right", "top", -7), ("center", "bottom", 7)
     for name, corner, (across, up, rise) in zip(names, CORNERS, sides, strict=True):
         ax.annotate(name, corner, (0, rise), textcoords="offset points", ha=across, va=up)
@@ -53,7 +49,7 @@ def _flow(ax: Axes, payoffs: Floats) -> None:
     earned = shares @ (payoffs - payoffs.min(axis=0)).T
     speeds = shares * (earned - (shares * earned).sum(axis=-1, keepdims=True)) @ CORNERS
     across, up = (np.ma.array(speeds[..., axis], mask=shares.min(axis=-1) < 0) for axis in (0, 1))
-    ax.streamplot(x, y, across, up, color=PALETTE[0], linewidth=0.7, arrowsize=0.8, density=0.9)
+    ax.streamplot(x, y, across, up, color=BLUE, linewidth=0.7, arrowsize=0.8, density=0.9)
 
 
 def _rest_points(ax: Axes, points: Sequence[RestPoint]) -> None:
@@ -63,9 +59,9 @@ def _rest_points(ax: Axes, points: Sequence[RestPoint]) -> None:
                 *(np.array(shares) @ CORNERS).T,
                 "o",
                 markersize=7,
-                markeredgecolor=rcParams["text.color"],
-                markerfacecolor=left,
-                markerfacecoloralt=right,
+                markeredgecolor=ink(),
+                markerfacecolor=ink(left),
+                markerfacecoloralt=ink(right),
                 fillstyle="full" if left == right else "left",
                 label=stability,
                 zorder=4,
@@ -73,7 +69,7 @@ def _rest_points(ax: Axes, points: Sequence[RestPoint]) -> None:
     for point in points:
         if not point.isolated and np.count_nonzero(point.shares) == 2:
             ends = CORNERS[point.shares > 0].T
-            ax.plot(*ends, color=PALETTE[1], linewidth=3, label="all at rest", zorder=3)
+            ax.plot(*ends, color=ORANGE, linewidth=3, label="all at rest", zorder=3)
     handles, labels = ax.get_legend_handles_labels()
     entries = dict(zip(labels, handles, strict=True))
     ax.legend(

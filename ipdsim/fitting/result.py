@@ -19,6 +19,7 @@ from ipdsim.specifications.play import Play
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 SINGLE_ROUNDS = 10  # later ones are shown in spans that double
@@ -135,11 +136,11 @@ class Fit(Result):
         frame = pd.DataFrame(rows)
         return frame[[*keys, *frame.columns.drop(keys)]]
 
-    def plot(self) -> "Figure":
-        """Observed and predicted play by round, and the ranking."""
+    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
+        """Observed and predicted play by round, and the ranking. On ``ax``, the first alone."""
         from ipdsim.fitting.picture import plot_fit
 
-        return plot_fit(self)
+        return plot_fit(self, ax)
 
 
 def verdict(ranking: Sequence[FittedModel]) -> Iterator[str]:

@@ -12,7 +12,9 @@ from scipy.spatial.distance import cdist
 
 from analytic.core.arrays import Floats
 from ipdsim.core.text import write_value
-from ipdsim.plots.style import PALETTE, literal, panels
+from ipdsim.plots.layout import key
+from ipdsim.plots.style import BLUE, OLIVE, ORANGE, PURPLE, RED, SKY, ink, literal, panels
+from ipdsim.plots.wording import in_words, sweep_titles
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,10 +23,9 @@ MOST_PANELS = 12
 LONGEST_LINK = 0.25  # in the chances of cooperating: rest points further apart are not joined
 LOG_RATIO = 30  # an axis that spans this much in even ratios is logarithmic
 LOOKS: dict[str, dict[str, Any]] = {
-    "stable": {"color": PALETTE[0], "linestyle": "-"},
-    "not stable": {"color": PALETTE[1], "linestyle": "--"},
+    "stable": {"color": BLUE, "linestyle": "-"},
+    "not stable": {"color": ORANGE, "linestyle": "--"},
 }
-OTHER_COLOURS = "black", PALETTE[4], PALETTE[7], PALETTE[5]
 
 
 def plot_branches(
@@ -42,13 +43,14 @@ def plot_branches(
     parts = list(frame.groupby(others, sort=False)) if others else [((), frame)]
     if len(parts) > MOST_PANELS or frame[across].nunique() < 2:
         return None
-    if ax is not None:
-        _draw(ax, parts[0][1], across, column)
-        return ax.get_figure(root=True)
-    with panels(title, len(parts), 2 if len(parts) == 4 else 3) as (figure, frames):
-        for panel, (values, part) in zip(frames, parts, strict=True):
+    title, brief = sweep_titles(title, axes, frame)
+    columns = 2 if len(parts) == 4 else 3
+    with panels(title, len(parts), columns, ax=ax, brief=brief) as (figure, frames):
+        for panel, (values, part) in zip(frames, parts, strict=False):
             _draw(panel, part, across, column)
-            named = (f"{n} = {write_value(v)}" for n, v in zip(others, values, strict=True))
+            named = (
+                f"{in_words(n)} = {write_value(v)}" for n, v in zip(others, values, strict=True)
+            )
             panel.set_title(literal(", ".join(named)))
     return figure
 
@@ -69,10 +71,10 @@ def _draw(ax: Axes, frame: "pd.DataFrame", across: str, column: str) -> None:
             first += count
     dots = [(cell[across], value) for cell in cells for value in _values(cell, "orbit", column)]
     if dots:
-        look: dict[str, Any] = {"color": PALETTE[2], "markersize": 3, "mew": 0, "rasterized": True}
+        look: dict[str, Any] = {"color": RED, "markersize": 4, "mew": 0, "rasterized": True}
         ax.plot(*np.array(dots).T, ".", label="orbit, not at rest", zorder=1.5, **look)
     methods = frame[frame["method"] != "dynamics"].groupby("method", sort=False)
-    for colour, (method, part) in zip(OTHER_COLOURS, methods, strict=False):
+    for colour, (method, part) in zip((ink(), SKY, OLIVE, PURPLE), methods, strict=False):
         ax.plot(part[across], part[column], ":", color=colour, label=method)
         if f"low_{column}" in part:
             ends = part[f"low_{column}"], part[f"high_{column}"]
@@ -81,10 +83,9 @@ def _draw(ax: Axes, frame: "pd.DataFrame", across: str, column: str) -> None:
     if 0 < LOG_RATIO * values[0] <= values[-1]:
         ratios = np.diff(np.log(values))
         ax.set_xscale("log" if ratios.max() < 2 * ratios.min() else "linear")
-    ax.set(xlabel=literal(across), ylabel=literal(column))
-    handles, labels = ax.get_legend_handles_labels()
-    if keys := dict(zip(labels, handles, strict=True)):
-        ax.legend(keys.values(), keys, fontsize="small", markerscale=2)
+    measure = f"frequency of {column}" if column.isupper() else in_words(column)
+    ax.set(xlabel=literal(in_words(across)), ylabel=literal(measure))
+    key(ax)
 
 
 def _branches(cells: list["pd.Series[Any]"]) -> Iterator[list[tuple[int, int]]]:

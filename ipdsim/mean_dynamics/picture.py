@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.figure import Figure
@@ -11,34 +10,42 @@ from matplotlib.lines import Line2D
 
 from analytic.core.arrays import Floats
 from analytic.dynamics.coordinates import Coordinates
+from ipdsim.core.text import write_count
 from ipdsim.mean_dynamics.result import Dynamics, promptly
 from ipdsim.mean_dynamics.translation import Seated, mean_map
 from ipdsim.plots.cooperation import BINS, FAINTEST
-from ipdsim.plots.style import PALETTE, literal, panels
+from ipdsim.plots.layout import colour_bar, key
+from ipdsim.plots.style import (
+    BLUE,
+    ORANGE,
+    PALETTE,
+    RED,
+    Colour,
+    fading,
+    ink,
+    literal,
+    panels,
+    paper,
+)
 from ipdsim.solution import cooperation_distribution
 
 ARROWS = 13  # along a side
 DRAWN_ROUNDS, ENDING_ROUNDS, TIMED_ROUNDS = 2000, 2000, 400
 MOST_LINES = 3  # a seat
-SEAT_COLOURS = PALETTE[0], PALETTE[1]
-ORBIT = PALETTE[3]
+SEAT_COLOURS = BLUE, ORANGE
+ORBIT = RED
 CORNERS = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])
-STABLE: dict[str, Any] = {"marker": "o", "linestyle": "none", "color": "black", "zorder": 5}
-UNSTABLE = STABLE | {"markerfacecolor": "white"}
 
 
 def plot_dynamics(result: Dynamics, ax: Axes | None) -> Figure:
     shape = result.match.game.shape
     main = _flow if shape == (2, 2) else _simplex if max(shape) == 3 else None
-    if ax is not None:
-        (main or _series)(ax, result)
-        figure = ax.get_figure(root=True)
-        assert figure is not None
-        return figure
-    with panels(f"Mean dynamics of {result.match}", 2 if main else 1) as (figure, axes):
-        if main:
-            main(axes[0], result)
-        _series(axes[-1], result)
+    brief = f"over {write_count(len(result.orbit[0]), 'round')}"
+    draws = [main, _series] if main else [_series]
+    title = f"Mean dynamics of {result.match}, {brief}"
+    with panels(title, len(draws), ax=ax, brief=brief) as (figure, axes):
+        for draw, panel in zip(draws, axes, strict=False):
+            draw(panel, result)
     return figure
 
 
@@ -48,17 +55,17 @@ def _flow(ax: Axes, result: Dynamics) -> None:
     found = result.exact and promptly(match, lambda: cooperation_distribution(match, BINS))
     if isinstance(found, np.ndarray):
         shares = np.ma.masked_less(found.T, FAINTEST)
-        pale = ListedColormap(colormaps["Blues"](np.linspace(0.03, 0.75, 256)))
+        pale = ListedColormap(fading(BLUE)(np.linspace(0.05, 0.8, 256)))
         edges, scale = np.linspace(0, 1, BINS + 1), LogNorm(FAINTEST, 1)
         mesh = ax.pcolormesh(edges, edges, shares, cmap=pale, norm=scale, rasterized=True)
-        bar = ax.inset_axes((1.03, 0, 0.04, 1))
-        ax.figure.colorbar(mesh, cax=bar, label="exact share of rounds")
+        colour_bar(ax, mesh, "exact long-run share")
     with np.errstate(all="ignore"):
         places, moves, is_section = _arrows(result)
     if len(places):
-        ax.quiver(*places.T, *moves.T, color="0.35", pivot="middle", angles="xy", scale=22)
-    if is_section:
-        ax.set_title("Other coordinates as at the orbit's end", fontsize="small")
+        ax.quiver(*places.T, *moves.T, color=ink(0.65), pivot="middle", angles="xy", scale=22)
+    ax.set_title(
+        "Flow (other coordinates as at the orbit's end)" if is_section else "Flow and orbit"
+    )
 
     def plane(chances: Any) -> Floats:
         return np.stack([np.array(chances[s])[..., game.cooperative[s]] for s in (0, 1)], axis=-1)
@@ -69,12 +76,12 @@ def _flow(ax: Axes, result: Dynamics) -> None:
         _orbit(ax, plane(result.nudged.orbit), result.nudged.attractor, ORBIT, "--")
         keys.append(Line2D([], [], color=ORBIT, linestyle="--", label="nudged"))
     for point in result.rest_points:
-        ax.plot(*plane(point.chances), clip_on=False, **(STABLE if point.stable else UNSTABLE))
+        ax.plot(*plane(point.chances), clip_on=False, **_rest_look(point.stable, ink()))
     row, column = map(literal, game.cooperative_names)
     ax.set(xlabel=f"P(row chooses {row})", ylabel=f"P(column chooses {column})")
     ax.set(aspect="equal", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     ax.grid(False)
-    _legend(ax, keys + _rest_keys(result), above=not is_section)
+    key(ax, keys + _rest_keys(result))
 
 
 def _arrows(result: Dynamics) -> tuple[Floats, Floats, bool]:
@@ -96,16 +103,15 @@ def _arrows(result: Dynamics) -> tuple[Floats, Floats, bool]:
 def _simplex(ax: Axes, result: Dynamics) -> None:
     """Both seats in one triangle. A seat with two actions keeps to its base."""
     game, keys = result.match.game, []
-    ax.fill(*CORNERS.T, facecolor="none", edgecolor="0.5")
+    ax.fill(*CORNERS.T, facecolor="none", edgecolor=ink(0.5))
     for seat, name in enumerate(("row", "column")):
         corners, colour = CORNERS[: game.shape[seat]], SEAT_COLOURS[seat]
         for one in filter(None, (result, result.nudged)):
             _orbit(ax, one.orbit[seat] @ corners, one.attractor, colour, "--" if seat else "-")
         keys.append(Line2D([], [], color=colour, linestyle="--" if seat else "-", label=name))
         for point in result.rest_points:
-            look: dict[str, Any] = {"color": colour, "marker": "os"[seat], "ms": 8 - 3 * seat}
-            look = STABLE | look
-            ax.plot(*point.chances[seat] @ corners, mfc=colour if point.stable else "white", **look)
+            look = _rest_look(point.stable, colour) | {"marker": "os"[seat], "ms": 8 - 3 * seat}
+            ax.plot(*point.chances[seat] @ corners, **look)
     for place, (x, y) in enumerate(CORNERS):
         names = dict.fromkeys(names[place] for names in game.actions if place < len(names))
         label, lift = literal(" / ".join(names)), 0.03 if y else -0.03
@@ -113,7 +119,8 @@ def _simplex(ax: Axes, result: Dynamics) -> None:
         ax.text(x, y + lift, label, ha=side, va="bottom" if y else "top")
     ax.set(aspect="equal", xlim=(-0.04, 1.04), ylim=(-0.1, 0.98))
     ax.set_axis_off()
-    _legend(ax, keys + _rest_keys(result))
+    ax.set_title("Orbits")
+    key(ax, keys + _rest_keys(result))
 
 
 def _orbit(ax: Axes, places: Floats, attractor: str, colour: Any, style: str = "-") -> None:
@@ -142,32 +149,27 @@ def _series(ax: Axes, result: Dynamics) -> None:
         actions = [game.cooperative[seat]] if game.shape[seat] == 2 else sorted(likeliest)
         for place, action in enumerate(actions):
             label = literal(f"{name}: {game.actions[seat][action]}")
-            colour = PALETTE[(0, 2, 4, 1, 3, 7)[MOST_LINES * seat + place]]
+            colour = PALETTE[(0, 2, 5, 1, 3, 4)[MOST_LINES * seat + place]]
             ax.plot(
                 rounds + 1, chances[:, action], "--" if seat else "-", color=colour, label=label
             )
     ax.set(xlabel="round after a nudge" if result.nudged else "round", ylabel="chance of choosing")
     ax.set_ylim(-0.02, 1.02 if max(game.shape) <= MOST_LINES else None)
     ax.locator_params(axis="x", nbins=4, integer=True)
-    _legend(ax, list(ax.get_lines()), columns=2 if len(ax.get_lines()) > 4 else 4)
+    ax.set_title("Chances")
+    key(ax)
 
 
 def _rest_keys(result: Dynamics) -> list[Line2D]:
     kinds = {point.stable for point in result.rest_points}
-    looks = (True, "stable", STABLE), (False, "not stable", UNSTABLE)
-    return [Line2D([], [], label=name, **look) for kind, name, look in looks if kind in kinds]
+    names = {True: "stable", False: "not stable"}
+    return [
+        Line2D([], [], label=names[kind], **_rest_look(kind, ink()))
+        for kind in names
+        if kind in kinds
+    ]
 
 
-def _legend(ax: Axes, keys: list[Line2D], columns: int = 4, above: bool = True) -> None:
-    ax.legend(
-        handles=keys,
-        loc="lower center",
-        bbox_to_anchor=(0.5, 1 if above else 1.07),
-        ncols=columns,
-        frameon=False,
-        fontsize="small",
-        columnspacing=0.8,
-        handlelength=1.4,
-        handletextpad=0.3,
-        borderaxespad=0.1,
-    )
+def _rest_look(stable: bool, colour: Colour) -> dict[str, Any]:
+    fill = colour if stable else paper()
+    return {"marker": "o", "linestyle": "none", "color": colour, "mfc": fill, "zorder": 5}

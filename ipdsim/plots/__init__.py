@@ -1,1 +1,1 @@
-"""Pictures of results: one module for each kind of result, on the helpers in ``style``."""
+"""What the pictures of all results share. Each picture lives beside its result."""

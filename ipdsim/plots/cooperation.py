@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from numpy.typing import NDArray
 
-from ipdsim.plots.style import literal
+from ipdsim.plots.layout import colour_bar
+from ipdsim.plots.style import is_dark, literal
 
 BINS = 25
-FAINTEST = 1e-4  # about one sample of a default simulation; less is left white
+FAINTEST = 1e-4  # about one sample of a default simulation; less is left blank
 
 Distributions = dict[str, NDArray[np.float64]]  # by title, indexed [row's bin, column's bin]
 
@@ -19,8 +19,8 @@ Distributions = dict[str, NDArray[np.float64]]  # by title, indexed [row's bin, 
 def draw_distributions(
     panels: Sequence[Axes], distributions: Distributions, actions: Sequence[str]
 ) -> None:
-    """Heat maps on one logarithmic scale, since a well holds nearly all of the mass."""
-    colours, scale = sns.color_palette("mako_r", as_cmap=True), LogNorm(FAINTEST, 1)
+    """Heat maps on one logarithmic scale, since a few cells may hold nearly all the mass."""
+    colours, scale = "viridis" if is_dark() else "viridis_r", LogNorm(FAINTEST, 1)
     row, column = map(literal, actions)
     edges = np.linspace(0, 1, BINS + 1)
     for axes, (title, shares) in zip(panels, distributions.items(), strict=True):
@@ -30,5 +30,4 @@ def draw_distributions(
         axes.set(xlabel=f"P(row plays {row})", ylabel=f"P(column plays {column})")
         axes.grid(False)
         if axes is panels[-1]:
-            bar = axes.inset_axes((1.04, 0, 0.05, 1))
-            axes.figure.colorbar(mesh, cax=bar, label="share of rounds")
+            colour_bar(axes, mesh, "share of rounds")

@@ -5,22 +5,30 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import seaborn as sns
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
-from ipdsim.plots.style import PALETTE, literal
+from ipdsim.plots.layout import key, name_ticks, side_key
+from ipdsim.plots.style import BLUE, PALETTE, RED, SKY, ink, literal, paper
 
 MOST_BARS = 16
 MOST_LINES = len(PALETTE)
 MOST_DOTS = 30
 
-SIMULATED = {"color": PALETTE[9]}
-EXACT = {"color": "0.25"}
-LONG_RUN = {"color": "0.6"}
-SHIFT = {"color": "white", "edgecolor": PALETTE[4], "hatch": "...."}
-CLOSURE = {"color": "white", "edgecolor": PALETTE[3], "hatch": "////"}
-METHOD_LOOKS = {"exact": LONG_RUN, "shift": SHIFT, "closure": CLOSURE}
+MARKERS = "o^vsDP<>X*"
+
+
+def look(source: str) -> dict[str, Any]:
+    """Of a source's bars, in the style in force. Approximations are hatched."""
+    looks: dict[str, dict[str, Any]] = {
+        "simulated": {"color": SKY},
+        "expected": {"color": ink(0.75)},
+        "exact": {"color": ink(0.4)},
+        "shift": {"color": paper(), "edgecolor": BLUE, "hatch": "...."},
+        "closure": {"color": paper(), "edgecolor": RED, "hatch": "////"},
+    }
+    return looks[source]
 
 
 @dataclass(frozen=True)
@@ -43,15 +51,11 @@ def draw_bars(axes: Axes, sources: Sequence[Bars]) -> None:
         places = np.arange(len(shown)) + (order + 0.5) * width - 0.4
         axes.bar(places, values[shown], width, label=source.name, **source.look)
         if source.interval is not None:
-            axes.vlines(places, *np.array(source.interval)[:, shown], color="black")
-    names = [literal(labels[outcome]) for outcome in shown]
-    slant: dict[str, Any] = {"rotation": 45, "ha": "right"} if len("  ".join(names)) > 50 else {}
-    axes.set_xticks(range(len(shown)), names, **slant)
-    axes.set(xlabel=_outcome_title(len(shown), len(labels)), ylabel="frequency")
-    axes.set_ylim(0, axes.get_ylim()[1] * (1.1 + 0.1 * -(-len(sources) // 2)))  # the legend's room
-    axes.set_yticks([tick for tick in axes.get_yticks()[:-1] if tick < 1.01])
+            axes.vlines(places, *np.array(source.interval)[:, shown], color=ink())
+    name_ticks(axes.xaxis, range(len(shown)), [literal(labels[outcome]) for outcome in shown])
+    axes.set(xlabel=_outcome_title(len(shown), len(labels)).replace("\n", " "), ylabel="frequency")
     axes.grid(False, axis="x")
-    axes.legend(loc="upper center", ncols=2, frameon=False, fontsize="small")
+    key(axes)
 
 
 def draw_paths(
@@ -68,29 +72,23 @@ def draw_paths(
         np.vstack([paths for paths in (lines, dots) if paths is not None]), MOST_LINES
     )
     # Thinner lines lie on thicker ones, so that equal ones (CD and DC, often) all show. The first
-    # and the last outcome, CC and DD in a dilemma, are the thickest.
-    thinness = [0, *range(2, len(shown)), 1][: len(shown)]
-    widths = np.linspace(3.6, 1.2, len(shown))[thinness]
-    for outcome, colour, width in zip(shown, PALETTE, widths, strict=False):
-        name = literal(labels[outcome])
+    # and the last outcome, CC and DD, are the thickest.
+    ranks = [0, *range(2, len(shown)), 1]
+    widths = np.linspace(2.2, 0.7, max(len(shown), 2)) * rcParams["lines.linewidth"]
+    for outcome, colour, marker, rank in zip(shown, PALETTE, MARKERS, ranks, strict=False):
+        name, layer = literal(labels[outcome]), rank / MOST_LINES
         if lines is not None:
-            look = {"color": colour, "linewidth": width, "marker": "o" * (len(rounds) == 1)}
-            look["zorder"] = 2.5 - width / 10
-            sns.lineplot(x=rounds, y=lines[:, outcome], errorbar=None, label=name, ax=axes, **look)
+            style = marker if len(rounds) == 1 else "-"
+            pen: dict[str, Any] = {"color": colour, "lw": widths[rank], "zorder": 2 + layer}
+            axes.plot(rounds, lines[:, outcome], style, label=name, **pen)
         if dots is not None:
+            pen = {"color": colour, "edgecolors": [paper()], "linewidths": 0.4, "zorder": 3 + layer}
             label = name if lines is None else None
-            sns.scatterplot(
-                x=rounds, y=dots[:, outcome], color=colour, label=label, s=22, zorder=3, ax=axes
-            )
+            axes.scatter(rounds, dots[:, outcome], 26, marker=marker, label=label, **pen)
         if limits is not None:
             axes.axhline(limits[labels[outcome]], color=colour, linestyle="--", linewidth=0.8)
     axes.set(xscale="log", xlabel="rounds", ylabel="frequency so far")
-    axes.legend(
-        title=_outcome_title(len(shown), len(labels)),
-        loc="center left",
-        bbox_to_anchor=(1, 0.5),
-        frameon=False,
-    )
+    side_key(axes, title=_outcome_title(len(shown), len(labels)))
 
 
 def commonest(frequencies: NDArray[np.float64], most: int) -> NDArray[np.intp]:

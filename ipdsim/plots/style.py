@@ -1,75 +1,192 @@
-"""The look that all pictures share."""
+"""The figure that every picture is drawn in, and its colours."""
 
-import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import matplotlib.pyplot as plt
-import seaborn as sns
-from matplotlib import rcParamsDefault
+import numpy as np
+from matplotlib import rcParams, rcParamsDefault
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import Colormap, LinearSegmentedColormap, to_rgb, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.text import Text
 
 from ipdsim.core.errors import InputError
 from ipdsim.core.results import plain
+from ipdsim.plots.layout import LINE, POINTS_PER_INCH, ruler, settle, wrap_evenly
 
-PANEL_WIDTH, PANEL_HEIGHT = 5.6, 4.2  # inches
+Colour = tuple[float, float, float]
+
+PANEL_WIDTH, PANEL_HEIGHT = 5.2, 3.8  # inches
+NARROWEST = 3  # inches: panels that would be narrower are stacked
 BELOW_HEIGHT = 0.8  # of a panel's height
-TITLE_CHARACTERS = 52  # what fits above one panel
 DOTS_PER_INCH = 130
-PALETTE = sns.color_palette("colorblind")
+# From the schemes of Okabe and Ito, Tol, and Petroff: those that stay furthest apart without each
+# kind of cone, and show on white and on black. The first four are CC, CD, DC and DD.
+CODES = "0072B2 E69F00 66CCEE C91F16 AA3377 ADAD7D 5790FC A96B59 F0E442 E76300"
+PALETTE = [to_rgb(f"#{code}") for code in CODES.split()]
+BLUE, ORANGE, SKY, RED, PURPLE, OLIVE = PALETTE[:6]
+# These hold only where the user has left Matplotlib's default.
+PREFERRED: dict[Any, Any] = {
+    "axes.titlesize": "medium",
+    "legend.fontsize": "small",
+    "axes.axisbelow": True,
+}
+# Labels are escaped for Matplotlib's own typesetting, and would be markup to TeX.
+REQUIRED: dict[Any, Any] = {
+    "text.usetex": False,
+    "text.parse_math": True,
+    "axes.prop_cycle": cycler(color=PALETTE),
+}
 
 _FOR_FILE = ContextVar("for_file", default=False)
 
 
-class _ShownOnce(Figure):
-    """Jupyter shows a cell's value, and then every open figure. So one that it has shown closes."""
+def paper() -> Colour:
+    """The background of a panel, in the style in force."""
+    for name in (rcParams["axes.facecolor"], rcParams["figure.facecolor"]):
+        if to_rgba(name)[3]:
+            return to_rgb(name)
+    return (1, 1, 1) if sum(to_rgb(rcParams["text.color"])) < 1.5 else (0, 0, 0)
 
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        if plt.get_backend().endswith("inline"):
-            from matplotlib_inline.config import InlineBackend
 
-            if InlineBackend.instance().close_figures:
-                plt.close(self)
-        return {}  # the usual formats of a figure follow
+def is_dark() -> bool:
+    return sum(paper()) < 1.5
+
+
+def ink(strength: float = 1) -> Colour:
+    """The colour of text or, with less ``strength``, a grey between that and the background."""
+    text = np.array(to_rgb(rcParams["text.color"]))
+    red, green, blue = (strength * text + (1 - strength) * np.array(paper())).clip(0, 1).tolist()
+    return red, green, blue
+
+
+def fading(colour: Colour) -> Colormap:
+    """A colour scale from the background up to this colour."""
+    return LinearSegmentedColormap.from_list("fading", [paper(), colour])
 
 
 @contextmanager
 def panels(
-    title: str, count: int = 1, columns: int = 2, *, below: int = 0
+    title: str,
+    count: int = 1,
+    columns: int = 2,
+    *,
+    below: int = 0,
+    stretch: tuple[float, float] = (1, 1),
+    ax: Axes | None = None,
+    brief: str = "",
 ) -> Iterator[tuple[Figure, list[Axes]]]:
-    """A titled figure of ``count`` panels. Draw inside the block, where the style holds.
+    """A figure and its panels, the main one first. Draw inside the block.
 
-    ``below`` more panels share a last row. The user's Matplotlib settings are left as they were.
+    The user's Matplotlib settings are followed, and left as they were.
+
+    Parameters
+    ----------
+    title, count, columns, below, stretch
+        Of a new figure: ``count`` panels in ``columns``, ``stretch`` times as wide and as high as
+        usual, and ``below`` more in a last row.
+    ax, brief
+        The user's axes, which are then the only panel. ``brief`` ends their title, with the horizon
+        and any caution that ``title`` would have given. A title of the user's own stays.
     """
-    columns = min(columns, count)
-    rows = -(-count // columns)
-    style = sns.axes_style("whitegrid") | sns.plotting_context("notebook", font_scale=0.85)
-    style |= {"axes.prop_cycle": cycler(color=PALETTE), "grid.color": "0.92"}
-    # The user's own fonts, sizes and lines win. Colours stay, as marks are drawn for white.
-    own = (key for key in list(style) if plt.rcParams[key] != rcParamsDefault[key])
-    style |= {key: plt.rcParams[key] for key in own if "color" not in key}
-    if not _FOR_FILE.get():
+    if ax is not None and not isinstance(ax, Axes):
+        raise InputError(
+            f"ax must be one Matplotlib Axes, got {type(ax).__name__}. "
+            "Of several from plt.subplots, give one, as in ax=axes[0]."
+        )
+    if ax is None and not _FOR_FILE.get():
         # Loads the backend. Jupyter's changes settings as it loads, which the block would undo.
         plt.draw_if_interactive()  # type: ignore[no-untyped-call]
-    with plt.rc_context(style | {"text.usetex": False}):
-        size = PANEL_WIDTH * columns, PANEL_HEIGHT * (rows + BELOW_HEIGHT * bool(below))
-        if _FOR_FILE.get():
-            figure = FigureCanvasAgg(Figure(size, layout="constrained")).figure
-        else:
-            figure = plt.figure(figsize=size, layout="constrained", FigureClass=_ShownOnce)
-        lines = (textwrap.fill(line, TITLE_CHARACTERS * columns) for line in title.splitlines())
-        figure.suptitle(literal("\n".join(lines)))
-        heights = [rows, BELOW_HEIGHT] if below else [rows]
-        parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)
-        upper, lower = parts[0, 0], parts[-1, 0]
-        axes = [upper.add_subplot(rows, columns, place + 1) for place in range(count)]
-        yield figure, axes + [lower.add_subplot(1, below, place + 1) for place in range(below)]
+    style = {key: value for key, value in PREFERRED.items() if not _is_set(key)} | REQUIRED
+    target = _new(title, count, columns, below, stretch) if ax is None else _given(ax, brief)
+    with plt.rc_context(style), target as made:
+        yield made
+    figure = made[0]
+    if figure.canvas.manager is not None and plt.get_backend().endswith("inline"):
+        vars(figure)["_repr_mimebundle_"] = partial(_shown_once, figure)
+
+
+@contextmanager
+def _new(
+    title: str, count: int, columns: int, below: int, stretch: tuple[float, float]
+) -> Iterator[tuple[Figure, list[Axes]]]:
+    columns, lower_columns = min(columns, count), max(below, 1)
+    width, row = PANEL_WIDTH * columns * stretch[0], PANEL_HEIGHT * stretch[1]
+    if sized := _is_set("figure.figsize"):  # then it gives the width, and the height of a row
+        width, row = rcParams["figure.figsize"]
+        columns, lower_columns = (
+            max(min(wanted, int(width / NARROWEST)), 1) for wanted in (columns, lower_columns)
+        )
+    heights = [-(-count // columns), BELOW_HEIGHT * (lower_rows := -(-below // lower_columns))]
+    size = width, row * sum(heights)
+    if _FOR_FILE.get():
+        figure = FigureCanvasAgg(Figure(size, layout="constrained")).figure
+    else:
+        figure = plt.figure(figsize=size, layout="constrained")
+    if title:
+        narrow = width < 2 * NARROWEST and not _is_set("figure.titlesize")
+        heading = figure.suptitle(
+            "", wrap=True, size="medium" if narrow else rcParams["figure.titlesize"]
+        )
+        length = ruler(heading.get_fontproperties())
+        heading.set_text(
+            text := wrap_evenly(literal(title), 0.94 * width * POINTS_PER_INCH, length)
+        )
+        if not sized or sum(heights) > 1:
+            lines = (
+                LINE * (text.count("\n") + 1) * heading.get_fontproperties().get_size_in_points()
+            )
+            figure.set_figheight(size[1] + lines / POINTS_PER_INCH)
+    parts = figure.subfigures(2, height_ratios=heights) if below else [figure]
+    axes = [parts[0].add_subplot(int(heights[0]), columns, place + 1) for place in range(count)]
+    axes += [parts[-1].add_subplot(lower_rows, lower_columns, place + 1) for place in range(below)]
+    yield figure, axes
+    for panel in axes:
+        settle(panel)
+
+
+@contextmanager
+def _given(ax: Axes, brief: str) -> Iterator[tuple[Figure, list[Axes]]]:
+    side = rcParams["axes.titlelocation"]
+    # Setting a title resets its font, so the user's is kept whole and put back.
+    own = {text: Text(text=text.get_text()) for text in _titles(ax) if text.get_text()}
+    for text, kept in own.items():
+        kept.update_from(text)
+    for axis in (ax.xaxis, ax.yaxis):
+        for text in axis.findobj(Text):
+            text.set(usetex=False, parse_math=True)
+    yield ax.figure.figure, [ax]
+    title = ax.get_title(side)
+    title += literal(f", {brief}" if title and brief else brief[:1].upper() + brief[1:])
+    ax.set_title("" if own else title, usetex=False, parse_math=True)
+    settle(ax)
+    for text, kept in own.items():
+        text.update_from(kept)
+        text.set_text(kept.get_text())
+
+
+def _titles(ax: Axes) -> list[Text]:
+    return [text for text in ax.get_children() if isinstance(text, Text) and text not in ax.texts]
+
+
+def _is_set(setting: Any) -> bool:
+    return bool(rcParams[setting] != rcParamsDefault[setting])
+
+
+def _shown_once(figure: Figure, **_: Any) -> dict[str, Any]:
+    """Jupyter shows a cell's value, and then every open figure. So one that it has shown closes."""
+    from matplotlib_inline.config import InlineBackend
+
+    if InlineBackend.instance().close_figures:
+        plt.close(figure)
+    return {}  # the usual formats of a figure follow
 
 
 def literal(label: object) -> str:
@@ -89,7 +206,7 @@ def write(draw: Callable[[], Figure], file: Path | BinaryIO, kind: str | None = 
         figure = draw()
     finally:
         _FOR_FILE.reset(token)
-    figure.savefig(file, format=kind, dpi=DOTS_PER_INCH)
+    figure.savefig(file, format=kind, dpi=None if _is_set("savefig.dpi") else DOTS_PER_INCH)
 
 
 def save(draw: Callable[[], Figure], path: Path) -> None:

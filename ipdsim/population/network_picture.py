@@ -4,7 +4,7 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
-import seaborn as sns
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import Patch
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import breadth_first_order
 
-from ipdsim.plots.style import PALETTE, literal
+from ipdsim.plots.layout import side_key
+from ipdsim.plots.style import PALETTE, ink, literal
 from ipdsim.specifications.networks.named import (
     Complete,
     Lattice,
@@ -51,13 +52,14 @@ def draw_agents(axes: Axes, setting: Replicate, actions: NDArray[np.integer]) ->
     labels = [*map(literal, names), *(f"{literal(name)},\nunconditional" for name in names)]
     shown = np.flatnonzero(np.bincount(shades))[: len(PALETTE)]
     handles = [Patch(color=palette[shade], label=labels[shade]) for shade in shown]
-    axes.legend(handles=handles, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    side_key(axes, handles)
 
 
 def action_colours(population: Population) -> Colours:
     """[action, channel], with blue for the cooperative action."""
     count = len(population.game.row)
-    colours = PALETTE[:count] if count <= len(PALETTE) else sns.color_palette("husl", count)
+    many = colormaps["viridis"](np.linspace(0, 1, count))[:, :3]
+    colours = np.array(PALETTE[:count]) if count <= len(PALETTE) else many
     return np.asarray(np.roll(colours, population.game.cooperative[0], axis=0))
 
 
@@ -76,7 +78,7 @@ def _draw_graph(axes: Axes, setting: Replicate, colours: Colours) -> None:
         graph = _subgraph(_nearest(setting.links, network.agents), setting.links)
         places = nx.spring_layout(graph, seed=0)
     ends = [(places[first], places[second]) for first, second in graph.edges]
-    axes.add_collection(LineCollection(ends, colors="0.6", linewidths=0.5, zorder=1))
+    axes.add_collection(LineCollection(ends, colors=[ink(0.4)], linewidths=0.5, zorder=1))
     x, y = np.transpose([places[node] for node in graph])
     size = min(size / len(graph), LARGEST_DOT)
     axes.scatter(x, y, s=size, c=colours[list(graph)], linewidths=0, zorder=2)

@@ -21,6 +21,7 @@ from ipdsim.specifications.population import Population
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MOST_ROWS = 20
@@ -249,10 +250,10 @@ class PopulationSimulation(Measures, Result):
         index = pd.Index([str(kind.player) for kind in self.kinds], name="kind")
         return pd.DataFrame(table, index=index).astype({"stderr": float, "payoff_stderr": float})
 
-    def plot(self) -> "Figure":
+    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
         from ipdsim.population.picture import plot_population
 
-        return plot_population(self)
+        return plot_population(self, ax)
 
     def _over_time(self, kind: int | None) -> dict[str, list[Any]]:
         points = self.tallies.points

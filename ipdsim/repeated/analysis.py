@@ -17,6 +17,7 @@ from ipdsim.specifications.match import Match
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MAX_PRINTED = 100  # equilibria; the JSON and the frame hold all
@@ -99,10 +100,10 @@ class GameAnalysis(Result):
         lines = [(*row, *column, *payoffs) for row, column, payoffs in self.equilibria]
         return pd.DataFrame(lines, columns=[*names, "row payoff", "column payoff"])
 
-    def plot(self) -> "Figure":
+    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
         from ipdsim.repeated.pictures.game import plot_game
 
-        return plot_game(self)
+        return plot_game(self, ax)
 
     def _cooperative_names(self) -> list[str]:
         return [names[i] for names, i in zip(self.game.actions, self.game.cooperative, strict=True)]

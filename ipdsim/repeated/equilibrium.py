@@ -24,6 +24,7 @@ from ipdsim.specifications.match import Horizon, Match, check_match
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 # Transitions in all its rounds, each round counting at least 100. It covers 200 rounds to the end.
@@ -168,10 +169,10 @@ class Equilibrium(Result):
         }
         return pd.DataFrame(columns, index=pd.Index(SEATS, name="seat"))
 
-    def plot(self) -> "Figure":
+    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
         from ipdsim.repeated.pictures.equilibrium import plot_equilibrium
 
-        return plot_equilibrium(self, lambda d: equilibrium(self.match, continuation=d).gain)
+        return plot_equilibrium(self, lambda d: equilibrium(self.match, continuation=d).gain, ax)
 
 
 def equilibrium(

@@ -15,6 +15,7 @@ from ipdsim.solution.payoffs import lock_in_data, lock_in_paragraph
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from ipdsim.repeated.trigger import Trigger
@@ -127,10 +128,10 @@ class FolkTheorem(Result):
         rows = [(name, *vertex) for name, vertices in self.regions.items() for vertex in vertices]
         return pd.DataFrame(rows, columns=["set", "row", "column"])
 
-    def plot(self) -> "Figure":
+    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
         from ipdsim.repeated.pictures.folk import plot_folk_theorem
 
-        return plot_folk_theorem(self)
+        return plot_folk_theorem(self, ax)
 
     def _note(self) -> str:
         if self.continuation is None:

@@ -24,6 +24,7 @@ from ipdsim.specifications.run import EXECUTION, Run
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MAX_PLAYERS = 2_000
@@ -209,10 +210,10 @@ class Tournament(Result):
             frame[["low", "high"]] = intervals.tolist()
         return frame.set_index("player")
 
-    def plot(self) -> "Figure":
+    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
         from ipdsim.repeated.pictures.tournament import plot_tournament
 
-        return plot_tournament(self)
+        return plot_tournament(self, ax)
 
 
 def tournament(

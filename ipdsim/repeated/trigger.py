@@ -27,6 +27,7 @@ from ipdsim.specifications.match import Match
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 TARGET = replace(options.PAYOFF, name="target")
@@ -114,8 +115,8 @@ class Trigger(Result):
     def to_frame(self) -> "pd.DataFrame":
         return self.check.to_frame()
 
-    def plot(self) -> "Figure":
-        return self.check.plot()
+    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
+        return self.check.plot(ax=ax)
 
 
 def trigger(

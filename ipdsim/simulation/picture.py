@@ -3,27 +3,32 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from ipdsim.plots.cooperation import BINS, Distributions, draw_distributions
-from ipdsim.plots.frequencies import MOST_DOTS, SIMULATED, Bars, draw_bars, draw_paths
+from ipdsim.plots.frequencies import MOST_DOTS, Bars, draw_bars, draw_paths, look
 from ipdsim.plots.style import panels
 
 if TYPE_CHECKING:
     from ipdsim.simulation.result import Simulation, Trajectory
 
 
-def plot_simulation(simulation: "Simulation") -> Figure:
+def plot_simulation(simulation: "Simulation", ax: Axes | None) -> Figure:
     """The frequencies and, if a trajectory was recorded, their path and where play stayed."""
-    trajectory = simulation.trajectory
+    trajectory = simulation.trajectory if ax is None else None
     name = "simulated, with its 95% interval"
     low, high = np.transpose(list(simulation.interval.values()))
-    distributions = simulated_distribution(simulation)
+    distributions = simulated_distribution(simulation) if trajectory else {}
     count = 2 if trajectory else 1
-    with panels(simulation.heading, count, below=len(distributions)) as (figure, axes):
+    brief = f"over {simulation.horizon}"
+    with panels(simulation.heading, count, below=len(distributions), ax=ax, brief=brief) as (
+        figure,
+        axes,
+    ):
         draw_distributions(axes[count:], distributions, simulation.match.game.cooperative_names)
-        draw_bars(axes[0], [Bars(name, simulation.frequencies, SIMULATED, (low, high))])
+        draw_bars(axes[0], [Bars(name, simulation.frequencies, look("simulated"), (low, high))])
         axes[0].set_title("Outcomes")
         if trajectory:
             rounds, frequencies = running_frequencies(trajectory)

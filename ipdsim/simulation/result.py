@@ -20,6 +20,7 @@ from ipdsim.specifications.match import Horizon, Match
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from ipdsim.simulation.recording import Recording
@@ -309,10 +310,10 @@ class Simulation(Result):
         index = pd.Index(list(self.frequencies), name="outcome")
         return pd.DataFrame(table | {"low": low, "high": high}, index, dtype=float)
 
-    def plot(self) -> "Figure":
+    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
         from ipdsim.simulation.picture import plot_simulation
 
-        return plot_simulation(self)
+        return plot_simulation(self, ax)
 
 
 def needs_probes(replicates: int, support: Support) -> bool:

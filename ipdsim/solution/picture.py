@@ -1,15 +1,17 @@
 """The picture of a solution."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from ipdsim.core.errors import UnsolvableError
 from ipdsim.plots.cooperation import BINS, Distributions, draw_distributions
-from ipdsim.plots.frequencies import EXACT, LONG_RUN, METHOD_LOOKS, Bars, draw_bars, draw_paths
+from ipdsim.plots.frequencies import Bars, draw_bars, draw_paths, look
 from ipdsim.plots.style import PALETTE, panels
 from ipdsim.solution import Solution, cooperation_distribution, expected_path, solve
 from ipdsim.solution.payoffs import lock_in_line
@@ -25,7 +27,7 @@ LIFETIMES = 5  # under 1% of matches that end at random last this many times the
 Path = tuple[NDArray[np.int64], NDArray[np.float64]]
 
 
-def plot_solution(solution: Solution) -> Figure:
+def plot_solution(solution: Solution, ax: Axes | None) -> Figure:
     """The frequencies, and how they come about: over the rounds, or as the k-shift's k grows.
 
     An approximation stands beside the exact long run. What cannot be computed is left out.
@@ -34,19 +36,20 @@ def plot_solution(solution: Solution) -> Figure:
     with suppress(UnsolvableError):
         long_run = None if solution.method == "exact" else solve(solution.match)
     with suppress(UnsolvableError):
-        if solution.method != "closure" and solution.horizon.order == 1:
+        if ax is None and solution.method != "closure" and solution.horizon.order == 1:
             path = _rounds_path(solution) if solution.method == "exact" else _shift_path(solution)
-    exact = solution.method == "exact"
+    exact = ax is None and solution.method == "exact"
     distributions = exact_distributions(solution.match, solution.horizon) if exact else {}
     count = 2 if path else 1
-    title = f"{solution.match}, numerical error {solution.error:.1e}"
-    with panels(
-        title + lock_in_line((long_run or solution).lock_in), count, below=len(distributions)
-    ) as (figure, axes):
+    lock_in = (long_run or solution).lock_in
+    title = f"{solution.match}\nOver {solution.horizon}, numerical error {solution.error:.1e}"
+    title += lock_in_line(lock_in)
+    brief = f"over {solution.horizon}{lock_in_brief(lock_in)}"
+    with panels(title, count, below=len(distributions), ax=ax, brief=brief) as (figure, axes):
         draw_distributions(axes[count:], distributions, solution.match.game.cooperative_names)
         sources = _own_bars(solution)
         if long_run:
-            sources.insert(0, Bars("exact, long run", long_run.frequencies, LONG_RUN))
+            sources.insert(0, Bars("exact, long run", long_run.frequencies, look("exact")))
         draw_bars(axes[0], sources)
         axes[0].set_title("Outcomes")
         if path:
@@ -60,16 +63,21 @@ def plot_solution(solution: Solution) -> Figure:
     return figure
 
 
+def lock_in_brief(states: Sequence[object]) -> str:
+    """What a small title has room for."""
+    return "; play locks in" if states else ""
+
+
 def _own_bars(solution: Solution) -> list[Bars]:
     if solution.method == "exact":
-        return [Bars(f"exact, over {solution.horizon}", solution.frequencies, EXACT)]
-    look = METHOD_LOOKS[solution.method]
+        return [Bars(f"exact, over {solution.horizon}", solution.frequencies, look("expected"))]
+    own = look(solution.method)
     if solution.method == "shift":
         return [
             Bars(
                 "k-shift limit" if solution.k == math.inf else f"{solution.k:,}-shift",
                 solution.frequencies,
-                look,
+                own,
             )
         ]
     reached = np.array(list(solution.frequencies.values()))
@@ -79,12 +87,12 @@ def _own_bars(solution: Solution) -> list[Bars]:
         if not np.allclose(list(root.frequencies.values()), reached, atol=1e-6)
     ]
     return [
-        Bars("closure (approximation)", solution.frequencies, look),
+        Bars("closure (approximation)", solution.frequencies, own),
         *(
             Bars(
                 f"another root, {'stable' if root.stable else 'unstable'}",
                 root.frequencies,
-                {**look, "edgecolor": PALETTE[(4 + place) % len(PALETTE)]},
+                {**own, "edgecolor": PALETTE[(4 + place) % len(PALETTE)]},
             )
             for place, root in enumerate(others)
         ),

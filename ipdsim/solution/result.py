@@ -11,6 +11,7 @@ from ipdsim.specifications.match import Horizon, Match
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -161,10 +162,10 @@ class Solution(Result):
         columns = {"frequency": list(self.frequencies.values()), "error": self.error}
         return pd.DataFrame(columns, index=pd.Index(list(self.frequencies), name="outcome"))
 
-    def plot(self) -> "Figure":
+    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
         from ipdsim.solution.picture import plot_solution
 
-        return plot_solution(self)
+        return plot_solution(self, ax)
 
     def _title(self) -> str:
         if self.method == "exact":

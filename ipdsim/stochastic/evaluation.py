@@ -17,6 +17,7 @@ from ipdsim.specifications.stochastic.policies import PolicyLike, policy_names, 
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 LISTED_STATES = 12
@@ -103,10 +104,10 @@ class Play(Result):
             columns.update(zip(labels, chances, strict=True))
         return pd.DataFrame(columns, index=pd.Index(self.game.states, name="state"))
 
-    def plot(self) -> "Figure":
+    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
         from ipdsim.stochastic.pictures import plot_play
 
-        return plot_play(self)
+        return plot_play(self, ax)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -25,6 +25,7 @@ from ipdsim.stochastic.solution import security_values, solve
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 DECADES = 3  # that the checkpoints span, up to the last step
@@ -180,10 +181,10 @@ class Learning(Result):
 
         return pd.DataFrame(self.history).set_index("step")
 
-    def plot(self) -> "Figure":
+    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
         from ipdsim.stochastic.pictures import plot_learning
 
-        return plot_learning(self)
+        return plot_learning(self, ax)
 
 
 def learn(

@@ -3,14 +3,15 @@
 The two axes with the most values are drawn. Every combination of the others has its own panel.
 """
 
-import textwrap
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import islice, product
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
-import seaborn as sns
+from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -20,7 +21,9 @@ from matplotlib.ticker import MaxNLocator
 from analytic.core.arrays import Floats
 from ipdsim.core.errors import unknown
 from ipdsim.core.text import write_value
-from ipdsim.plots.style import PALETTE, literal, panels, write
+from ipdsim.plots.layout import colour_bar, key, name_ticks
+from ipdsim.plots.style import PALETTE, PANEL_WIDTH, ink, literal, panels, write
+from ipdsim.plots.wording import in_words, sweep_titles
 from ipdsim.studies.methods import method_named
 
 if TYPE_CHECKING:
@@ -31,9 +34,8 @@ MOST_PANELS = 12
 MOST_NAMED_TICKS = 25
 LABEL_CHARACTERS = 36
 LOG_RATIO = 10  # the least span for which a log scale is considered
-NOT_COMPUTED = "0.8"
 WIDE = 0.25  # of the colour scale: an interval or error that a heat map marks
-LOCKED: dict[str, Any] = {"linestyle": "none", "marker": "o", "color": "black", "fillstyle": "none"}
+LOCKED: dict[str, Any] = {"linestyle": "none", "marker": "o", "fillstyle": "none"}
 
 
 @dataclass(frozen=True)
@@ -77,21 +79,38 @@ class Dimension:
         text = f"{label:.6g}" if isinstance(label, float) else write_value(label)
         return text if len(text) <= LABEL_CHARACTERS else text[: LABEL_CHARACTERS - 3] + "..."
 
+    def setting(self, index: int) -> str:
+        return f"{in_words(self.name)} = {self.text(index)}"
+
     def mark(self, axis: Axis) -> None:
-        axis.set_label_text(literal(self.name))
+        axis.set_label_text(literal(in_words(self.name)))
         if self.is_log:
             axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
         elif not self.is_numeric:
             shown = range(0, len(self), -(-len(self) // MOST_NAMED_TICKS))
             names = [literal(self.text(index)) for index in shown]
-            crowded = axis is axis.axes.xaxis and len("  ".join(names)) > 45
-            slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if crowded else {}
-            axis.set_ticks(shown, names, **slant)
+            name_ticks(axis, shown, names)
         elif isinstance(self.labels[0], int):
             axis.set_major_locator(MaxNLocator(integer=True))
 
 
-def plot_sweep(sweep: "Sweep", column: str) -> Figure:
+@dataclass
+class Page:
+    """Where a sweep is drawn, and its titles: in full, and in brief for the user's ``ax``."""
+
+    title: str
+    brief: str
+    ax: Axes | None
+
+    def note(self, sentence: str, brief: str = "") -> None:
+        self.title += f"\n{sentence}"
+        self.brief = "; ".join(filter(None, (self.brief, brief)))
+
+    def panels(self, count: int, columns: int) -> AbstractContextManager[tuple[Figure, list[Axes]]]:
+        return panels(self.title, count, columns, ax=self.ax, brief=self.brief)
+
+
+def plot_sweep(sweep: "Sweep", column: str, ax: Axes | None) -> Figure:
     frame = sweep.to_frame()
     numbers = [name for name in frame.select_dtypes("number") if name not in sweep.axes]
     if column not in numbers:
@@ -110,9 +129,9 @@ def plot_sweep(sweep: "Sweep", column: str) -> Figure:
         bounds = values + np.outer([-2, 2], frame[f"stderr_{column}"].to_numpy(float))
         bars = "two standard errors"
     bars *= bool(np.isfinite(bounds).any())
-    title = sweep.title
+    page = Page(*sweep_titles(sweep.title, sweep.axes, frame), ax)
     if np.isfinite(errors).any():
-        title += f"\nNumerical error up to {np.nanmax(errors):.1e}."
+        page.note(f"Numerical error up to {np.nanmax(errors):.1e}.")
         bounds = np.where(np.isfinite(errors), values + np.outer([-1, 1], errors), bounds)
     grid[tuple(places)] = np.column_stack([values, *bounds, sweep.locked])
     *axes, methods = dimensions
@@ -122,12 +141,12 @@ def plot_sweep(sweep: "Sweep", column: str) -> Figure:
     mapped = len(axes) > 1 and _needs_map(axes[order[0]], axes[order[1]])
     order = sorted(order[2:]) + (sorted(order[:2]) if mapped else order[:2])
     axes, grid = [axes[index] for index in order], grid.transpose(*order, -2, -1)
-    name = literal(f"frequency of {column}" if column in sweep.outcomes else column)
+    name = literal(f"frequency of {column}" if column in sweep.outcomes else in_words(column))
     if mapped:
-        return _heat_maps(title, name, axes, methods, grid, bars)
+        return _heat_maps(page, name, axes, methods, grid, bars)
     if len(axes) == 1:
         axes, grid = [*axes, Dimension("", [""])], grid[:, None]
-    return _lines(title, name, axes, methods, grid, bars)
+    return _lines(page, name, axes, methods, grid, bars)
 
 
 def write_picture(sweep: "Sweep", file: BinaryIO) -> None:
@@ -143,41 +162,53 @@ def _needs_map(longer: Dimension, shorter: Dimension) -> bool:
     return len(shorter) > MOST_LINES or (len(shorter) > 2 and len(longer) < 2 * len(shorter))
 
 
-def _facets(title: str, dimensions: Sequence[Dimension]) -> tuple[str, dict[tuple[int, ...], str]]:
-    """The figure's title, and the index and title of each panel."""
-    indices = islice(product(*(range(len(each)) for each in dimensions)), MOST_PANELS)
+def _facets(page: Page, dimensions: Sequence[Dimension]) -> dict[tuple[int, ...], str]:
+    """The index and title of each panel."""
+    indices = islice(
+        product(*(range(len(each)) for each in dimensions)), MOST_PANELS if page.ax is None else 1
+    )
     facets = {
         index: ", ".join(
-            _named(each.labels[i]) if each.name == "method" else f"{each.name} = {each.text(i)}"
+            _named(each.labels[i]) if each.name == "method" else each.setting(i)
             for each, i in zip(dimensions, index, strict=True)
         )
         for index in indices
     }
     if (total := int(np.prod([len(each) for each in dimensions]))) > len(facets):
-        title += f"\nThe first {len(facets)} of {total:,} panels. The table has them all."
-    return title, {index: literal(textwrap.fill(text, 50)) for index, text in facets.items()}
+        page.note(f"The first {len(facets)} of {total:,} panels. The table has them all.")
+    return {index: literal(text) for index, text in facets.items()}
 
 
 def _heat_maps(
-    title: str, name: str, axes: Sequence[Dimension], methods: Dimension, grid: Floats, bars: str
+    page: Page, name: str, axes: Sequence[Dimension], methods: Dimension, grid: Floats, bars: str
 ) -> Figure:
     *others, across, up = axes
-    title, facets = _facets(title, [*others, methods])
+    facets = _facets(page, [*others, methods])
     values, widths, locked = grid[..., 0], grid[..., 2] - grid[..., 1], grid[..., 3] > 0
+    if page.ax is not None:  # the scale and the notes are those of the one panel
+        first = (slice(1),) * len(others) + (slice(None), slice(None), slice(1))
+        values, widths, locked = values[first], widths[first], locked[first]
+        methods = Dimension(methods.name, methods.labels[:1])
     finite = values[np.isfinite(values)]
     low, high = (finite.min(), finite.max()) if finite.size else (0, 1)
-    title += "\nGrey cells have no value." * (finite.size < values.size)
-    if bars:
-        sampled = [method_named(name).sampled for name in methods.labels]
-        widest = np.nanmax(widths[..., sampled] if any(sampled) else widths)
-        title += f"\nSimulated values have {bars} that span up to {widest:.2g}."
+    if finite.size < values.size:
+        page.note("Grey cells have no value.", "grey: no value")
+    sampled = [method_named(name).sampled for name in methods.labels]
+    spans = widths[..., sampled] if any(sampled) or page.ax is not None else widths
+    if bars and np.isfinite(spans).any():
+        widest = f"up to {np.nanmax(spans):.2g}"
+        page.note(f"Simulated values have {bars} that span {widest}.", f"{bars} span {widest}")
     wide = (widths > WIDE * (high - low)) & (high > low)
-    title += f"\nCrosses: uncertain by over {WIDE:.0%} of the colour scale." * bool(wide.any())
-    title += "\nRings: play locks in, so a run can stay far from this value." * bool(locked.any())
+    if wide.any():
+        page.note(
+            f"Crosses: uncertain by over {WIDE:.0%} of the colour scale.", "crosses: uncertain"
+        )
+    if locked.any():
+        page.note("Rings: play locks in, so a run can stay far from this value.", "rings: locks in")
     size = min(120 / max(len(across), len(up)), 7)
-    colours = sns.color_palette("viridis", as_cmap=True).with_extremes(bad=NOT_COMPUTED)
+    colours = colormaps.get_cmap(None).with_extremes(bad=ink(0.25))
     columns = 2 if len(facets) == 4 else len(methods) if len(methods) > 1 else 3
-    with panels(title, len(facets), columns) as (figure, frames):
+    with page.panels(len(facets), columns) as (figure, frames):
         for frame, (index, heading) in zip(frames, facets.items(), strict=True):
             shown = np.ma.masked_invalid(values[index[:-1]][..., index[-1]].T)
             across.mark(frame.xaxis)
@@ -189,19 +220,24 @@ def _heat_maps(
                 x, y = np.nonzero(flags[index[:-1]][..., index[-1]])
                 if len(x):
                     halo = [withStroke(linewidth=size / 3, foreground="white")]
-                    frame.plot(across.places[x], up.places[y], ms=size, path_effects=halo, **look)
+                    # Black with a white halo shows on every cell, whatever the style.
+                    pen = look | {"color": "black", "ms": size, "path_effects": halo}
+                    frame.plot(across.places[x], up.places[y], **pen)
             frame.grid(False)
             frame.set_title(heading)
-        figure.colorbar(mesh, ax=frames, label=name, aspect=30)
+        if len(frames) == 1:
+            colour_bar(frames[0], mesh, name)
+        else:
+            figure.colorbar(mesh, ax=frames, label=name, aspect=30)
     return figure
 
 
 def _lines(
-    title: str, name: str, axes: Sequence[Dimension], methods: Dimension, grid: Floats, bars: str
+    page: Page, name: str, axes: Sequence[Dimension], methods: Dimension, grid: Floats, bars: str
 ) -> Figure:
     *others, across, hue = axes
-    title, facets = _facets(title, others)
-    with panels(title, len(facets), 2 if len(facets) == 4 else 3) as (figure, frames):
+    facets = _facets(page, others)
+    with page.panels(len(facets), 2 if len(facets) == 4 else 3) as (figure, frames):
         for frame, (index, heading) in zip(frames, facets.items(), strict=True):
             for line, method in product(range(len(hue)), range(len(methods))):
                 values, low, high, locked = grid[index][:, line, method].T
@@ -210,26 +246,34 @@ def _lines(
                 reach = abs(np.array([low, high]) - values) if np.isfinite(low).any() else None
                 frame.errorbar(across.places, values, reach, elinewidth=0.8, **look)
                 if locked.any():
-                    frame.plot(across.places[locked > 0], values[locked > 0], ms=9, **LOCKED)
+                    frame.plot(
+                        across.places[locked > 0], values[locked > 0], ms=9, c=ink(), **LOCKED
+                    )
             across.mark(frame.xaxis)
             frame.set(title=heading, ylabel=name)
             if frame is not frames[0]:
                 frame.sharey(frames[0])
         frames[0].autoscale(axis="y")
         keys = [
-            Line2D([], [], color=PALETTE[line], label=literal(f"{hue.name} = {hue.text(line)}"))
+            Line2D([], [], color=PALETTE[line], label=literal(hue.setting(line)))
             for line in range(len(hue) if len(hue) > 1 else 0)
         ]
         for number, method in enumerate(methods.labels):
             label = _named(method) + f", with {bars}" * (
                 bool(bars) and method_named(method).sampled
             )
-            colour = "0.3" if len(hue) > 1 else PALETTE[number]
+            colour = ink(0.7) if len(hue) > 1 else PALETTE[number]
             look = _look(methods, number, across, np.zeros(len(across)))
             keys.append(Line2D([], [], color=colour, label=label, **look))
         if grid[..., 3].any():
-            keys.append(Line2D([], [], label="locks in: a run can stay far from this", **LOCKED))
-        figure.legend(handles=keys, loc="outside lower center", ncols=2, frameon=False)
+            keys.append(
+                Line2D([], [], label="locks in: a run can stay far from this", c=ink(), **LOCKED)
+            )
+        if len(frames) == 1:
+            key(frames[0], keys)
+        else:
+            columns = 1 if figure.get_figwidth() < PANEL_WIDTH else 2
+            figure.legend(handles=keys, loc="outside lower center", ncols=columns, frameon=False)
     return figure
 
 

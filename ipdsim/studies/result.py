@@ -21,6 +21,7 @@ from ipdsim.verbs.outcomes import SEAT_MEASURES
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 SHOWN_ROWS = 24
@@ -135,15 +136,23 @@ class Sweep(Result):
         frame: pd.DataFrame = self.table.to_pandas(use_threads=False)
         return frame
 
-    def plot(self, column: str | None = None) -> "Figure":
-        """Lines or heat maps of any column of numbers, by default the study's own."""
+    def plot(self, column: str | None = None, *, ax: "Axes | None" = None) -> "Figure":
+        """Lines or heat maps of any column of numbers, by default the study's own.
+
+        Parameters
+        ----------
+        column : str, optional
+            The column of the table to draw.
+        ax : matplotlib Axes, optional
+            Draw only the first panel, on these axes, in place of a new figure.
+        """
         from ipdsim.studies.picture import plot_sweep
 
         column = self.plotted if column is None else column
         for name in self.table["method"].unique().to_pylist():
-            if (figure := method_named(name).plot(self, column)) is not None:
+            if (figure := method_named(name).plot(self, column, ax)) is not None:
                 return figure
-        return plot_sweep(self, column)
+        return plot_sweep(self, column, ax)
 
     def _numbers(self, name: str) -> Floats:
         if name not in self.table.column_names:

@@ -8,28 +8,31 @@ from matplotlib.figure import Figure
 
 from ipdsim.core.errors import UnsolvableError
 from ipdsim.plots.cooperation import draw_distributions
-from ipdsim.plots.frequencies import EXACT, METHOD_LOOKS, SIMULATED, Bars, draw_bars, draw_paths
+from ipdsim.plots.frequencies import Bars, draw_bars, draw_paths, look
 from ipdsim.plots.style import panels
 from ipdsim.simulation.picture import running_frequencies, simulated_distribution
 from ipdsim.solution import expected_path
 from ipdsim.solution.payoffs import lock_in_line
-from ipdsim.solution.picture import exact_distributions
+from ipdsim.solution.picture import exact_distributions, lock_in_brief
 
 if TYPE_CHECKING:
     from ipdsim.simulation.result import Trajectory
     from ipdsim.validation import Validation
 
 
-def plot_validation(validation: "Validation") -> Figure:
+def plot_validation(validation: "Validation", ax: Axes | None) -> Figure:
     """Simulated against exact frequencies and, with a trajectory, paths and distributions."""
-    trajectory = validation.simulation.trajectory
+    trajectory = validation.simulation.trajectory if ax is None else None
     title = f"{validation.simulation.heading}: {validation.verdict}"
     title += f"\nExact values to within {validation.largest_error:.1e}."
     title += lock_in_line(validation.lock_in)
-    distributions = simulated_distribution(validation.simulation)
+    distributions = simulated_distribution(validation.simulation) if trajectory else {}
     if distributions:
         distributions |= exact_distributions(validation.match, validation.simulation.horizon)
-    with panels(title, 2 if trajectory else 1, below=len(distributions)) as (figure, axes):
+    brief = f"over {validation.simulation.horizon}: {validation.verdict}"
+    brief += lock_in_brief(validation.lock_in)
+    count = 2 if trajectory else 1
+    with panels(title, count, below=len(distributions), ax=ax, brief=brief) as (figure, axes):
         draw_distributions(axes[2:], distributions, validation.match.game.cooperative_names)
         _draw_answers(axes[0], validation)
         if trajectory:
@@ -46,10 +49,12 @@ def _draw_answers(axes: Axes, validation: "Validation") -> None:
     }
     simulated = f"simulated, {validation.confidence} interval"
     sources = [
-        Bars(simulated, validation.simulation.frequencies, SIMULATED, (test.low, test.high)),
-        Bars("exact, this run", validation.expected, EXACT),
+        Bars(
+            simulated, validation.simulation.frequencies, look("simulated"), (test.low, test.high)
+        ),
+        Bars("exact, this run", validation.expected, look("expected")),
         *(
-            Bars(legend[method], solution.frequencies, METHOD_LOOKS[method])
+            Bars(legend[method], solution.frequencies, look(method))
             for method, solution in validation.solutions.items()
         ),
     ]
@@ -66,5 +71,5 @@ def _draw_convergence(axes: Axes, validation: "Validation", trajectory: "Traject
     long_run = validation.solutions.get("exact")
     limits = long_run.frequencies if long_run else None
     draw_paths(axes, list(validation.expected), rounds, lines=exact, dots=simulated, limits=limits)
-    key = ", exact (lines)" * (exact is not None) + ", long run (dashes)" * bool(limits)
-    axes.set_title(f"Simulated (dots){key}")
+    others = ", exact (lines)" * (exact is not None) + ", long run (dashes)" * bool(limits)
+    axes.set_title(f"Simulated (dots){others}")

@@ -21,6 +21,7 @@ from ipdsim.validation.mixing import Mixing
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 # The key under which each method's answer is reported.
@@ -191,10 +192,10 @@ class Validation(Result):
         }
         return pd.DataFrame(columns, dtype=float).rename_axis("outcome")
 
-    def plot(self) -> "Figure":
+    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
         from ipdsim.validation.picture import plot_validation
 
-        return plot_validation(self)
+        return plot_validation(self, ax)
 
     @property
     def _exact_stderr(self) -> Floats:

@@ -12,6 +12,7 @@ from ipdsim.specifications.match import Match
 from ipdsim.specifications.run import Run
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from analytic.core.arrays import Floats
@@ -100,7 +101,7 @@ class Method:
         """The column to draw unless the study names one."""
         return self.measures(grid)[0]
 
-    def plot(self, sweep: "ipdsim.Sweep", column: str) -> "Figure | None":
+    def plot(self, sweep: "ipdsim.Sweep", column: str, ax: "Axes | None" = None) -> "Figure | None":
         """A picture of its own, in place of the lines or heat maps."""
         return None
 

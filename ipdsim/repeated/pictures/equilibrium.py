@@ -11,11 +11,13 @@ from matplotlib.ticker import MaxNLocator
 
 from analytic.repeated.payoff_sets import MAX_CONTINUATION
 from ipdsim.games.game import SEATS
-from ipdsim.plots.style import PALETTE, panels
+from ipdsim.plots.layout import colour_bar, key
+from ipdsim.plots.style import BLUE, SKY, fading, ink, panels
 from ipdsim.repeated.pictures.folk import draw_regions
 from ipdsim.repeated.regions import Accuracy, regions_of
 from ipdsim.repeated.wording import verdict
 from ipdsim.solution.payoffs import lock_in_line
+from ipdsim.solution.picture import lock_in_brief
 
 if TYPE_CHECKING:
     from ipdsim.repeated.equilibrium import Equilibrium
@@ -25,7 +27,7 @@ CURVE = np.linspace(0, 0.99, 34)
 Gains = Callable[[float], tuple[float | None, ...]]  # each seat's, at a continuation
 
 
-def plot_equilibrium(result: "Equilibrium", gains_at: Gains) -> Figure:
+def plot_equilibrium(result: "Equilibrium", gains_at: Gains, ax: Axes | None) -> Figure:
     continuation = result.horizon.continuation
     shown = continuation if (continuation or 0) <= MAX_CONTINUATION else None
     folk = replace(
@@ -37,14 +39,15 @@ def plot_equilibrium(result: "Equilibrium", gains_at: Gains) -> Figure:
     title = (
         f"{result.match}, over {result.horizon}\n{verdict(result)}{lock_in_line(result.lock_in)}"
     )
-    with panels(title, 1 + bool(result.unravelling or curves)) as (figure, axes):
-        figure.set_figheight(figure.get_figheight() * 1.25)
-        draw_regions(axes[0], folk)
-        if result.unravelling:
-            _draw_unravelling(axes[1], result)
-        elif curves:
-            _draw_gains(axes[1], result, gains_at)
-        return figure
+    brief = f"Payoffs over {result.horizon}{lock_in_brief(result.lock_in)}"
+    count = 1 + bool(result.unravelling or curves)
+    with panels(title, count, stretch=(1, 1.2), ax=ax, brief=brief) as (figure, (main, *others)):
+        draw_regions(main, folk)
+        if others and result.unravelling:
+            _draw_unravelling(others[0], result)
+        elif others:
+            _draw_gains(others[0], result, gains_at)
+    return figure
 
 
 def _draw_gains(axes: Axes, result: "Equilibrium", gains_at: Gains) -> None:
@@ -55,19 +58,21 @@ def _draw_gains(axes: Axes, result: "Equilibrium", gains_at: Gains) -> None:
         axes.plot(chances, line, style, label=seat)
     for place, (low, high) in enumerate(intervals):
         label = None if place else "Nash equilibrium"
-        axes.axvspan(low, high, color=PALETTE[2], alpha=0.2, lw=2, label=label)
+        axes.axvspan(low, high, color=SKY, alpha=0.3, lw=2, label=label)
     if result.horizon.continuation is not None:
-        axes.axvline(result.horizon.continuation, color="black", ls=":", label="this match")
+        axes.axvline(result.horizon.continuation, color=ink(), ls=":", label="this match")
     axes.set(xlabel="continuation", ylabel="gain per round from the best reply", xlim=(-0.01, 1))
-    axes.legend()
+    key(axes)
 
 
 def _draw_unravelling(axes: Axes, result: "Equilibrium") -> None:
     cooperation = np.array([step.cooperation for step in result.unravelling])
     steps, rounds = cooperation.shape
     extent = 0.5, rounds + 0.5, steps + 0.5, 0.5
-    image = axes.imshow(cooperation, cmap="Blues", vmin=0, vmax=1, aspect="auto", extent=extent)
-    axes.figure.colorbar(image, ax=axes, label="chance of cooperating")
+    image = axes.imshow(
+        cooperation, cmap=fading(BLUE), vmin=0, vmax=1, aspect="auto", extent=extent
+    )
+    colour_bar(axes, image, "chance of cooperating")
     axes.set(xlabel="round", ylabel="best reply, by row and column in turn")
     axes.grid(visible=False)
     for axis in (axes.xaxis, axes.yaxis):

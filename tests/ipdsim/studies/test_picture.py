@@ -31,7 +31,7 @@ def test_two_long_axes_make_a_heat_map_for_each_value_of_a_third():
     result = run({"row.p": STEPS[::-1], "noise": [0, 1], "column.p": [*STEPS, 0.9]})
     plain, flipped, _ = result.plot("CD").axes
     row, column = np.array(STEPS), np.sort([*STEPS, 0.9])
-    assert (plain.get_xlabel(), plain.get_ylabel()) == ("row.p", "column.p")
+    assert (plain.get_xlabel(), plain.get_ylabel()) == ("row's p", "column's p")
     assert flipped.get_title() == "noise = 1, exact"
     assert plain.collections[0].get_array().data == pytest.approx(np.outer(1 - column, row))
     assert flipped.collections[0].get_array().data == pytest.approx(np.outer(column, 1 - row))

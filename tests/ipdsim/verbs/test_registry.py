@@ -38,7 +38,7 @@ class Toy(Method):
         total = size * pull * (1 + doubled) + (cell.network.agents if cell.network else 0)
         return masses | {"total": total, "error_total": 0.5, "roots": [0.5] * (size // 4)}
 
-    def plot(self, sweep, column):
+    def plot(self, sweep, column, ax=None):
         return Figure(label="toy") if column == "total" else None
 
 
@@ -77,7 +77,7 @@ def test_a_new_verb_is_a_method_whose_options_are_keys_and_axes(toy, tmp_path):
     assert '"[0.5, 0.5]"' in (tmp_path / "results.csv").read_text()
     assert "5.0e-01" in str(result)
     assert result.plot().get_label() == "toy"
-    assert result.plot("mass_1").axes[0].get_ylabel() == "mass_1"
+    assert result.plot("mass_1").axes[0].get_ylabel() == "mass 1"
 
 
 def test_a_method_may_do_without_players_and_have_a_network(toy):
