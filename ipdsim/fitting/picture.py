@@ -63,7 +63,7 @@ def _by_round(ax: Axes, ranking: Sequence[FittedModel], colours: Colours) -> Non
                 label=_name(model),
             )
     action = " or ".join(dict.fromkeys(rounds.sample.play.game.cooperative_names))
-    ax.set(xlabel="round (larger dots have more choices)", ylim=(-0.03, 1.03))
+    ax.set(xlabel="round (larger dots: more choices)", ylim=(-0.03, 1.03))
     ax.set_ylabel(literal(f"share of {action}"))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
 

@@ -12,11 +12,12 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.font_manager import FontProperties
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
-from matplotlib.ticker import FixedLocator
+from matplotlib.ticker import FixedLocator, Locator, MaxNLocator
 
 POINTS_PER_INCH = 72
 SMALLEST = 6  # the least size of type that journals accept
 SHRUNK = 0.83  # Matplotlib's step from one named size to the next
+FILLED = 0.93  # of a panel's width, which is not known exactly until it is laid out
 LINE = 1.25  # a line's height, in sizes of its type
 TICKS_AND_LABEL = 4  # what they take beside a panel, in sizes of type
 MOST_KEY_ROWS = 3  # a legend that needs more gets smaller type
@@ -74,7 +75,7 @@ def room(ax: Axes) -> tuple[float, float]:
     """The width and height that the axes can count on, before any layout engine has run."""
     scale, margin = POINTS_PER_INCH / ax.figure.dpi, TICKS_AND_LABEL * points("medium")
     box = ax.get_position(original=True)
-    width, height = ax.figure.bbox.size * scale
+    width, height = ax.figure.bbox.width * scale, ax.figure.bbox.height * scale
     if ax.figure.figure.get_layout_engine() is None or (slot := ax.get_subplotspec()) is None:
         return width * box.width, height * box.height
     whole = ax.figure.subplotpars
@@ -92,8 +93,8 @@ def key(ax: Axes, handles: Iterable[Artist] | None = None, title: str | None = N
     entries = {str(mark.get_label()): mark for mark in marks}
     if not entries:
         return
-    width, usual = room(ax)[0], points(rcParams["legend.fontsize"])
-    for size in (usual, min(usual, max(SHRUNK * usual, SMALLEST))):
+    width, usual = FILLED * room(ax)[0], points(rcParams["legend.fontsize"])
+    for size in (min(usual, max(share * usual, SMALLEST)) for share in (1, SHRUNK, 0.75)):
         length, handle = ruler(FontProperties(size=size)), 2.8 * size
         labels = [wrap(label, width - handle, length) for label in entries]
         widths = [length(label) + handle for label in labels]
@@ -180,22 +181,38 @@ def settle(ax: Axes) -> None:
     if title := ax.get_title(side):
         names = max((len(name.get_text()) for name in _named(ax.yaxis)), default=0)
         # Long names at the side push the panel, and with it the title, off the centre.
-        width = room(ax)[0] * (0.75 if names > LONG_NAME else 0.95)
+        width = room(ax)[0] * (0.75 if names > LONG_NAME else FILLED)
         ax.set_title(wrap_evenly(title, width, ruler(title_font)))
     width, height = room(ax)
-    for axis, most in ((ax.xaxis, width), (ax.yaxis, 1.2 * height)):
+    for axis, most in ((ax.xaxis, FILLED * width), (ax.yaxis, 1.2 * height)):
         label = axis.label
         label.set_text(wrap_evenly(label.get_text(), most, ruler(label.get_fontproperties())))
     if (legend := ax.get_legend()) is None or legend.get_gid() != KEY:
         return
     taken = legend.get_window_extent().height * POINTS_PER_INCH / ax.figure.dpi
     share = min((taken + points("small")) / height, 0.6)
-    scale, limits = ax.yaxis.get_transform(), ax.get_ylim()
-    if ax.get_yscale() == "linear" and not _named(ax.yaxis):  # no ticks beside the legend
-        ticks = [tick for tick in ax.get_yticks() if min(limits) <= tick <= max(limits)]
-        ax.set_yticks(ticks[:: 1 + (len(ticks) * 1.5 * points("medium") > height * (1 - share))])
-    low, high = scale.transform(limits)
-    ax.set_ylim(scale.inverted().transform([low, low + (high - low) / (1 - share)]))
+    if ax.get_yscale() == "linear" and isinstance(
+        usual := ax.yaxis.get_major_locator(), MaxNLocator
+    ):
+        ax.yaxis.set_major_locator(_BelowKey(usual, share))
+    if ax.get_adjustable() == "datalim":  # which would overrule the limits
+        ax.set(adjustable="box", box_aspect=None)
+    scale = ax.yaxis.get_transform()
+    low, high = scale.transform(ax.get_ylim())
+    bottom, top = scale.inverted().transform([low, low + (high - low) / (1 - share)])
+    ax.set_ylim(bottom, top, auto=None)  # what is drawn later, here or on a shared axis, still fits
+
+
+class _BelowKey(Locator):
+    """The usual ticks, but for those beside the legend, such as a frequency of 1.2."""
+
+    def __init__(self, usual: Locator, share: float) -> None:
+        self.usual, self.share = usual, share
+
+    def __call__(self) -> Sequence[float]:
+        assert self.axis is not None
+        low, high = self.axis.get_view_interval()
+        return [tick for tick in self.usual() if (tick - low) / (high - low) <= 1.001 - self.share]
 
 
 def _named(axis: Axis) -> list[Text]:

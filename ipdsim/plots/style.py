@@ -144,7 +144,9 @@ def _new(
                 LINE * (text.count("\n") + 1) * heading.get_fontproperties().get_size_in_points()
             )
             figure.set_figheight(size[1] + lines / POINTS_PER_INCH)
-    parts = figure.subfigures(2, height_ratios=heights) if below else [figure]
+    parts = (
+        [*figure.subfigures(2, height_ratios=heights, squeeze=False).flat] if below else [figure]
+    )
     axes = [parts[0].add_subplot(int(heights[0]), columns, place + 1) for place in range(count)]
     axes += [parts[-1].add_subplot(lower_rows, lower_columns, place + 1) for place in range(below)]
     yield figure, axes

@@ -89,6 +89,7 @@ def _draw_values(axes: Axes, play: "Play") -> None:
         axes.hist(list(play.values[:, live]), bins=20, label=list(SEATS), color=PALETTE[:2])
         axes.set_ylabel("states")
     axes.set(title="Values", xlabel="discounted total")
+    axes.locator_params(axis="x", nbins=4)
     key(axes)
 
 

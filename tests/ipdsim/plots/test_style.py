@@ -42,6 +42,14 @@ def test_dd_is_a_thick_line_and_equal_lines_both_show():
     assert cc.get_zorder() < dd.get_zorder() < cd.get_zorder() < dc.get_zorder()
 
 
+def test_two_results_on_a_shared_axis_both_fit():
+    _, axes = plt.subplots(1, 2, sharey=True)
+    for ax, player in zip(axes, ["random", "alld"], strict=True):
+        ipdsim.solve(ipdsim.Match(player)).plot(ax=ax)
+    assert axes[0].get_ylim()[1] > 1
+    assert max(axes[0].get_yticks()) == pytest.approx(1)
+
+
 def test_the_users_sizes_and_grid_are_followed():
     with plt.rc_context({"axes.titlesize": 7, "legend.fontsize": 6, "axes.grid": True}):
         (ax,) = ipdsim.folk_theorem("pd").plot().axes
