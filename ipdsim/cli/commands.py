@@ -78,5 +78,7 @@ def _slot(name: str, option: Option) -> Slot:
         shown, settings["consume_multiple"] = list[str], option.many
     else:
         settings |= {"converter": convert, "n_tokens": 1}
+    if option.default is False:
+        settings["show_default"] = False
     default = Slot.empty if option.default is REQUIRED else option.default
     return Slot(name, kind, default=default, annotation=Annotated[shown, Parameter(**settings)])

@@ -95,4 +95,8 @@ def _measures(game: Game, frequencies: list[Any]) -> dict[str, list[float]]:
     return {name: found[name].tolist() for name in LISTED if name in found}
 
 
-VERB = Verb(on_match("dynamics"), PAIR, (*MATCH, ROUNDS), [MeanDynamics()])
+ROW = replace(
+    PAIR[0], help="The row player: a learner or a rule, such as learner:alpha=0.8,beta=1."
+)
+
+VERB = Verb(on_match("dynamics"), (ROW, PAIR[1]), (*MATCH, ROUNDS), [MeanDynamics()])

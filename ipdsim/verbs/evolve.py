@@ -7,9 +7,9 @@ import ipdsim
 from ipdsim.core.options import NOISE, TOLERANCE, Option
 from ipdsim.specifications import evolution_options as own
 from ipdsim.specifications.canonical import derived_seed
-from ipdsim.specifications.run import ENDING, EXECUTION, Run
+from ipdsim.specifications.run import EXECUTION, Run
 from ipdsim.verbs.method import Cell, Columns, Grid, Method, Row, uncertainty
-from ipdsim.verbs.verb import GAME, Argument, Verb
+from ipdsim.verbs.verb import GAME, SOLVED_ENDING, Argument, Verb
 
 KINDS = Argument(
     "A B ...", "The kinds of player. With none, the game's own actions are the kinds.", many=True
@@ -17,7 +17,7 @@ KINDS = Argument(
 NETWORK = Option(
     "network", "Simulate on this network, such as lattice:16, ring:50 or a file of links."
 )
-MATCHES = NOISE, *ENDING
+MATCHES = NOISE, *SOLVED_ENDING
 PROCESS = own.SIZE, own.SELECTION, own.MUTATION, own.PROCESS
 MUTANTS = own.MUTANTS, own.GRID
 CHAINS = own.SIMULATE, own.STEPS, own.CHAINS

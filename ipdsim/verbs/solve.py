@@ -6,13 +6,15 @@ from typing import Any, ClassVar
 import ipdsim
 from ipdsim.core import options
 from ipdsim.core.options import Parsed
-from ipdsim.specifications.run import ENDING, SEAT_NOISE, Run
+from ipdsim.specifications.run import SEAT_NOISE, Run
 from ipdsim.verbs.method import Cell, Columns, Row
 from ipdsim.verbs.outcomes import MatchMethod, match_row
-from ipdsim.verbs.verb import MATCH, PAIR, Verb, on_match
+from ipdsim.verbs.verb import MATCH, PAIR, SOLVED_ENDING, Verb, on_match
 
-K = Parsed("k", options.K.help, options.shift_length, whole=True)
-EXACT = *ENDING, options.ORDER, options.TOLERANCE
+K = Parsed(
+    "k", f"{options.K.help} The default is {options.DEFAULT_K}.", options.shift_length, whole=True
+)
+EXACT = *SOLVED_ENDING, options.ORDER, options.TOLERANCE
 ERRORS: Columns = {"error": float, "payoff_error": float}
 
 

@@ -5,9 +5,9 @@ from typing import Any
 import ipdsim
 from ipdsim.core.options import ENGINE, SEED, Option
 from ipdsim.core.results import Result
-from ipdsim.games.histories import DISCOUNT, MEMORY
+from ipdsim.games.histories import DEFAULT_DISCOUNT, DEFAULT_MEMORY, DISCOUNT, MEMORY
 from ipdsim.specifications.stochastic.options import POINTS, RESTART, SELECTION, STEPS
-from ipdsim.verbs.verb import Argument, Verb
+from ipdsim.verbs.verb import Argument, Verb, noting
 
 GAME = Argument(
     "G",
@@ -20,6 +20,10 @@ PLAYERS = Option(
     "nash-q:selection=first,epsilon=0.5. The default is minimax-q if the game is zero-sum, and "
     "else nash-q.",
     many=True,
+)
+LOADING = (
+    noting(DISCOUNT, f"The default is the game's own, or {DEFAULT_DISCOUNT} for a stage game."),
+    noting(MEMORY, f"For a stage game only. The default is {DEFAULT_MEMORY}."),
 )
 
 
@@ -40,13 +44,13 @@ VERB = {
     "solve": Verb(
         _solve,
         [GAME],
-        (DISCOUNT, MEMORY, SELECTION),
+        (*LOADING, SELECTION),
         help="Compute the values of a zero-sum game, or a verified equilibrium of any other.",
     ),
     "learn": Verb(
         _learn,
         [GAME],
-        (PLAYERS, STEPS, DISCOUNT, MEMORY, RESTART, POINTS, SEED, ENGINE),
+        (PLAYERS, STEPS, *LOADING, RESTART, POINTS, SEED, ENGINE),
         help="Train two players, and follow their distance from exact values and their "
         "exploitability.",
     ),

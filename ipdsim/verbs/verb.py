@@ -8,7 +8,7 @@ import ipdsim
 from ipdsim.core import options
 from ipdsim.core.options import Option
 from ipdsim.core.results import Result
-from ipdsim.specifications.run import SEAT_NOISE
+from ipdsim.specifications.run import ENDING, SEAT_NOISE
 
 if TYPE_CHECKING:
     from ipdsim.verbs.method import Method
@@ -69,3 +69,6 @@ def on_match(name: str) -> Callable[..., Result]:
 def noting(option: Option, note: str) -> Option:
     """The option with a further sentence of help."""
     return replace(option, help=f"{option.help} {note}")
+
+
+SOLVED_ENDING = noting(options.ROUNDS, "The default is the long run."), *ENDING[1:]
