@@ -117,7 +117,7 @@ def ties(payoffs: Floats, errors: Floats) -> Indices:
 def levelled(payoffs: Floats, numbers: Indices) -> Floats:
     """With the payoffs that are tied made equal. Else, given time, any rounding would win."""
     tied = np.where(numbers[:, None] == numbers[None], payoffs, np.nan)
-    return np.asarray(np.nanmin(tied, axis=1) + np.nanmax(tied, axis=1)) / 2
+    return np.asarray((np.nanmin(tied, axis=1) + np.nanmax(tied, axis=1)) / 2)
 
 
 def leanings(payoffs: Floats, errors: Floats) -> Iterator[Floats]:

@@ -52,8 +52,10 @@ def plot_dynamics(result: Dynamics, ax: Axes | None) -> Figure:
 def _flow(ax: Axes, result: Dynamics) -> None:
     """The chances of cooperating: where a round moves them, over where real play is found."""
     match, game = result.match, result.match.game
-    found = result.exact and promptly(match, lambda: cooperation_distribution(match, BINS))
-    if isinstance(found, np.ndarray):
+    found: Floats | str = ""
+    if result.exact is not None:
+        found = promptly(match, lambda: cooperation_distribution(match, BINS))
+    if not isinstance(found, str):
         shares = np.ma.masked_less(found.T, FAINTEST)
         pale = ListedColormap(fading(BLUE)(np.linspace(0.05, 0.8, 256)))
         edges, scale = np.linspace(0, 1, BINS + 1), LogNorm(FAINTEST, 1)

@@ -287,7 +287,7 @@ class Dynamics(Result):
         yield Table(["outcome", *columns], rows)
         if self.exact is None:
             yield f"There is no exact long run to set beside it: {self._long_run}"
-        elif (slow := self.exact.slowness) and promptly(self.match, lambda: slow.locks_in) is True:
+        elif _locks_in(self.exact):
             yield "Real play locks in, so one run can stay far from the exact long run. See solve."
 
     def _rest_table(self) -> Iterator[str | Table]:
@@ -321,6 +321,11 @@ def promptly(match: Match, question: Callable[[], T]) -> T | str:
 
 def _solved(match: Match, rounds: int | None) -> Solution | str:
     return promptly(match, lambda: solve(match, rounds=rounds))
+
+
+def _locks_in(solution: Solution) -> bool:
+    slowness = solution.slowness
+    return slowness is not None and promptly(solution.match, lambda: slowness.locks_in) is True
 
 
 def _brief(solution: Solution) -> dict[str, Any]:
