@@ -64,6 +64,7 @@ nav:
       - Let strategies evolve: evolution.md
       - Simulate a population: populations.md
       - Solve a stochastic game: stochastic-games.md
+      - Draw figures for a paper: figures.md
       - Explore in the browser: explorer.md
       - Contribute: contributing.md
   - Explanations:

@@ -44,23 +44,23 @@ RARE = Match(Learner(0.5, 3), game="R=-1,S=-1,T=3,P=3")
 WINDOWS = Match(Learner(0.9, 0.5, memory=4), Learner(0.6, 1, memory=2), game=TEXTBOOK)
 LOCKED = Match(Learner(0.9, 1), game=TEXTBOOK)
 ESCAPING = Match(Learner(0.95, 1))  # defects for thousands of rounds, then cooperates for good
-RARE_FATE = Match(Learner(0.9, 1, initial=(0, 4)), game=TEXTBOOK)
+RARE_STATE = Match(Learner(0.9, 1, initial=(0, 4)), game=TEXTBOOK)
 GRIM = Match("grim", game=TEXTBOOK, noise=1e-4)
 EXTORTED = Match("extort:chi=3", Learner(0.7, 0.5), game=TEXTBOOK, noise=0.01)
 
 CORRECT = [
-    Case("fast mixing", FAST, 1, 64),
-    Case("fast mixing", FAST, 20, 1),
-    Case("fast mixing", FAST, 100, 4096),
-    Case("fast mixing", FAST, 100_000, 1),
-    Case("fast mixing", FAST, 100_000, 64),
+    Case("quick to forget", FAST, 1, 64),
+    Case("quick to forget", FAST, 20, 1),
+    Case("quick to forget", FAST, 100, 4096),
+    Case("quick to forget", FAST, 100_000, 1),
+    Case("quick to forget", FAST, 100_000, 64),
     Case("headline", HEADLINE, 100, 64),
     Case("headline", HEADLINE, 1000, 4),
     Case("headline", HEADLINE, 10_000, 1),
     Case("headline", HEADLINE, 1_000_000, 64),
-    Case("slow mixing", SLOW, 100, 64),
-    Case("slow mixing", SLOW, 10_000, 1),
-    Case("slow mixing", SLOW, 100_000, 64),
+    Case("slow to forget", SLOW, 100, 64),
+    Case("slow to forget", SLOW, 10_000, 1),
+    Case("slow to forget", SLOW, 100_000, 64),
     Case("skewed runs", SKEWED, 1000, 1),
     Case("skewed runs", SKEWED, 1000, 64),
     Case("rare outcomes", RARE, 10_000, 64),
@@ -70,7 +70,7 @@ CORRECT = [
     Case("locked in", LOCKED, 100_000, 64),
     Case("locked in, one escape", ESCAPING, 100_000, 1),
     Case("locked in, one escape", ESCAPING, 100_000, 64),
-    Case("locked in, a rare fate", RARE_FATE, 1000, 64),
+    Case("locked in, a rare state", RARE_STATE, 1000, 64),
     Case("grim with rare noise", GRIM, 100, 64),
     Case("grim with rare noise", GRIM, 100_000, 4),
     Case("learner against extortioner", EXTORTED, 10_000, 64),
@@ -140,7 +140,7 @@ def t_test_objects(validation: ipdsim.Validation) -> bool:
 
 def table(cases: list[Case], seeds: int, title: str) -> list[float]:
     """Print one row for each case, and return the shares of seeds at which validate objects."""
-    print(f"| case | rounds | replicates | mixed | {title} in {seeds:,} seeds | by a t-test |")
+    print(f"| case | rounds | replicates | long enough | {title} in {seeds:,} seeds | by a t-test |")
     print("|---|--:|--:|---|--:|--:|")
     rates = []
     for case in cases:

@@ -46,8 +46,8 @@ class Case:
 
 
 CASES = {
-    "pair mixes": Case("learner:alpha=0.6,beta=1", "pairs:2", mixes=True),
-    "ring mixes": Case("learner:alpha=0.8,beta=1", "ring:5", mixes=True),
+    "pair, no lock-in": Case("learner:alpha=0.6,beta=1", "pairs:2", mixes=True),
+    "ring, no lock-in": Case("learner:alpha=0.8,beta=1", "ring:5", mixes=True),
     "pair locks in": Case("learner:alpha=0.9,beta=1,initial=-3", "pairs:2", CLASSIC, 0.01),
     "four lock in": Case("learner:alpha=0.95,beta=1", "complete:4", noise=0.05),
     "a convention tips": Case(

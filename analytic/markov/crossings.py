@@ -78,10 +78,10 @@ class Crossings:
         gains, identity = np.exp(self.log_gains), np.eye(len(self.log_gains))
         chances = _with_row_sums(np.exp(self.log_chances), 1)
         if not np.linalg.cond(chances) < 1e4:
-            raise UnresolvedError("the wells run into each other.")
+            raise UnresolvedError("the locked states run into each other.")
         change = _with_row_sums(gains, 0) @ np.linalg.inv(chances)
         if not np.abs(change).sum(axis=1).max() < 0.7:
-            raise UnresolvedError("a well is left too quickly to be one.")
+            raise UnresolvedError("a locked state is left too quickly to be one.")
         # The binomial series of the n-th root keeps tiny entries, as an eigenvector method cannot.
         term, root = identity, 0 * identity
         for power in range(100):
@@ -179,7 +179,7 @@ def _measured(logs: Floats, rounds: int, interval: int, floor: float) -> Crossin
     # On a grid too coarse for its slope the iteration diverges, and the chances do not add up.
     totals = np.logaddexp.reduce(after, axis=1) if np.isfinite(logs).all() else math.inf
     if np.abs(totals).max() > 0.5:
-        raise UnresolvedError("the chances of crossing between wells diverge.")
+        raise UnresolvedError("the chances of crossing between locked states diverge.")
     steady = interval / rounds  # how much P would grow if it had grown evenly from the start
     growth = np.expm1(np.minimum(after - before, 100))
     # Where the growth is lost in the interpolation error, P itself still gives its order of size.

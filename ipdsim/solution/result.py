@@ -182,7 +182,7 @@ class Solution(Result):
         if self.relaxation_time is None:
             return "The relaxation time could not be resolved."
         if self.relaxation_time == math.inf:
-            return "Play remembers its opening for ever, or for too long to put in a number."
+            return "Play remembers its start for ever, or for too long to put in a number."
         # The longest stay hardly affects it, so that one may be unknown.
         shorter = sorted(self.lock_in, key=lambda state: state.dwell_time)[:-1]
         rough = any(state.dwell_is_lower_bound for state in shorter)
@@ -202,7 +202,7 @@ class Solution(Result):
             "The long run may differ from them."
         )
         opening = (
-            f"Play locks in. From the opening, {first.first_reached:.0%} of runs first fall into a "
+            f"Play locks in. From the start, {first.first_reached:.0%} of runs first fall into a "
             f"state that is {first.name}, and stay there {first.dwell}"
             f"{' on average' * (first.dwell_time < math.inf)}."
         )

@@ -139,7 +139,7 @@ class Validation(Result):
         if self.match != self.simulation.match:
             heading += f"\njudged as {self.match}"
         gaps = [f"No {self.names[method]}: {why}" for method, why in self.unavailable.items()]
-        mixed = f"{'Mixed' if self.mixed else 'Not mixed'}: {self.mixing.reason}"
+        mixed = f"{'Long enough' if self.mixed else 'Not the long run'}: {self.mixing.reason}"
         if self.lock_in:
             mixed += "\n" + lock_in_paragraph(self.match.game, self.lock_in)
         if (outcomes := len(self.moments.mean)) > listed_outcomes(outcomes):

@@ -76,7 +76,7 @@ def test_the_output_tells_both_the_long_run_and_the_first_fate():
     assert defection.first_reached == pytest.approx(0.7608, abs=2e-4)
     assert solution.relaxation_time == pytest.approx(defection.dwell_time, rel=1e-3)
     assert cooperation.dwell_is_lower_bound
-    assert "Play locks in. From the opening, 76% of runs" in str(solution)
+    assert "Play locks in. From the start, 76% of runs" in str(solution)
     assert len(json.loads(solution.to_json())["lock_in"]) == 2
 
 
