@@ -140,7 +140,9 @@ def t_test_objects(validation: ipdsim.Validation) -> bool:
 
 def table(cases: list[Case], seeds: int, title: str) -> list[float]:
     """Print one row for each case, and return the shares of seeds at which validate objects."""
-    print(f"| case | rounds | replicates | long enough | {title} in {seeds:,} seeds | by a t-test |")
+    print(
+        f"| case | rounds | replicates | long enough | {title} in {seeds:,} seeds | by a t-test |"
+    )
     print("|---|--:|--:|---|--:|--:|")
     rates = []
     for case in cases:
