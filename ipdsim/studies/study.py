@@ -6,8 +6,10 @@ each cell and method: row ``cell * len(methods) + method``.
 
 import inspect
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -161,7 +163,8 @@ class Study:
             method.check(cell)
         wholes = {axis.address: axis.values for axis in self.axes if not axis.address.name}
         values = {axis.address.name: axis.values for axis in settings}
-        grid = Grid(base, choices(base, "game", 0, wholes), values)
+        games = choices(base, "game", 0, wholes)
+        grid = Grid(base, games, values, list(_renamed(games, self.axes)))
         settle(self, columns=layout(grid, chosen.chosen, self.axes))
         self._check_size()
         check_values(self.axes, base)
@@ -238,6 +241,17 @@ class Study:
 
 KEYS = tuple(name for name in inspect.signature(Study).parameters if name not in ("folder", "more"))
 SEAT_KEYS = tuple(f"{seat}.noise" for seat in SEATS)
+
+
+def _renamed(games: Sequence[Game], axes: Sequence[Axis]) -> Iterator[Game]:
+    """The games at the ends of each axis of their parameters, if their actions differ there."""
+    for game, axis in product(games, axes):
+        if axis.address.part == "game" and axis.address.name in game.parameters:
+            for value in min(axis.values), max(axis.values):
+                with suppress(InputError):  # which that cell will report
+                    other = game.with_parameters(**{axis.address.name: value})
+                    if other.actions != game.actions:
+                        yield other
 
 
 def _keywords(data: Any) -> dict[str, Any]:

@@ -35,7 +35,8 @@ class Evolve(Method):
 
         given = grid.values(own.MUTANTS)
         traits = [name for text in given if text is not None for name in Mutants.read(text).traits]
-        kinds = len(grid.base.players) or max(game.shape[0] for game in grid.games)
+        games = *grid.games, *grid.renamed
+        kinds = len(grid.base.players) or max(game.shape[0] for game in games)
         abundances = [] if traits else [f"abundance_{kind + 1}" for kind in range(kinds)]
         means = [f"mean_{name}" for name in dict.fromkeys(traits)]
         return ["cooperation", "payoff", *abundances, *means]

@@ -48,11 +48,15 @@ class Cell:
 
 
 class Grid(NamedTuple):
-    """A study's cell before any axis moves it, its games, and the values of options on axes."""
+    """A study's cell before any axis moves it, its games, and the values of options on axes.
+
+    ``renamed`` has games in which an axis has changed the actions, as one of prices does.
+    """
 
     base: Cell
     games: Sequence[Game]
     moved: Mapping[str, Sequence[Any]]
+    renamed: Sequence[Game] = ()
 
     def values(self, option: Option) -> Sequence[Any]:
         return self.moved.get(option.name, [self.base.settings.get(option.name, option.default)])

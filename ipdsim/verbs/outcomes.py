@@ -17,6 +17,8 @@ MATCH_MEASURES = "cooperation", *SEAT_MEASURES
 
 class MatchMethod(Method):
     def measures(self, grid: Grid) -> list[str]:
+        if grid.renamed:  # no outcome is a column throughout
+            return list(MATCH_MEASURES)
         horizons = [Horizon(order=order) for order in sorted({1, *grid.values(options.ORDER)})]
         labels = (label for one in horizons for game in grid.games for label in one.labels(game))
         return [*labels, *MATCH_MEASURES]
@@ -24,7 +26,7 @@ class MatchMethod(Method):
     def plotted(self, grid: Grid) -> str:
         """Mutual cooperation, if that is one column throughout."""
         mutual = {g.outcomes[g.cooperative[0] * g.shape[1] + g.cooperative[1]] for g in grid.games}
-        return mutual.pop() if len(mutual) == 1 else "cooperation"
+        return mutual.pop() if len(mutual) == 1 and not grid.renamed else "cooperation"
 
 
 def match_row(result: "Simulation | Solution") -> Row:

@@ -169,3 +169,11 @@ def test_each_seat_has_its_own_noise(keywords):
 def test_equal_noises_are_the_cell_with_that_noise():
     (both,) = rows(rounds=9, axes={"column.noise": [0.1], "row.noise": [0.1]})
     assert both["seed"] == rows(rounds=9, noise=0.1)[0]["seed"]
+
+
+def test_an_axis_that_renames_the_actions_leaves_no_empty_columns():
+    axes = {"mu": [0.2, 0.3]}
+    study = ipdsim.Study(["random"], game="bertrand:prices=3", methods="exact", axes=axes)
+    assert (study.plot, [name for name in study.columns if "/" in name]) == ("cooperation", [])
+    table = ipdsim.sweep(study, workers=1, progress=False).to_frame()
+    assert table["cooperation"].tolist() == pytest.approx([1 / 3, 1 / 3])
