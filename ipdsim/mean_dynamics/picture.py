@@ -112,7 +112,8 @@ def _simplex(ax: Axes, result: Dynamics) -> None:
             _orbit(ax, one.orbit[seat] @ corners, one.attractor, colour, "--" if seat else "-")
         keys.append(Line2D([], [], color=colour, linestyle="--" if seat else "-", label=name))
         for point in result.rest_points:
-            look = _rest_look(point.stable, colour) | {"marker": "os"[seat], "ms": 8 - 3 * seat}
+            look: dict[str, Any] = _rest_look(point.stable, colour)
+            look = look | {"marker": "os"[seat], "ms": 8 - 3 * seat}
             ax.plot(*point.chances[seat] @ corners, **look)
     for place, (x, y) in enumerate(CORNERS):
         names = dict.fromkeys(names[place] for names in game.actions if place < len(names))
