@@ -32,7 +32,7 @@ def draw_simplex(ax: Axes, result: "Evolution", names: Sequence[str]) -> None:
         decimal = np.maximum(logs, logs.max() - DECADES * np.log(10)) / np.log(10)
         x, y = (counts / result.setting.size @ CORNERS).T
         mesh = ax.tripcolor(x, y, decimal, shading="gouraud", rasterized=True)
-        label = "log10 of a state's share of the time"
+        label = "log10 share of the time"
         colour_bar(ax, mesh, label, extend="min")
     ax.plot(*CORNERS[[0, 1, 2, 0]].T, color=ink(), linewidth=1)
     sides = ("left", "top", -7), ("right", "top", -7), ("center", "bottom", 7)

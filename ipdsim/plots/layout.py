@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FixedLocator, Locator, MaxNLocator
@@ -22,7 +23,7 @@ LINE = 1.25  # a line's height, in sizes of its type
 TICKS_AND_LABEL = 4  # what they take beside a panel, in sizes of type
 MOST_KEY_ROWS = 3  # a legend that needs more gets smaller type
 NAMES_SHARE = 0.45  # of a panel's width, for names along its side
-LONG_NAME = 8  # characters
+MOST_NAME_LINES = 4  # of a name under a panel
 BAR_AND_LABEL = 6  # what a colour bar takes, in sizes of type
 NARROW = 240  # a panel with less width has no room for a legend beside it
 KEY = "ipdsim-key"
@@ -84,7 +85,9 @@ def room(ax: Axes) -> tuple[float, float]:
     across, up = max(across, 0.9 / columns), max(up, 0.9 / rows)
     title = ax.get_title(rcParams["axes.titlelocation"]).count("\n") + 1
     above = LINE * points(rcParams["axes.titlesize"]) * title
-    return max(width * across - margin, margin), max(height * up - margin - above, margin)
+    names = (ruler(name.get_fontproperties())(name.get_text()) for name in _named(ax.yaxis))
+    beside = max([margin, *(name + margin / 2 for name in names)])
+    return max(width * across - beside, margin), max(height * up - margin - above, margin)
 
 
 def key(ax: Axes, handles: Iterable[Artist] | None = None, title: str | None = None) -> None:
@@ -93,9 +96,11 @@ def key(ax: Axes, handles: Iterable[Artist] | None = None, title: str | None = N
     entries = {str(mark.get_label()): mark for mark in marks}
     if not entries:
         return
+    dashed = any(isinstance(mark, Line2D) and mark.is_dashed() for mark in entries.values())
+    stroke = 2.4 if dashed else 1.6  # in sizes of type; a shorter one would not show its dashes
     width, usual = FILLED * room(ax)[0], points(rcParams["legend.fontsize"])
     for size in (min(usual, max(share * usual, SMALLEST)) for share in (1, SHRUNK, 0.75)):
-        length, handle = ruler(FontProperties(size=size)), 2.8 * size
+        length, handle = ruler(FontProperties(size=size)), (stroke + 1.2) * size
         labels = [wrap(label, width - handle, length) for label in entries]
         widths = [length(label) + handle for label in labels]
         for rows in range(1, len(labels) + 1):
@@ -113,7 +118,7 @@ def key(ax: Axes, handles: Iterable[Artist] | None = None, title: str | None = N
         ncols=columns,
         fontsize=size,
         frameon=False,
-        handlelength=1.6,
+        handlelength=stroke,
         handletextpad=0.4,
         columnspacing=0.8,
         labelspacing=0.25,
@@ -165,11 +170,25 @@ def name_ticks(
     length = ruler(FontProperties(size=size))
     wrapped = [wrap(name, 0.9 * each if across else NAMES_SHARE * width, length) for name in names]
     lines = max((name.count("\n") + 1 for name in wrapped), default=1)
-    if across and (lines > 2 or any(length(name) > 0.9 * each for name in wrapped)):
+    if across and (lines > MOST_NAME_LINES or any(length(name) > 0.9 * each for name in wrapped)):
+        if max(map(length, names)) > 0.6 * height:  # slanted, it would leave the panel no room
+            slant, size = 90, min(size, max(SHRUNK * size, SMALLEST))
+            names = [
+                _in_lines(name, max(int(each / (LINE * size)), 1), size, height / 2)
+                for name in names
+            ]
         look = {"rotation": slant, "ha": "right", "va": "center", "rotation_mode": "anchor"}
     elif across or lines * size <= each or longest > width:
         names = wrapped
     axis.set_ticks(list(places), names, fontsize=size, **look)
+
+
+def _in_lines(name: str, lines: int, size: float, width: float) -> str:
+    """Wrapped to this width, or to the least greater one that needs no more lines."""
+    length = ruler(FontProperties(size=size))
+    while (wrapped := wrap(name, width, length)).count("\n") >= lines and width < length(name):
+        width *= 1.15
+    return wrapped
 
 
 def settle(ax: Axes) -> None:
@@ -179,10 +198,7 @@ def settle(ax: Axes) -> None:
         size=rcParams["axes.titlesize"], weight=rcParams["axes.titleweight"]
     )
     if title := ax.get_title(side):
-        names = max((len(name.get_text()) for name in _named(ax.yaxis)), default=0)
-        # Long names at the side push the panel, and with it the title, off the centre.
-        width = room(ax)[0] * (0.75 if names > LONG_NAME else FILLED)
-        ax.set_title(wrap_evenly(title, width, ruler(title_font)))
+        ax.set_title(wrap_evenly(title, FILLED * room(ax)[0], ruler(title_font)))
     width, height = room(ax)
     for axis, most in ((ax.xaxis, FILLED * width), (ax.yaxis, 1.2 * height)):
         label = axis.label

@@ -41,15 +41,17 @@ def in_words(name: str) -> str:
 def sweep_titles(title: str, axes: Sequence[str], frame: "pd.DataFrame") -> tuple[str, str]:
     """The title with the horizons, and those alone. The panels say what is varied."""
     title = title.removesuffix(f", varying {', '.join(axes)}")
-    if "horizon" not in frame:  # format 1
+    if "horizon" not in frame:
         return title, ""
     spans = frame.dropna(subset="horizon").groupby("method", sort=False)["horizon"].unique()
-    # One that varies is an axis.
-    fixed = {method: _over(found[0]) for method, found in spans.items() if len(found) == 1}
-    if len(fixed) == len(spans) and len(distinct := set(fixed.values())) == 1:
-        (brief,) = distinct
+    methods: dict[str, list[str]] = {}
+    for method, found in spans.items():
+        if len(found) == 1:  # else it is an axis
+            methods.setdefault(_over(found[0]), []).append(str(method))
+    if [len(named) for named in methods.values()] == [len(spans)]:
+        (brief,) = methods
     else:
-        brief = ", ".join(f"{method} {span}" for method, span in fixed.items())
+        brief = ", ".join(f"{span} ({', '.join(named)})" for span, named in methods.items())
     return f"{title}\n{brief[:1].upper()}{brief[1:]}." if brief else title, brief
 
 

@@ -142,6 +142,8 @@ def plot_sweep(sweep: "Sweep", column: str, ax: Axes | None) -> Figure:
     order = sorted(order[2:]) + (sorted(order[:2]) if mapped else order[:2])
     axes, grid = [axes[index] for index in order], grid.transpose(*order, -2, -1)
     name = literal(f"frequency of {column}" if column in sweep.outcomes else in_words(column))
+    if mapped and ax is not None:  # the one map is that of the first method
+        _, page.brief = sweep_titles("", (), frame[frame["method"] == methods.labels[0]])
     if mapped:
         return _heat_maps(page, name, axes, methods, grid, bars)
     if len(axes) == 1:

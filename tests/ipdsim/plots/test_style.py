@@ -50,6 +50,17 @@ def test_two_results_on_a_shared_axis_both_fit():
     assert max(axes[0].get_yticks()) == pytest.approx(1)
 
 
+@pytest.mark.filterwarnings("error")  # such as that the layout has collapsed
+def test_long_names_fit_a_column():
+    game = ipdsim.Game(np.eye(3), actions=["Cooperate generously", "Defect without mercy", "Leave"])
+    figure, ax = plt.subplots(figsize=(3.4, 2.6), layout="constrained")
+    ipdsim.solve(ipdsim.Match("random", game=game)).plot(ax=ax)
+    figure.draw_without_rendering()
+    boxes = [name.get_window_extent() for name in ax.get_xticklabels()]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 9
+    assert min(box.y0 for box in boxes) > 0
+
+
 def test_the_users_sizes_and_grid_are_followed():
     with plt.rc_context({"axes.titlesize": 7, "legend.fontsize": 6, "axes.grid": True}):
         (ax,) = ipdsim.folk_theorem("pd").plot().axes
