@@ -9,7 +9,8 @@ from ipdsim.verbs.verb import Verb
 
 FOOTNOTE = """\
 Write a player as name or name:key=value,... A parameter marked * is required, and one shown with
-no value is unset or derived from the game. An opening is C, D or the chance of C."""
+no value is unset or derived from the game. An opening is the move in round 1: C, D or the
+chance of C."""
 
 
 def _call(*, json: bool) -> None:

@@ -150,7 +150,7 @@ class Dynamics(Result):
     def report(self) -> Sequence[str | Table]:
         parts: list[str | Table] = [
             f"{self.match}\nMean dynamics: each round's learning is replaced by its expectation.",
-            " ".join([f"The orbit from the opening {self._verdict()}", *self._nudge()]),
+            " ".join([f"The orbit from the start {self._verdict()}", *self._nudge()]),
             *self._comparison(),
         ]
         count, stable = len(self.rest_points), sum(point.stable for point in self.rest_points)

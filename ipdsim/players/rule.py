@@ -183,7 +183,7 @@ class Rule(Player, _Parametrised):
                 raise fault(
                     self.start,
                     "gives another state each time, so no run could be repeated. Make the "
-                    "opening a parameter, and sweep over it",
+                    "starting value a parameter, and sweep over it",
                 )
             if time.perf_counter() > deadline:
                 break
