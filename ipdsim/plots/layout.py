@@ -21,6 +21,7 @@ SHRUNK = 0.83  # Matplotlib's step from one named size to the next
 FILLED = 0.93  # of a panel's width, which is not known exactly until it is laid out
 LINE = 1.25  # a line's height, in sizes of its type
 TICKS_AND_LABEL = 4  # what they take beside a panel, in sizes of type
+GAP = 0.8  # between a legend's columns, in sizes of type
 MOST_KEY_ROWS = 3  # a legend that needs more gets smaller type
 NAMES_SHARE = 0.45  # of a panel's width, for names along its side
 MOST_NAME_LINES = 4  # of a name under a panel
@@ -100,12 +101,12 @@ def key(ax: Axes, handles: Iterable[Artist] | None = None, title: str | None = N
     stroke = 2.4 if dashed else 1.6  # in sizes of type; a shorter one would not show its dashes
     width, usual = FILLED * room(ax)[0], points(rcParams["legend.fontsize"])
     for size in (min(usual, max(share * usual, SMALLEST)) for share in (1, SHRUNK, 0.75)):
-        length, handle = ruler(FontProperties(size=size)), (stroke + 1.2) * size
+        length, handle = ruler(FontProperties(size=size)), (stroke + 0.4 + GAP) * size
         labels = [wrap(label, width - handle, length) for label in entries]
         widths = [length(label) + handle for label in labels]
         for rows in range(1, len(labels) + 1):
             columns = -(-len(labels) // rows)
-            if _width_in_columns(widths, columns) <= width:
+            if _width_in_columns(widths, columns) - GAP * size <= width:
                 break
         if rows <= MOST_KEY_ROWS:
             break
@@ -120,7 +121,7 @@ def key(ax: Axes, handles: Iterable[Artist] | None = None, title: str | None = N
         frameon=False,
         handlelength=stroke,
         handletextpad=0.4,
-        columnspacing=0.8,
+        columnspacing=GAP,
         labelspacing=0.25,
         borderpad=0.2,
         borderaxespad=0.2,

@@ -52,7 +52,9 @@ def sweep_titles(title: str, axes: Sequence[str], frame: "pd.DataFrame") -> tupl
         (brief,) = methods
     else:
         brief = ", ".join(f"{span} ({', '.join(named)})" for span, named in methods.items())
-    return f"{title}\n{brief[:1].upper()}{brief[1:]}." if brief else title, brief
+    if brief not in title:  # a study's own title may say it
+        title += f"\n{brief[0].upper()}{brief[1:]}."
+    return title, brief
 
 
 def _over(horizon: str) -> str:

@@ -2,13 +2,14 @@
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist
 
 import ipdsim
 from ipdsim.plots.layout import wrap
 from ipdsim.plots.style import PALETTE
-from ipdsim.plots.wording import in_words
+from ipdsim.plots.wording import in_words, sweep_titles
 
 # On linear RGB, at full severity: Machado, Oliveira and Fernandes (2009).
 VISION = {
@@ -96,3 +97,16 @@ def test_lines_never_break_inside_a_word_or_a_number(text, width, lines):
 )
 def test_axes_and_columns_in_words(name, words):
     assert in_words(name) == words
+
+
+@pytest.mark.parametrize(
+    ("title", "horizons", "shown"),
+    [
+        ("tft, varying p", ["9 rounds"] * 2, "tft\nOver 9 rounds."),
+        ("Mine, over 9 rounds", ["9 rounds"] * 2, "Mine, over 9 rounds"),
+        ("tft", ["9 rounds", "the long run"], "tft\nOver 9 rounds (a), over the long run (b)."),
+    ],
+)
+def test_a_sweeps_title_states_each_horizon_once(title, horizons, shown):
+    frame = pd.DataFrame({"method": ["a", "b"], "horizon": horizons})
+    assert sweep_titles(title, ["p"], frame)[0] == shown
