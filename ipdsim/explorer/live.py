@@ -12,7 +12,6 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
@@ -298,9 +297,15 @@ def _legend_above(axes: Axes) -> None:
     legend = axes.get_legend()
     assert legend is not None
     labels = [re.sub(r",\s+unconditional", " (fixed)", text.get_text()) for text in legend.texts]
-    room = {"borderaxespad": 0, "columnspacing": 1, "handlelength": 1.2, "handletextpad": 0.5}
-    sns.move_legend(
-        axes, "lower center", bbox_to_anchor=(0.5, 1), ncols=4, title=None, labels=labels, **room
+    room: dict[str, Any] = {
+        "borderaxespad": 0,
+        "columnspacing": 1,
+        "handlelength": 1.2,
+        "handletextpad": 0.5,
+    }
+    handles = [handle for handle in legend.legend_handles if handle is not None]
+    axes.legend(
+        handles, labels, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False, **room
     )
 
 

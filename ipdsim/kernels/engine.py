@@ -26,7 +26,6 @@ from ipdsim.kernels.lanes import (
 )
 from ipdsim.kernels.states import Keeper
 from ipdsim.kernels.threads import Pacer, run_on_threads
-from ipdsim.players import QLearner
 from ipdsim.specifications.jobs import FREE, SCRAMBLED, SCRAMBLING_NOISE, Job, Record, table_entries
 from ipdsim.specifications.match import Match
 
@@ -95,8 +94,8 @@ class Start:
             self.layout += (id(job),)
 
     def laid_out(self, seat: int, stores: Reals) -> Reals:
-        """A block's store, from ``stores[lane, row]``. Only a Q-learner's stays that way round."""
-        return aligned(stores if isinstance(self.job.match.seated[seat], QLearner) else stores.T)
+        """A block's store, from ``stores[lane, row]``."""
+        return aligned(stores if self.families[seat].by_lane else stores.T)
 
 
 def _column(match: Match, width: int, careful: bool, memo: Memo) -> tuple[Any, ...]:

@@ -108,6 +108,7 @@ class Family(NamedTuple):
       from 0, for all lanes. What needs the store goes here, so that the rest still vectorises.
     - ``payoffs`` is the first of its rows of payoffs, if it can play among neighbours.
     - ``explain(player, seat, rows)`` gives the error of a careful lane with a fault, if any can.
+    - ``by_lane`` says that its store is [lane, row], so that one lane's numbers lie together.
     """
 
     start: Callable[[Any, Sitting], tuple[Reals, Reals]]
@@ -116,6 +117,7 @@ class Family(NamedTuple):
     update_store: Callable[[Words, Reals, Reals, Seat, int, int], None] = skip
     payoffs: int = 0
     explain: Callable[[Any, Seat, Reals], Exception] | None = None
+    by_lane: bool = False
 
     @property
     def steps(self) -> tuple[Any, Any, Any]:

@@ -102,7 +102,7 @@ class Template:
     def blocks(self, kinds: Numbers) -> tuple[Words, Words, Numbers, Reals, Reals]:
         """The first fields of a ``World`` whose agents are of these kinds."""
         crews, sizes, members, parts = [0], [(0, 0, 0)], [], []
-        for layouts in self.layouts:
+        for (family, _), layouts in zip(self.crews, self.layouts, strict=True):
             for layout in layouts:
                 agents = np.flatnonzero(np.isin(kinds, layout)).astype(np.uint32)
                 places = np.zeros(_whole_blocks(len(agents)), np.intp)
@@ -112,11 +112,11 @@ class Template:
                 left = range(len(agents), 0, -WIDTH)
                 sizes += [(min(lanes, WIDTH), rows[0], rows[1]) for lanes in left]
                 members.append(agents)
-                parts.append((tables, places.reshape(-1, WIDTH)))
+                parts.append((tables, places.reshape(-1, WIDTH), (False, family.by_lane)))
             crews.append(len(sizes) - 1)
         blocks = np.cumsum(sizes, axis=0)
         reals, store = (
-            _in_lanes([(tables[i], places) for tables, places in parts], size)
+            _in_lanes([(tables[i], places, by_lane[i]) for tables, places, by_lane in parts], size)
             for i, size in enumerate(blocks[-1, REALS:])
         )
         return np.array(crews), blocks, np.concatenate(members), reals, store
@@ -198,11 +198,18 @@ class CompiledRun:
         held = np.append(own, other).astype(np.uint8)
         stage = _world(self._template, self.kinds[agents], adjacency)
         stage = stage._replace(held=held, actions=held.copy())
-        _copy_lanes(self._world, agents, stage, np.arange(count))
+        self._copy_lanes(self._world, agents, stage, np.arange(count))
         self._template.kernel(stage, played, played + rounds)
-        _copy_lanes(stage, np.arange(count), self._world, agents)
+        self._copy_lanes(stage, np.arange(count), self._world, agents)
         self._rehearsals.append((agents, own, other, played, rounds))
         self._check()
+
+    def _copy_lanes(self, source: World, agents: Places, target: World, places: Places) -> None:
+        """Give the agents at ``places`` of the target the memories of the source's ``agents``."""
+        by_lane = np.array([family.by_lane for family, _ in self._template.crews])
+        for name, column, turned in ("reals", REALS, by_lane & False), ("store", STORE, by_lane):
+            memories = getattr(source, name)[_lanes(source, agents, column, turned)]
+            getattr(target, name)[_lanes(target, places, column, turned)] = memories
 
     def forget_meetings(self) -> None:
         self._world.meetings[:], self._forgot = 0, self._played
@@ -242,35 +249,37 @@ def _world(template: Template, kinds: NDArray[np.int32], adjacency: Adjacency) -
     )
 
 
-def _copy_lanes(source: World, agents: Places, target: World, places: Places) -> None:
-    """Give the agents at ``places`` of the target the memories of ``agents`` of the source."""
-    target.reals[_lanes(target, places, REALS)] = source.reals[_lanes(source, agents, REALS)]
-    target.store[_lanes(target, places, STORE)] = source.store[_lanes(source, agents, STORE)]
+def _lanes(world: World, agents: Places, column: int, by_lane: NDArray[np.bool_]) -> Places:
+    """Where these agents' rows are in ``reals`` or in ``store``, agent after agent.
 
-
-def _lanes(world: World, agents: Places, column: int) -> Places:
-    """Where these agents' rows are in ``reals`` or in ``store``, agent after agent."""
-    blocks, lanes = np.divmod(world.places[agents], WIDTH)
+    ``by_lane`` says of each crew whether its blocks are [lane, row].
+    """
+    blocks, lanes = np.divmod(world.places[agents].astype(np.intp), WIDTH)
     rows = np.diff(world.blocks[:, column])[blocks] // WIDTH
-    firsts = world.blocks[blocks, column] + lanes
-    before = np.cumsum(rows) - rows
-    return np.asarray(np.repeat(firsts - WIDTH * before, rows) + WIDTH * np.arange(rows.sum()))
+    turned = np.repeat(by_lane, np.diff(world.crews))[blocks]
+    firsts = world.blocks[blocks, column] + lanes * np.where(turned, rows, 1)
+    within = np.arange(rows.sum()) - np.repeat(np.cumsum(rows) - rows, rows)
+    return np.asarray(
+        np.repeat(firsts, rows) + np.repeat(np.where(turned, 1, WIDTH), rows) * within
+    )
 
 
 def _whole_blocks(lanes: int) -> int:
     return -(-lanes // WIDTH) * WIDTH
 
 
-def _in_lanes(parts: list[tuple[Reals, Places]], size: int) -> Reals:
-    """Blocks [row, lane] of the table's rows that ``places[block, lane]`` name, end to end."""
+def _in_lanes(parts: list[tuple[Reals, Places, bool]], size: int) -> Reals:
+    """Blocks of the table's rows that ``places[block, lane]`` name, end to end."""
     memory, filled = aligned_zeros(size, np.float64), 0
-    for table, places in parts:
+    for table, places, by_lane in parts:
         blocks = memory[filled : filled + places.size * table.shape[1]]
         filled += len(blocks)
-        view = blocks.reshape(len(places), table.shape[1], WIDTH)
+        view = blocks.reshape(len(places), WIDTH, table.shape[1])
+        if not by_lane:
+            view = blocks.reshape(len(places), table.shape[1], WIDTH).swapaxes(1, 2)
         step = max(1, 1000 // max(1, table.shape[1]))  # so that the copy on the way stays small
         for first in range(0, len(places), step):
-            view[first : first + step] = table[places[first : first + step]].swapaxes(1, 2)
+            view[first : first + step] = table[places[first : first + step]]
     return memory
 
 

@@ -44,7 +44,8 @@ LOWEST = -1e300  # kernels assume that no number is infinite
 
 def family(learner: QLearner, sitting: Sitting) -> Family:
     choose = choose_softly if learner.temperature else choose_greedily
-    return Family(start, choose, locate, learn_by_counts if learner.schedule.rate_power else learn)
+    step = learn_by_counts if learner.schedule.rate_power else learn
+    return Family(start, choose, locate, step, by_lane=True)
 
 
 def start(learner: QLearner, sitting: Sitting) -> tuple[Reals, Reals]:

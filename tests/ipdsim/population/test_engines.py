@@ -94,6 +94,9 @@ def test_engines_agree_on_players_that_answer_one_opponent():
     players = [*MIXED, "tft", "pavlov", "grim"]
     assert_same_moves(Population(players, network="random-pairing:18", noise=0.05))
     assert_same_moves(Population(ipdsim.QLearner(), network="random-pairing:6"))
+    # Q-tables lie lane by lane, here in two blocks and beside a store that lies row by row.
+    mixed = ["q-learner:initial=2;0", "learner:alpha=0.9,beta=1,memory=2"]
+    assert_same_moves(Population(mixed, network="pairs:80", shares=[0.9, 0.1]), replicates=4)
 
 
 @pytest.mark.parametrize("network", ["ring:7", "pairs:8"])
