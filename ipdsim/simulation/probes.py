@@ -42,7 +42,8 @@ class Probes:
 
     ``runs[probe, sequence]`` are those of whole runs. ``effects[probe, sequence]`` are the changes
     that preludes made. In a game with too many outcomes to impose each, ``untried`` is the greatest
-    share of a run that an imposed one gained, which any of the others might gain too.
+    share of a run that an imposed one gained, which any of the others might gain too. It is 1
+    where learners have several lasting states.
     """
 
     rounds: int
@@ -102,15 +103,16 @@ class Search:
         opened = (opening - start) / self.rounds
         effects = opened - opened[controls]
         rates = (end - half) / (window - window // 2)
+        quarters = np.array([late - half, end - late])
+        gaps = abs(quarters - quarters[:, controls]).sum(axis=2) / (window / 2)
+        on_trial = len(self.windows) <= 1 and window >= max(int(TRIAL * self.total), FIRST_WINDOW)
+        stuck = (gaps > APART).all(axis=0) & on_trial
+        # Where play has one more lasting state it may have others, which probes meet only by luck.
+        if stuck.any() and (self.match.learns or not self.exhaustive):
+            self.untried = 1.0
         if self.windows:
-            quarters = np.array([late - half, end - late])
-            gaps = abs(quarters - quarters[:, controls]).sum(axis=2) / (window / 2)
-            stuck = (gaps > APART).all(axis=0) & (len(self.windows) == 1)
-            stuck &= window >= int(TRIAL * self.total)
             ended = stuck | ~gaps.any(axis=0)
             self.runs += rates[stuck], rates[controls[stuck]]  # either may be the rare one
-            if stuck.any() and not self.exhaustive:
-                self.untried = 1.0
         else:
             ended = np.ones(len(end), bool)
             self.runs.append((end - burnt) / self.rounds)

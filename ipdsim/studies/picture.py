@@ -10,7 +10,7 @@ from itertools import islice, product
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib import colormaps, rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -208,7 +208,7 @@ def _heat_maps(
     if locked.any():
         page.note("Rings: play locks in, so a run can stay far from this value.", "rings: locks in")
     size = min(120 / max(len(across), len(up)), 7)
-    colours = colormaps.get_cmap(None).with_extremes(bad=ink(0.25))
+    colours = colormaps[rcParams["image.cmap"]].with_extremes(bad=ink(0.25))
     columns = 2 if len(facets) == 4 else len(methods) if len(methods) > 1 else 3
     with page.panels(len(facets), columns) as (figure, frames):
         for frame, (index, heading) in zip(frames, facets.items(), strict=True):
@@ -223,7 +223,11 @@ def _heat_maps(
                 if len(x):
                     halo = [withStroke(linewidth=size / 3, foreground="white")]
                     # Black with a white halo shows on every cell, whatever the style.
-                    pen = look | {"color": "black", "ms": size, "path_effects": halo}
+                    pen: dict[str, Any] = look | {
+                        "color": "black",
+                        "ms": size,
+                        "path_effects": halo,
+                    }
                     frame.plot(across.places[x], up.places[y], **pen)
             frame.grid(False)
             frame.set_title(heading)

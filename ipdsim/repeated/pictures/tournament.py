@@ -88,7 +88,7 @@ def _draw_matrix(
         for row, column in np.ndindex(count, count):
             colour = "black" if light[row, column] else "white"
             axes.text(
-                column, row, texts[row, column], c=colour, size=size, ha="center", va="center"
+                column, row, str(texts[row, column]), c=colour, size=size, ha="center", va="center"
             )
     rows, columns = np.nonzero(result.locked[cells])
     size = min(150 / count, 12)

@@ -221,3 +221,12 @@ def test_estimating_many_samples_at_once_changes_no_digit():
     found = estimate_all(samples)
     assert found == [estimate(sample) for sample in samples]
     assert len({one.notes for one in found}) == 3
+
+
+def test_a_lasting_state_that_probes_seldom_reach_is_allowed_for():
+    # 2% of runs fall into a mix of CD and DD, to which no imposed outcome leads.
+    players = "learner:alpha=0.96706,beta=8.00667", "learner:alpha=0.95266,beta=4.69803"
+    match = ipdsim.Match(*players, game="R=0.23246,S=-0.30509,T=0.42914,P=-0.62949", noise=0.0061)
+    exact = ipdsim.solve(match, rounds=1000).frequencies["CD"]
+    runs = [ipdsim.simulate(match, rounds=1000, replicates=16, seed=seed) for seed in range(200)]
+    assert sum(low <= exact <= high for low, high in (run.interval["CD"] for run in runs)) >= 190
