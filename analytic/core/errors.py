@@ -28,13 +28,21 @@ class UnresolvedError(UnsolvableError):
 class ToleranceError(UnsolvableError):
     """There is an answer, but it is less accurate than was asked for."""
 
+    def __init__(self, tolerance: float, reached: float, subject: str = "") -> None:
+        super().__init__(tolerance, reached, subject)
+        self.tolerance, self.reached, self.subject = tolerance, reached, subject
+
+    @property
+    def enough(self) -> float:
+        """The error that was reached, rounded up to two digits."""
+        step = 10.0 ** (math.floor(math.log10(self.reached)) - 1)
+        return (math.floor(self.reached / step) + 1) * step
+
     def __str__(self) -> str:
-        tolerance, reached = self.args
-        step = 10.0 ** (math.floor(math.log10(reached)) - 1)
-        enough = (math.floor(reached / step) + 1) * step
         return (
-            f"tolerance {tolerance:g} cannot be met: the least error reached is {enough:.1e}. "
-            f"Give tolerance {enough:.1e} or more."
+            f"{self.subject}{': ' * bool(self.subject)}tolerance {self.tolerance:g} cannot be met: "
+            f"the least error reached is {self.enough:.1e}. "
+            f"Give tolerance {self.enough:.1e} or more."
         )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from analytic.core.arrays import Floats
-from analytic.core.errors import LOOSEST
+from analytic.core.errors import LOOSEST, ToleranceError
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.core.uncertainty import NORMAL_QUANTILE, estimate
 from ipdsim.games import Game
@@ -108,12 +108,17 @@ def of_players(
         return _simulated(names, schedule, run)
     try:
         found = (_solved if _are_built_in(schedule) else solved)(schedule, run.progress, tolerance)
+    except ToleranceError:
+        raise  # which has a remedy of its own
     except UnsolvableError as refusal:
-        if schedule.horizon.is_long_run or method == "exact" or tolerance:
-            remedy = "Give rounds or a continuation" if schedule.horizon.is_long_run else ""
-            remedy = remedy or "Leave out tolerance and payoff_method"
+        needs = {
+            "give rounds or a continuation": schedule.horizon.is_long_run,
+            "leave out payoff_method": method == "exact",
+            "leave out tolerance": tolerance,
+        }
+        if remedy := ", ".join(step for step, is_needed in needs.items() if is_needed):
             raise UnsolvableError(
-                f"{refusal} ({remedy}, and such payoffs are simulated.)"
+                f"{refusal} ({remedy.capitalize()}, and such payoffs are simulated.)"
             ) from None
         reason = str(refusal).partition(". ")[0].removesuffix(".")
         note = f"The payoffs are simulated, as one match cannot be solved: {reason}."

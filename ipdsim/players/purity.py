@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from ipdsim.core.errors import InputError, UnsolvableError
-from ipdsim.core.fingerprint import snapshot
+from ipdsim.core.fingerprint import fingerprint, snapshot
 from ipdsim.games import Game
 from ipdsim.players import steps
 from ipdsim.players.player import Player
@@ -20,6 +20,12 @@ def edition(players: Sequence[Player]) -> str:
     """What changes when a user's rule is edited, or a constant or helper that it uses."""
     kinds = [type(player) for player in players if _is_users(player)]
     return snapshot(*kinds, libraries=["ipdsim"]) if kinds else ""
+
+
+def code_of(players: Sequence[Player]) -> str:
+    """As the edition, but the same in every process and whatever has been drawn meanwhile."""
+    kinds = [type(player) for player in players if _is_users(player)]
+    return fingerprint(*kinds, libraries=["ipdsim"]) if kinds else ""
 
 
 @contextmanager

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytic.core.arrays import Floats, Indices
+from analytic.core.errors import ToleranceError
 from analytic.repeated import batch
 from analytic.repeated.process import Rival
 from analytic.repeated.profile import joint_states
@@ -121,6 +122,7 @@ def solved(
     pending = meetings.copy()
     payoffs, errors, cooperation = tables = np.full((3, 2, *pending.shape), np.nan)
     lock_in, notes = {}, []
+    unmet: ToleranceError | None = None  # of the least accurate match, whose advice suits them all
     with progress_bar("Solving", pending.sum(), shown=progress) as advance:
         batches = _batches(schedule, meetings) if (tolerance or BATCH_ERROR) >= BATCH_ERROR else ()
         for rows, columns, frequencies in batches:
@@ -130,18 +132,24 @@ def solved(
             pending[rows, columns] = False
             advance(len(rows))
         for row, column in np.argwhere(pending).tolist():
+            aim = unmet.enough if unmet else tolerance
             try:
-                found = solved_payoffs(schedule.match(row, column), schedule.horizon, tolerance)
+                found = solved_payoffs(schedule.match(row, column), schedule.horizon, aim)
             except UnsolvableError as error:
-                reason = f"{schedule.players[row]} against {schedule.players[column]}: {error}"
-                if schedule.self_play or row != column:
-                    raise UnsolvableError(reason) from None
-                notes.append(f"No payoff for {reason}")
+                names = f"{schedule.players[row]} against {schedule.players[column]}"
+                if row == column and not schedule.self_play:
+                    notes.append(f"No payoff for {names}: {error}")
+                elif tolerance and isinstance(error, ToleranceError):
+                    unmet = ToleranceError(tolerance, error.reached, names)
+                else:
+                    raise UnsolvableError(f"{names}: {error}") from None
             else:
                 tables[:, :, row, column] = found.payoffs, found.errors, found.cooperation
-                if found.slowness and found.slowness.locks_in:
+                if not unmet and found.slowness and found.slowness.locks_in:
                     lock_in[row, column] = found.slowness
             advance(1)
+    if unmet:
+        raise unmet
     payoffs, errors, cooperation = schedule.completed(tables)
     return Payoffs(payoffs, errors, LockIns(lock_in), tuple(notes), cooperation=cooperation)
 

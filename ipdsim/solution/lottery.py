@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from itertools import product
 
+from analytic.core.errors import ToleranceError
 from ipdsim.solution.result import Solution
 from ipdsim.specifications.match import Match
 
@@ -15,15 +16,22 @@ def by_lot(match: Match, solve: Callable[[Match], Solution]) -> Solution | None:
     lots = [player.lottery(match.game, seat) for seat, player in enumerate(players)]
     if not 1 < len(lots[0]) * len(lots[1]) <= MAX_PAIRS:
         return None
-    parts = [
-        (first * second, solve(Match(row, column, game=match.game, noise=match.noise)))
-        for (first, row), (second, column) in product(*lots)
-    ]
+    parts, locking, unmet = [], 0.0, []
+    for (first, row), (second, column) in product(*lots):
+        try:
+            part = solve(Match(row, column, game=match.game, noise=match.noise))
+        except ToleranceError as refusal:
+            unmet.append(refusal)
+            continue
+        parts.append((first * second, part))
+        if part.slowness and part.slowness.locks_in:
+            locking += first * second
+    if unmet:
+        raise max(unmet, key=lambda refusal: refusal.reached)  # whose advice suits every pair
     frequencies = {
         label: sum(chance * part.frequencies[label] for chance, part in parts)
         for label in parts[0][1].frequencies
     }
-    locking = sum(chance for chance, part in parts if part.lock_in)
     return Solution(
         match,
         "exact",

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ipdsim.core.results import Result, Table, show, show_solved, summarised
-from ipdsim.solution.slowness import LockedState, Slowness, show_rounds
+from ipdsim.solution.slowness import EditedError, LockedState, Slowness, show_rounds
 from ipdsim.specifications.match import Horizon, Match
 
 if TYPE_CHECKING:
@@ -127,7 +127,10 @@ class Solution(Result):
         if self.solved_by:
             parts.append(f"Solved by {self.solved_by}.")
         if self.method == "exact":
-            parts.extend([self._relaxation_note(), *self._lock_in_report()])
+            try:
+                parts.extend([self._relaxation_note(), *self._lock_in_report()])
+            except EditedError as unknown:
+                parts.append(str(unknown))
         if self.method == "closure":
             parts.extend(self._roots_report())
         return parts

@@ -10,11 +10,17 @@ import numpy as np
 
 from analytic.solver.lock_in import LONGEST_DWELL, States
 from analytic.solver.pair import Pair
+from ipdsim.core.errors import UnsolvableError
 from ipdsim.games import Game
+from ipdsim.players.purity import code_of
 from ipdsim.solution.translation import solving
 from ipdsim.specifications.match import Horizon, Match
 
 T = TypeVar("T")
+
+
+class EditedError(UnsolvableError):
+    """What would be found now belongs to another rule than the one that was solved."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +84,7 @@ class Slowness:
 
     match: Match
     horizon: Horizon
+    code: str  # of the user's rules, when the frequencies were found
     rough: bool = False
     progress: bool = field(default=False, compare=False)
 
@@ -98,6 +105,12 @@ class Slowness:
         return locked_states(self.match.game, found)
 
     def _asked(self, question: Callable[[Pair], T]) -> T:
+        if code_of(self.match.seated) != self.code:
+            raise EditedError(
+                "The relaxation time and any locked states are not known: they are found when "
+                "first read, and a rule or a value that it uses has changed since. Solve again, "
+                "and read them before the change."
+            )
         with solving(self.match, self.horizon, progress=self.progress) as pair:
             return question(pair)
 

@@ -14,6 +14,7 @@ from analytic.solver.pair import Pair
 from ipdsim.core import options
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.players import Learner
+from ipdsim.players.purity import code_of
 from ipdsim.solution.lottery import by_lot
 from ipdsim.solution.result import Root, Solution
 from ipdsim.solution.slowness import Slowness, locked_states
@@ -115,7 +116,7 @@ def _exact(
         horizon,
         _labelled(labels, estimate.value),
         estimate.error,
-        Slowness(match, horizon, progress=progress),
+        Slowness(match, horizon, code_of(match.seated), progress=progress),
         chain_size=estimate.size,
         dropped_mass=estimate.dropped,
         solved_by=estimate.method,

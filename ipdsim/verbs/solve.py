@@ -22,13 +22,19 @@ class Solved(MatchMethod):
     method: ClassVar[str]  # of ``solve``
 
     def row(self, cell: Cell, run: Run) -> Row:
+        from analytic.core.errors import ToleranceError
         from ipdsim.solution.payoffs import SolvedPayoffs, lock_in_text
 
         keywords = cell.keywords(option for option in self.options if option not in MATCH)
-        solution = ipdsim.solve(
-            cell.match(), method=self.method, progress=False, **keywords
-        ).roughly()
-        sequences = len(solution.frequencies) // len(cell.game.outcomes)  # that make up an outcome
+        # An outcome's column is the sum of so many sequences, and must meet the tolerance too.
+        sequences = len(cell.game.outcomes) ** (keywords.get("order", 1) - 1)
+        if tolerance := keywords.get("tolerance"):
+            keywords["tolerance"] = tolerance / sequences
+        try:
+            solution = ipdsim.solve(cell.match(), method=self.method, progress=False, **keywords)
+        except ToleranceError as unmet:
+            raise ToleranceError(sequences * unmet.tolerance, sequences * unmet.reached) from None
+        solution = solution.roughly()
         row = {
             "error": sequences * solution.error,
             "payoff_error": max(SolvedPayoffs.of(solution).errors),

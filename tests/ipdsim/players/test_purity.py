@@ -35,6 +35,20 @@ def test_an_edit_never_gets_a_kept_answer():
         assert ipdsim.validate(match, rounds=200, replicates=4, engine="mesa", seed=1).agrees
 
 
+def test_states_that_are_read_after_an_edit_are_not_the_edited_rules():
+    scope, match = defined()
+    read, unread = ipdsim.solve(match), ipdsim.solve(match)
+    before = read.to_dict()
+    scope["LEAN"] = 3
+    assert read.to_dict() == before
+    assert "has changed since" in str(unread)
+    for name in "lock_in", "relaxation_time":
+        with pytest.raises(UnsolvableError, match="Solve again"):
+            getattr(unread, name)
+    scope["LEAN"] = 1
+    assert unread.to_dict() == before
+
+
 @pytest.mark.parametrize(
     "learn",
     [

@@ -85,6 +85,29 @@ def test_studies_and_tournaments_take_a_tolerance(cli):
     assert "exact tournament" in cli(f"{line} --simulate").refusal()
 
 
+def advice_in(refusal):
+    return float(re.search(r"Give tolerance (\S+) or more\.$", str(refusal))[1])
+
+
+@pytest.mark.parametrize("verb", [ipdsim.tournament, ipdsim.evolve])
+def test_the_tolerance_that_is_advised_suits_every_match(verb):
+    players = ["tft", Learner(0.5, 0.5), Learner(0.8, 1)]
+    with pytest.raises(UnsolvableError, match="tolerance 1e-15 cannot") as refusal:
+        verb(players, rounds=1000, tolerance=1e-15)
+    assert len(verb(players, rounds=1000, tolerance=advice_in(refusal.value)).to_frame()) == 3
+
+
+def test_a_study_of_sequences_meets_its_tolerance_in_the_columns_of_outcomes():
+    def row(tolerance):
+        keys = {"order": 3, "rounds": 1000, "axes": {"tolerance": [tolerance]}}
+        study = Study(players="learner:alpha=0.9,beta=1", methods=["exact"], **keys)
+        return ipdsim.sweep(study, workers=1, progress=False).to_frame().iloc[0]
+
+    assert row(1e-4).error <= 1e-4
+    advice = advice_in(row(1e-15).reason)
+    assert row(advice).error <= advice
+
+
 def test_the_states_wait_until_they_are_read(monkeypatch):
     translation._latest_pair.cache_clear()
     with monkeypatch.context() as patch:
@@ -151,3 +174,16 @@ def test_a_terminal_shows_a_solve_that_lasts(monkeypatch):
     with watched(lambda work: screen.tell() or time.sleep(0.01)):
         work_of(lambda: solve(HEADLINE))
     assert re.search("Solving.*transitions followed", screen.getvalue())
+
+
+def test_a_player_drawn_by_lot_finds_no_states_and_advises_for_every_pair(monkeypatch):
+    lots = [(0.75, Learner(0.5, 0)), (0.25, LOCKED.row)]
+    drawn = Learner(0.5, 1)
+    monkeypatch.setattr(Learner, "lottery", lambda p, *_: lots if p == drawn else [(1.0, p)])
+    monkeypatch.setattr(LockIn, "states", lambda *_: pytest.fail("the states were sought"))
+    match = Match(drawn, drawn, game="pd")
+    assert "With chance 0.438 the pair" in solve(match, rounds=300).solved_by  # 1 - 0.75^2
+    with pytest.raises(UnsolvableError) as refusal:
+        solve(match, rounds=300, tolerance=1e-15)
+    advice = advice_in(refusal.value)
+    assert solve(match, rounds=300, tolerance=advice).error <= advice
