@@ -65,7 +65,13 @@ class Schedule:
         return np.triu(every) if self.mirrored else every
 
     def match(self, row: int, column: int) -> Match:
-        return Match(self.seated[0][row], self.seated[1][column], game=self.game, noise=self.noise)
+        """Of the seated players, but for one that is drawn by lot, which ``solve`` takes apart."""
+        first, second = (
+            player if len(player.lottery(self.game, seat)) > 1 else self.seated[seat][place]
+            for seat, place in enumerate((row, column))
+            for player in [self.players[place]]
+        )
+        return Match(first, second, game=self.game, noise=self.noise)
 
     def completed(self, values: Floats) -> Floats:
         """[..., seat, row, column] from its values at the meetings."""

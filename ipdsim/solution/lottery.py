@@ -38,6 +38,6 @@ def by_lot(match: Match, solve: Callable[[Match], Solution]) -> Solution | None:
         parts[0][1].horizon,
         frequencies,
         sum(chance * part.error for chance, part in parts),
-        solved_by=f"the mean over the {len(parts)} pairs that may be drawn"
-        + (f". With chance {locking:.3g} the pair is one that locks in" if locking else ""),
+        solved_by=f"the mean over the {len(parts)} pairs that may be drawn",
+        locking_chance=locking,
     )

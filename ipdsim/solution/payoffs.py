@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from analytic.core.arrays import Floats
+from ipdsim.core.errors import UnsolvableError
 from ipdsim.games import Game
 from ipdsim.players import Automaton
 from ipdsim.solution.result import Solution
@@ -67,6 +68,11 @@ def solved_payoffs(match: Match, horizon: Horizon, tolerance: float | None = Non
     if _are_automata(match):
         return _from(match, *expected_frequencies(match, horizon, tolerance))
     solution = solve(match, **asdict(horizon), tolerance=tolerance, progress=False)
+    if solution.locking_chance and horizon.is_long_run:
+        raise UnsolvableError(
+            "some members of the fitted mixture lock in, so its long run would mislead. "
+            "Give rounds or a continuation."
+        )
     return SolvedPayoffs.of(solution.roughly())
 
 

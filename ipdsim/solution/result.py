@@ -69,6 +69,8 @@ class Solution(Result):
         With the closure, its interior roots.
     solved_by : str or None
         The method that answered, where several are tried in order.
+    locking_chance : float
+        For a fitted mixture, the chance that the members drawn are a pair that locks in.
 
     Examples
     --------
@@ -89,6 +91,7 @@ class Solution(Result):
     k: float | None = None
     roots: tuple[Root, ...] = ()
     solved_by: str | None = None
+    locking_chance: float = 0.0
 
     @property
     def payoffs(self) -> tuple[float, float]:
@@ -126,6 +129,8 @@ class Solution(Result):
             parts.append(f"That includes a dropped mass of {self.dropped_mass:.1e}.")
         if self.solved_by:
             parts.append(f"Solved by {self.solved_by}.")
+        if self.locking_chance:
+            parts.append(f"With chance {self.locking_chance:.3g} the pair is one that locks in.")
         if self.method == "exact":
             try:
                 parts.extend([self._relaxation_note(), *self._lock_in_report()])
@@ -151,6 +156,8 @@ class Solution(Result):
             data["dropped_mass"] = self.dropped_mass
         if self.solved_by:
             data["solved_by"] = self.solved_by
+        if self.locking_chance:
+            data["locking_chance"] = self.locking_chance
         if self.method == "exact":
             data["lock_in"] = [asdict(state) | {"dwell": state.dwell} for state in self.lock_in]
         if self.method == "shift":

@@ -35,11 +35,12 @@ class Solved(MatchMethod):
         except ToleranceError as unmet:
             raise ToleranceError(sequences * unmet.tolerance, sequences * unmet.reached) from None
         solution = solution.roughly()
+        drawn = f"with chance {solution.locking_chance:.3g}, by the members drawn"
         row = {
             "error": sequences * solution.error,
             "payoff_error": max(SolvedPayoffs.of(solution).errors),
             "relaxation_time": solution.relaxation_time,
-            "lock_in": lock_in_text(solution.lock_in) or None,
+            "lock_in": drawn if solution.locking_chance else lock_in_text(solution.lock_in) or None,
             "k": solution.k,
             "stable_roots": sum(root.stable for root in solution.roots),
         }

@@ -201,3 +201,16 @@ def test_a_threshold_is_known_only_to_lie_between_two_payoffs(lab):
     assert result[model].interval["aspiration"] == pytest.approx((1, 3), abs=0.01)
     assert f"write {model}." in result["contented"].notes[0]
     assert "no evidence of learning: alld." in result.to_dict()["notes"][-1]
+
+
+def test_a_mixture_does_not_hide_that_a_member_locks_in():
+    sticky = "learner:alpha=0.9,beta=1"
+    data = pd.DataFrame({"subject": np.repeat(range(8), 4), "round": [1, 2, 3, 4] * 8})
+    data = data.assign(action=["C"] * 16 + ["D"] * 16, other="C")
+    model = f"{sticky}+alld"
+    fitted = fit(data, model, game="pd", **QUICK)[model]
+    share = fitted.shares[sticky]
+    assert solve(Match(fitted, game="pd"), rounds=50).locking_chance >= share**2 - 1e-9 > 0
+    with pytest.raises(ipdsim.UnsolvableError, match=r"members .* lock in.*Give rounds"):
+        ipdsim.tournament([fitted, "tft"], game="pd", self_play=True)
+    assert ipdsim.tournament([fitted, "tft"], game="pd", self_play=True, rounds=50).ranking
