@@ -166,7 +166,7 @@ def report(rows: list[Row]) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seed", type=int, default=2029)
+    parser.add_argument("--seed", type=int, default=2030)
     parser.add_argument("--draws", type=int, default=200)
     parser.add_argument("--seeds", type=int, default=200)
     parser.add_argument("--only", choices=["hard cases", "automata", "survey"])

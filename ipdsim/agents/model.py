@@ -14,7 +14,7 @@ from ipdsim.agents.q_learner import QLearnerAgent
 from ipdsim.agents.rule import RuleAgent
 from ipdsim.core.streams import SPARE, generator, resolve_seed, stream_words
 from ipdsim.players import Player
-from ipdsim.specifications.jobs import SCRAMBLED, SCRAMBLING_NOISE
+from ipdsim.specifications.jobs import FREE, SCRAMBLED, SCRAMBLING_NOISE, imposed_actions
 from ipdsim.specifications.match import Match
 
 Casting = tuple[type[PlayerAgent], dict[str, Any]]  # a class of agent, and its keywords
@@ -89,7 +89,7 @@ class MatchModel(mesa.Model):  # type: ignore[misc]
             self._lucky(seat, agent)(self, seat, **keywords)
             for seat, (agent, keywords) in enumerate(map(agent_for, match.seated))
         )
-        self._imposed: tuple[int, int] | None = None
+        self._imposed: list[int] | None = None
         self.outcome: str | None = None
         self.counts = dict.fromkeys(self.game.outcomes, 0)
         self.datacollector: mesa.DataCollector | None = None
@@ -97,7 +97,8 @@ class MatchModel(mesa.Model):  # type: ignore[misc]
     def step(self) -> None:
         self.agents.do("act")
         if self._imposed is not None:
-            self.row.action, self.column.action = self._imposed
+            for agent, action in zip((self.row, self.column), self._imposed, strict=True):
+                agent.action = agent.action if action == FREE else action
         self.row.meet(self.column.action)
         self.column.meet(self.row.action)
         self.outcome = self.game.outcomes[self.row.action * self.game.shape[1] + self.column.action]
@@ -112,12 +113,10 @@ class MatchModel(mesa.Model):  # type: ignore[misc]
         """
         for seat, agent in enumerate((self.row, self.column)):
             agent.act, agent.meet = self._lucky(seat, agent.act), self._lucky(seat, agent.meet)
+        imposed = imposed_actions(outcomes, self.game.shape[1]).T.tolist()
+        self.noise = SCRAMBLING_NOISE if outcomes[0] == SCRAMBLED else 0.0
         for played in range(rounds):
-            outcome = outcomes[min(played, len(outcomes) - 1)]
-            if outcome == SCRAMBLED:
-                self.noise = SCRAMBLING_NOISE
-            else:
-                self._imposed = divmod(outcome, self.game.shape[1])
+            self._imposed = imposed[min(played, len(outcomes) - 1)]
             self.step()
         self._imposed, self.noise = None, self.match.noise
         for agent in self.row, self.column:

@@ -26,7 +26,15 @@ from ipdsim.kernels.lanes import (
 )
 from ipdsim.kernels.states import Keeper
 from ipdsim.kernels.threads import Pacer, run_on_threads
-from ipdsim.specifications.jobs import FREE, SCRAMBLED, SCRAMBLING_NOISE, Job, Record, table_entries
+from ipdsim.specifications.jobs import (
+    FREE,
+    SCRAMBLED,
+    SCRAMBLING_NOISE,
+    Job,
+    Record,
+    imposed_actions,
+    table_entries,
+)
 from ipdsim.specifications.match import Match
 
 NARROW, MANY_ENTRIES = 16, 2000  # 64 lanes of so many entries take 1 MB
@@ -161,10 +169,10 @@ class _Batch:
         stores = [self.start.laid_out(seat, store[jobs]) for seat, store in enumerate(self.stores)]
         block = words.ravel(), reals.ravel(), stores[0].ravel(), stores[1].ravel()
         imposed, preludes = self.imposed[filled], self.preludes[filled]
-        actions = np.where(imposed < 0, FREE, divmod(imposed, self.game.shape[1]))
+        actions = imposed_actions(imposed, self.game.shape[1])
         words[IMPOSED:COUNTS] = actions[..., 0]
         noises = np.array([[seat.weights + NOISE] for seat in self.seats])
-        reals[noises, imposed[:, 0] >= 0] = 0
+        reals[noises, (actions[..., 0] != FREE).any(axis=0)] = 0
         reals[noises, imposed[:, 0] == SCRAMBLED] = SCRAMBLING_NOISE
         turns = range(1, min(imposed.shape[1], preludes.max()))
         marks = self.marks[replicates] + self.preludes[replicates, None]

@@ -1,10 +1,10 @@
 """Probes: extra runs that show how far a replicate could stray. They never enter a mean.
 
-A probe begins with an uncounted prelude in which one outcome is imposed, or moves are scrambled,
-while the players learn as usual. So it needs no knowledge of their rules; only automata, whose
-states are known, are also led to each. It then plays freely on the same random numbers as a
-control, which has no prelude. Once the two play alike, the prelude has worn off, its whole effect
-is known, and the probe stops.
+A probe begins with an uncounted prelude in which an outcome or one seat's action is imposed, or
+moves are scrambled, while the players learn as usual. So it needs no knowledge of their rules; only
+automata, whose states are known, are also led to each. It then plays freely on the same random
+numbers as a control, which has no prelude. Once the two play alike, the prelude has worn off, its
+whole effect is known, and the probe stops.
 """
 
 import math
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from ipdsim.core.uncertainty import Floats
 from ipdsim.players import Automaton
 from ipdsim.simulation.support import Support, routes, states_after
-from ipdsim.specifications.jobs import FREE, SCRAMBLED, Job, Preludes, Record
+from ipdsim.specifications.jobs import FREE, SCRAMBLED, Job, Preludes, Record, held
 from ipdsim.specifications.match import Horizon, Match
 
 FIRST_STREAM = 2**40  # beyond every replicate's
@@ -27,6 +27,8 @@ FIRST_STREAM = 2**40  # beyond every replicate's
 # A probe may leave a lasting state early by luck: with three lengths, errors were far off in up to
 # 5 runs in 1,000 of some matches.
 PRELUDES = (2, 5, 12, 40, 128, 512)
+# Play can linger where one player is stuck and the other is not, to which no outcome leads.
+HELD_PRELUDES = (12, 40, 128, 512)
 MAX_IMPOSED = 9  # outcomes
 MAX_ROUTED, LONGEST_ROUTE = 45, 64  # probes that are led to states of automata, and rounds
 FIRST_WINDOW = 512  # rounds, after which most probes have met their controls
@@ -80,7 +82,14 @@ class Search:
         imposed = _imposed(match, support.outcomes)
         self.exhaustive = len(imposed) == support.outcomes.sum()
         led = _routes(match, imposed, self.total)
-        self.streams, self.outcomes, self.lengths = _lanes(tuple(imposed), tuple(led), self.total)
+        alone = tuple(
+            held(seat, action)
+            for seat, actions in enumerate(match.game.shape)
+            for action in range(actions)
+            if match.learns and len(imposed) == len(match.game.outcomes)
+        )
+        lanes = _lanes(tuple(imposed), alone, tuple(led), self.total)
+        self.streams, self.outcomes, self.lengths = lanes
         self.runs: list[Floats] = []
         self.effects: list[Floats] = []
         self.untried = 0.0
@@ -143,7 +152,7 @@ class Search:
 
 @lru_cache(maxsize=1)  # the cells of a sweep mostly have the same
 def _lanes(
-    imposed: tuple[int, ...], led: tuple[tuple[int, ...], ...], total: int
+    imposed: tuple[int, ...], alone: tuple[int, ...], led: tuple[tuple[int, ...], ...], total: int
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
     """Streams, outcomes and lengths. Each length has a stream, whose first lane is its control."""
     lanes: list[tuple[int, tuple[int, ...], int]] = []
@@ -151,6 +160,8 @@ def _lanes(
     for stream, rounds in enumerate(min(n, (total + 1) // 2) for n in PRELUDES):
         lanes.append((stream, (FREE,), 0))
         lanes += [(stream, (outcome,), rounds) for outcome in (SCRAMBLED, *imposed)]
+        if PRELUDES[stream] in HELD_PRELUDES:
+            lanes += [(stream, (one,), rounds) for one in alone]
         shared = [one for i, one in enumerate(led) if (stream - i) % len(PRELUDES) < repeats]
         lanes += [(stream, route, len(route)) for route in shared]
     streams, scripts, lengths = zip(*lanes, strict=True)

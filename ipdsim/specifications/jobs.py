@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ipdsim.core.streams import stream_words
 from ipdsim.games.histories import count_histories
@@ -18,13 +18,27 @@ FREE, SCRAMBLED = -1, -2  # in place of an imposed outcome
 SCRAMBLING_NOISE = 0.5
 
 
+def held(seat: int, action: int) -> int:
+    """In place of an imposed outcome: this seat's action alone is imposed."""
+    return SCRAMBLED - 1 - (2 * action + seat)
+
+
+def imposed_actions(outcomes: ArrayLike, columns: int) -> NDArray[np.int64]:
+    """[seat, ...]: the actions that these outcomes or their stand-ins impose, or ``FREE``."""
+    given = np.asarray(outcomes)
+    action, seat = np.divmod(SCRAMBLED - 1 - given, 2)
+    alone = [np.where((given < SCRAMBLED) & (seat == own), action, FREE) for own in (0, 1)]
+    return np.where(given >= 0, np.divmod(given, columns), alone)
+
+
 @dataclass(frozen=True)
 class Preludes:
     """Rounds that come before a job's own, and are neither marked nor counted.
 
     Replicate i plays ``rounds[i]`` of them. The outcomes ``outcomes[i]`` are imposed in turn and
-    the last is repeated, or there is much noise if they are ``SCRAMBLED``. It then starts the
-    random numbers of replicate ``streams[i]`` afresh.
+    the last is repeated, or there is much noise if they are ``SCRAMBLED``. Where one seat is
+    ``held``, the other chooses without noise. It then starts the random numbers of replicate
+    ``streams[i]`` afresh.
     """
 
     streams: NDArray[np.int64]

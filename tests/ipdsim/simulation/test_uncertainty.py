@@ -230,3 +230,15 @@ def test_a_lasting_state_that_probes_seldom_reach_is_allowed_for():
     exact = ipdsim.solve(match, rounds=1000).frequencies["CD"]
     runs = [ipdsim.simulate(match, rounds=1000, replicates=16, seed=seed) for seed in range(200)]
     assert sum(low <= exact <= high for low, high in (run.interval["CD"] for run in runs)) >= 190
+
+
+def test_spells_in_which_one_player_alone_is_stuck_are_allowed_for():
+    # The column player now and then keeps to D for long, while the row player goes on mixing.
+    game = ipdsim.Game(
+        [[-0.18323, -0.36238], [-0.82181, -0.83924]], [[0.904, 0.51921], [0.15391, -0.77035]]
+    )
+    players = "learner:alpha=0.966,beta=1.1744", "learner:alpha=0.94188,beta=5.38"
+    match = ipdsim.Match(*players, game=game)
+    exact = ipdsim.solve(match, rounds=1000).frequencies["CD"]
+    runs = [ipdsim.simulate(match, rounds=1000, replicates=64, seed=seed) for seed in range(200)]
+    assert sum(low <= exact <= high for low, high in (run.interval["CD"] for run in runs)) >= 190
