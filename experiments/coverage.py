@@ -17,6 +17,7 @@ from scipy import stats
 from experiments.benchmarks.timing import print_table
 from experiments.survey.draws import draw
 from ipdsim import Automaton, Match
+from ipdsim.core.errors import UnsolvableError
 from ipdsim.core.uncertainty import Sample, estimate
 from ipdsim.simulation.plan import Plan
 from ipdsim.simulation.result import Simulation
@@ -113,7 +114,11 @@ def estimates(samples: list[Sample]) -> np.ndarray:
 def measure(group: str, case: str, results: list[Simulation]) -> Iterator[Row]:
     match, horizon = results[0].match, results[0].horizon
     weights = weights_of(match, horizon)
-    frequencies, error = expected_frequencies(match, horizon)
+    try:
+        frequencies, error = expected_frequencies(match, horizon)
+    except UnsolvableError:
+        print(f"No exact value to hold against: {case}, {horizon}")
+        return
     exact, slack = frequencies @ weights, (error + ROUNDING) * abs(weights).sum(axis=0)
     counts = np.vstack([result.counts for result in results])
     lengths = counts.sum(axis=1, keepdims=True)
