@@ -182,7 +182,9 @@ def test_a_player_drawn_by_lot_finds_no_states_and_advises_for_every_pair(monkey
     monkeypatch.setattr(Learner, "lottery", lambda p, *_: lots if p == drawn else [(1.0, p)])
     monkeypatch.setattr(LockIn, "states", lambda *_: pytest.fail("the states were sought"))
     match = Match(drawn, drawn, game="pd")
-    assert "With chance 0.438 the pair" in solve(match, rounds=300).solved_by  # 1 - 0.75^2
+    solution = solve(match, rounds=300)
+    assert solution.locking_chance == pytest.approx(1 - 0.75**2)
+    assert "With chance 0.438 the pair" in str(solution)
     with pytest.raises(UnsolvableError) as refusal:
         solve(match, rounds=300, tolerance=1e-15)
     advice = advice_in(refusal.value)
