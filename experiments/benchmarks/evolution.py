@@ -19,6 +19,10 @@ DONATION = {"game": "donation:b=3,c=1", "noise": 0.01}
 FOUR = ["allc", "alld", "tft", "pavlov"]
 SIXTEEN = [f"memory-one:cc={a},cd={b},dc={c},dd={d}" for a, b, c, d in product((0, 1), repeat=4)]
 STEPS = 3_000_000
+# Kinds and sizes that make about 100,000 states.
+LARGEST = (3, 446), (4, 83), (5, 37), (6, 23), (7, 17), (10, 10), (18, 6), (83, 3), (447, 2)
+# What a kind earns more against itself, selection and mutation.
+REGIMES = {"mild": (0, 0.1, 0.01), "every kind stable": (3, 10, 1e-8)}
 
 
 def timed(work, repeats=3):
@@ -71,6 +75,17 @@ def simulation():
     return theirs, lambda: ipdsim.evolve(payoffs, simulate=True, threads=1, **keywords).abundance
 
 
+def largest(kinds, size, bonus, selection, mutation):
+    """The processor time, with start-up, and the peak memory, for payoffs drawn from 0 to 3."""
+    code = (
+        "import ipdsim, numpy as np\n"
+        f"payoffs = np.random.default_rng(0).uniform(0, 3, ({kinds}, {kinds}))\n"
+        f"ipdsim.evolve(payoffs + {bonus} * np.eye({kinds}), {size=}, {selection=}, {mutation=})"
+    )
+    begun, megabytes = sum(os.times()[2:4]), peak_megabytes(code)
+    return f"{sum(os.times()[2:4]) - begun:.1f} s", f"{megabytes:,.0f} MB"
+
+
 def main():
     tasks = {
         "rare mutations, 16 kinds, size 100": rare_mutations,
@@ -92,13 +107,11 @@ def main():
     print(f"Memory-one mutants at size 100: {4.8 / seconds:.1f} million a second.\n")
 
     rows = []
-    for kinds, size in ((3, 446), (4, 83), (5, 37)):
-        players = [*FOUR, "grim"][:kinds]
-        call = f"ipdsim.evolve({players}, **{DONATION}, size={size}, selection=0.1, mutation=0.01)"
-        begun, megabytes = os.times().children_user, peak_megabytes(f"import ipdsim; {call}")
-        seconds, states = os.times().children_user - begun, math.comb(size + kinds - 1, size)
-        rows.append([kinds, size, f"{states:,}", f"{seconds:.1f} s", f"{megabytes:,.0f} MB"])
-    print_table(["kinds", "size", "states", "processor time, with start-up", "peak memory"], rows)
+    for kinds, size in LARGEST:
+        costs = [cost for regime in REGIMES.values() for cost in largest(kinds, size, *regime)]
+        rows.append([kinds, size, f"{math.comb(size + kinds - 1, size):,}", *costs])
+    columns = [column for name in REGIMES for column in (name, "peak memory")]
+    print_table(["kinds", "size", "states", *columns], rows)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ GOOD_BOUND = 1e-5  # of an abundance. A looser bound is replaced by solving with
 USELESS_ERROR = 0.01  # of an abundance, which then has under two digits
 # The work of one solve is counted in states. These take a few seconds, and about a minute.
 QUICK_WORK, LONG_WORK = 200_000, 3_000_000
+ITERATED_WORK = 4  # of one state, where the chain is solved by iteration
 # Of 39, 199 and 999 draws, the 1st, 5th and 25th from each end leave out 2.5%.
 DRAWS = 999, 199, 39
 
@@ -64,7 +65,7 @@ def solve_evolution(kinds: Kinds, process: Process, links: Neighbours | None) ->
         return kinds.averages(long_run(tables[PAYOFF]).meetings, tables)
 
     found = long_run(kinds.payoffs)
-    logs = found.log_fixation
+    logs, solver_error = found.log_fixation, SOLVER_ERROR + found.error
     if logs is None and chances is None:
         logs = log_fixation(kinds.payoffs, process)
     values = np.clip(kinds.averages(found.meetings), *kinds.possible)
@@ -75,7 +76,8 @@ def solve_evolution(kinds: Kinds, process: Process, links: Neighbours | None) ->
         if chances is None and logs is not None:
             draws = kinds.drawn(_draws(count**2 * process.size // 500))[:, PAYOFF]
             ends = _central(np.array([log_fixation(one, process) for one in draws]), logs)
-        return Exact(_through_draws(kinds, values, averages, work), found, logs, None, ends)
+        drawn = _through_draws(kinds, values, averages, work, solver_error)
+        return Exact(drawn, found, logs, None, ends)
     # By the Markov chain tree theorem a share is a ratio of sums of products of moves, one from
     # each state. A fixation chance is such a ratio too.
     per_fixation = shift * (process.size - 1 if chances is None else 2**process.size)
@@ -83,11 +85,15 @@ def solve_evolution(kinds: Kinds, process: Process, links: Neighbours | None) ->
     reach = 2 * (count - 1) * per_fixation if rare else 2 * states * shift
     if found.log_shares is not None:  # long sums of large logarithms round
         reach += EPSILON * np.sqrt(states) * -found.log_shares.min()
-    reach = min(reach, 700) + SOLVER_ERROR
+    reach = min(reach, 700) + solver_error
     bound = _bound(kinds, values, reach)
-    if bound[:count].max() > GOOD_BOUND and count * work <= LONG_WORK:
+    loosest = bound[:count].max()
+    iterated = chances is None and stationary.is_iterated(count, process)
+    if iterated and loosest <= USELESS_ERROR:  # the bound will do, unless a better one is quick
+        work *= ITERATED_WORK
+    if loosest > GOOD_BOUND and count * work <= LONG_WORK:
         tried = _through_shifts(kinds, values, errors, averages, count**2 * work <= QUICK_WORK)
-        bound = np.minimum(bound, tried + _bound(kinds, values, SOLVER_ERROR))
+        bound = np.minimum(bound, tried + _bound(kinds, values, solver_error))
     if (worst := bound[:count].max()) > USELESS_ERROR:
         raise UnsolvableError(
             f"selection is so strong that the payoffs' errors, of up to {errors.max():.0e}, could "
@@ -160,13 +166,13 @@ def _central(draws: Floats, values: Floats) -> Floats:
 
 
 def _through_draws(
-    kinds: Kinds, values: Floats, averages: Callable[[Floats], Floats], work: int
+    kinds: Kinds, values: Floats, averages: Callable[[Floats], Floats], work: int, error: float
 ) -> Averages:
     """Solve again with tables drawn from the uncertainty of the simulated matches."""
     assert kinds.sampled
     count = _draws(work)
     interval = _central(np.array([averages(tables) for tables in kinds.drawn(count)]), values)
-    interval += np.outer([-SOLVER_ERROR, SOLVER_ERROR], abs(values))
+    interval += np.outer([-error, error], abs(values))
     shares = len(kinds.names) + 1
     interval[:, :shares] = interval[:, :shares].clip(0, 1)
     if np.isnan(kinds.sampled.stderr).any():

@@ -9,7 +9,7 @@ from analytic.core.errors import UnsolvableError
 from analytic.evolution import elimination, network
 from analytic.evolution.fixation import log_fixation
 from analytic.evolution.process import Process
-from analytic.evolution.stationary import _moves, _tails, long_run
+from analytic.evolution.stationary import _moves, long_run
 from analytic.markov.gth import stationary
 
 PAYOFFS = np.random.default_rng(1).uniform(0, 3, (5, 5))
@@ -119,7 +119,7 @@ def test_crossings_far_below_the_least_float_decide_the_answer(kinds, size):
 
 def _dense(payoffs, process, counts):
     """The elimination of one state at a time, in logarithms."""
-    moves = _moves(payoffs, process, counts, _tails(process.size, len(payoffs)))
+    moves = _moves(payoffs, process, counts)
     logs = np.full((len(counts),) * 2, -np.inf)
     logs[moves.sources, moves.targets] = moves.logs
     assert (abs(counts[moves.sources] - counts[moves.targets]).sum(axis=1) == 2).all()

@@ -197,3 +197,11 @@ def test_a_study_moves_size_selection_and_payoffs():
     expected = evolve(FOUR, game="R=3,S=0,T=4,P=1", noise=0.01, size=10, selection=1)
     assert table.loc[2, "abundance_4"] == expected.abundance[3]
     assert table.loc[2, "cooperation"] == expected.cooperation
+
+
+def test_the_error_of_an_iterated_chain_includes_the_iterations():
+    result = ipdsim.evolve(np.eye(8), size=7, selection=5, mutation=1e-8)
+    assert result.exact.long_run.error > 0
+    assert (result.error >= result.exact.long_run.error * (1 / 8) * (7 / 8)).all()
+    assert (abs(result.abundance - 1 / 8) <= result.error).all()
+    assert result.error.max() < 1e-9
