@@ -14,7 +14,7 @@ import numpy as np
 
 import ipdsim
 from experiments.benchmarks.timing import Burst, best_rates, one_core, peak_megabytes, print_table
-from ipdsim.kernels import engine
+from ipdsim.kernels import blocks
 
 ALPHA, BETA = 0.8, 1.0
 LEARNER = ipdsim.Learner(alpha=ALPHA, beta=BETA)
@@ -45,10 +45,15 @@ def sweep(rounds: int, stored: bool = False) -> Burst:
 
 def rounds_played(work) -> float:
     """Those of the replicates, and of the probes with their preludes."""
-    with mock.patch.object(engine, "play", wraps=engine.play) as play:
+    play_on, played = blocks.play_on, []
+
+    def counting(*arguments):
+        played.append(play_on(*arguments))
+        return played[-1]
+
+    with mock.patch.object(blocks, "play_on", counting):
         work()
-    jobs = [job for call in play.call_args_list for job in call.args[0]]
-    return sum(job.work + (job.preludes.rounds.sum() if job.preludes else 0) for job in jobs)
+    return sum(played)
 
 
 @numba.njit(fastmath=True)

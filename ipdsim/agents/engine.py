@@ -18,56 +18,63 @@ def play(jobs: Sequence[Job], advance: Advance) -> list[Record]:
     return [play_job(job, advance) for job in jobs]
 
 
-def play_probes(jobs: Sequence[Job]) -> list[Record | None]:
-    """None for a job in which an agent fails.
+def play_job(job: Job, advance: Advance, tape: Tape | None = None) -> Record:
+    """An agent's error is raised, or among probes fails its match.
 
     A user's agent need not be ready for a prelude, whose moves it may never make, or for more
     rounds than the run has. That must not cost the user the replicates, which have been played.
     """
-    records: list[Record | None] = []
-    for job in jobs:
+    shape = len(job.matches), *job.marks.shape
+    record = Record(
+        np.zeros((*shape, len(job.match.game.outcomes) ** job.order), np.int64),
+        np.zeros((*shape, 2)),
+        np.zeros(len(job.matches), bool),
+        tuple(Final.empty(job, seat) for seat in (0, 1) if job.keep),
+    )
+    recorder = tape and Recorder(tape)
+    for member in range(len(job.matches)):
         try:
-            records.append(play_job(job, lambda rounds: None))
+            for run in range(len(job.marks)):
+                if job.preludes is None or job.preludes.wanted[member, run]:
+                    _play_run(job, member, run, record, advance, recorder)
         except Exception:
-            records.append(None)
-    return records
+            if job.preludes is None:
+                raise
+            record.failed[member] = True
+    if recorder:
+        recorder.flush()
+    return record
 
 
-def _model(job: Job, replicate: int) -> MatchModel:
+def _model(job: Job, member: int, run: int) -> MatchModel:
+    match, seed = job.matches[member], job.seeds[member]
     if job.preludes is None:
-        return MatchModel(job.match, job.seed, job.first + replicate)
-    stream, outcomes = int(job.preludes.streams[replicate]), job.preludes.outcomes[replicate]
+        return MatchModel(match, seed, job.first + run)
+    stream, outcomes = int(job.preludes.streams[run]), job.preludes.outcomes[run]
     streak = Streak(stream) if outcomes[0] == SCRAMBLED else None
-    model = MatchModel(job.match, job.seed, stream, _streak=streak)
-    model.play_prelude(outcomes.tolist(), int(job.preludes.rounds[replicate]))
+    model = MatchModel(match, seed, stream, _streak=streak)
+    model.play_prelude(outcomes.tolist(), int(job.preludes.rounds[run]))
     return model
 
 
-def play_job(job: Job, advance: Advance, tape: Tape | None = None) -> Record:
-    recorder = tape and Recorder(tape)
-    numbers = {label: number for number, label in enumerate(job.match.game.outcomes)}
-    sequences = len(numbers) ** job.order
-    counts = np.zeros((*job.marks.shape, sequences), np.int64)
-    cooperation = np.zeros((*job.marks.shape, 2))
-    finals = tuple(Final.empty(job, seat) for seat in (0, 1) if job.keep)
-    for replicate, marks in enumerate(job.marks):
-        model = _model(job, replicate)
-        played, sequence, tally = 0, 0, [0] * sequences
-        for index in np.argsort(marks):
-            while rounds := min(ROUNDS_PER_REPORT, int(marks[index]) - played):
-                for before in range(played, played + rounds):
-                    if recorder:
-                        recorder.step(model, replicate, before)
-                    else:
-                        model.step()
-                    sequence = (sequence * len(numbers) + numbers[str(model.outcome)]) % sequences
-                    tally[sequence] += 1
-                played += rounds
-                advance(rounds)
-            counts[replicate, index] = tally
-            cooperation[replicate, index] = model.row.cooperation, model.column.cooperation
-        for seat, final in enumerate(finals):
-            keep_final(model, seat, final, replicate)
-    if recorder:
-        recorder.flush()
-    return Record(counts, cooperation, finals)
+def _play_run(
+    job: Job, member: int, run: int, record: Record, advance: Advance, recorder: Recorder | None
+) -> None:
+    model, sequences = _model(job, member, run), record.counts.shape[-1]
+    numbers = {label: number for number, label in enumerate(model.game.outcomes)}
+    played, sequence, tally = 0, 0, [0] * sequences
+    for index, mark in enumerate(job.marks[run].tolist()):
+        while rounds := min(ROUNDS_PER_REPORT, mark - played):
+            for before in range(played, played + rounds):
+                if recorder:
+                    recorder.step(model, run, before)
+                else:
+                    model.step()
+                sequence = (sequence * len(numbers) + numbers[str(model.outcome)]) % sequences
+                tally[sequence] += 1
+            played += rounds
+            advance(rounds)
+        record.counts[member, run, index] = tally
+        record.cooperation[member, run, index] = model.row.cooperation, model.column.cooperation
+    for seat, final in enumerate(record.finals):
+        keep_final(model, seat, final, run)

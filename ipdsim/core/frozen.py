@@ -1,6 +1,7 @@
 """What frozen specifications have in common."""
 
-from dataclasses import MISSING, dataclass, fields, replace
+from dataclasses import MISSING, dataclass, fields
+from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 from ipdsim.core.errors import unknown
@@ -36,17 +37,23 @@ class Named:
     @property
     def parameters(self) -> dict[str, Any]:
         """Every parameter by name, with those left at their defaults."""
-        return {item.name: getattr(self, item.name) for item in fields(self)}
+        return {name: getattr(self, name) for name in _names(self.__class__)}
 
     def with_parameters(self, **changes: Any) -> Self:
-        for name in changes.keys() - self.parameters.keys():
-            raise unknown(f"{self.keyword} parameter", name, self.parameters)
-        return replace(self, **changes)
+        parameters = self.parameters
+        for name in changes.keys() - parameters.keys():
+            raise unknown(f"{self.keyword} parameter", name, parameters)
+        return type(self)(**parameters | changes)
 
     def __str__(self) -> str:
         defaults = {item.name: item.default for item in fields(self)}
         given = {key: value for key, value in self.parameters.items() if value != defaults[key]}
         return f"{self.keyword}:{write_settings(given)}" if given else self.keyword
+
+
+@lru_cache
+def _names(kind: type) -> tuple[str, ...]:
+    return tuple(item.name for item in fields(kind))
 
 
 def settle(specification: object, **checked: object) -> None:

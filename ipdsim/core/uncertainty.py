@@ -9,8 +9,7 @@ weights. The support is how far a run can stray. It is judged from the runs them
 probes, which are extra runs that begin in extreme states and are never part of the mean.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -140,6 +139,19 @@ def estimate(sample: Sample) -> Estimates:
     >>> found.stderr, round(found.interval[0][1], 1)
     ((None,), 0.2)
     """
+    mean, errors, low, high = estimate_table(sample).tolist()
+    stderr = tuple(None if math.isnan(error) else error for error in errors)
+    notes = (why_withheld(len(sample.lengths)),) if None in stderr else ()
+    return Estimates(tuple(mean), stderr, tuple(zip(low, high, strict=True)), notes)
+
+
+def why_withheld(runs: int) -> str:
+    """The note for a missing standard error."""
+    return TOO_RARE if runs >= MIN_REPLICATES else TOO_FEW
+
+
+def estimate_table(sample: Sample) -> Floats:
+    """[mean, standard error, low or high; quantity]. An error that is withheld is NaN."""
     lengths, runs = np.asarray(sample.lengths, float), len(sample.lengths)
     least, most = sample.possible
     mean = np.clip(sample.totals.sum(axis=0, dtype=float) / lengths.sum(), least, most)
@@ -168,34 +180,8 @@ def estimate(sample: Sample) -> Estimates:
     farthest = abs(np.vstack([seen, np.sqrt(weight) * probed])).max(axis=0)
     given = certain | (enough & (farthest <= allowed))
     errors = np.where(certain, 0.0, unit * deviation / np.sqrt(runs))
-    return Estimates(
-        tuple(mean.tolist()),
-        tuple(np.where(given, errors, None).tolist()),  # type: ignore[call-overload]
-        tuple(zip(*np.where(certain, mean, [low, high]).tolist(), strict=True)),
-        () if given.all() else (TOO_RARE if enough else TOO_FEW,),
-    )
-
-
-def estimate_all(samples: Sequence[Sample]) -> list[Estimates]:
-    """What ``estimate`` gives for each, at the cost of one call for all whose runs are alike."""
-    alike = defaultdict(list)
-    for index, sample in enumerate(samples):
-        # NumPy adds up a lone column in another order, which could change the last digit.
-        lone = index if sample.totals.shape[1] == 1 else None
-        alike[np.asarray(sample.lengths, float).tobytes(), sample.probe_length, lone].append(index)
-    found = {}
-    for indices in alike.values():
-        chosen = [samples[index] for index in indices]
-        totals = np.hstack([one.totals for one in chosen])
-        possible = np.hstack([one.possible for one in chosen])
-        probes = np.hstack([_ends(one.probes) for one in chosen])  # no others count
-        joint = estimate(replace(chosen[0], totals=totals, possible=possible, probes=probes))
-        end = 0
-        for index in indices:
-            own = slice(end, end := end + samples[index].totals.shape[1])
-            notes = joint.notes if None in joint.stderr[own] else ()
-            found[index] = Estimates(joint.mean[own], joint.stderr[own], joint.interval[own], notes)
-    return [found[index] for index in range(len(samples))]
+    low, high = np.where(certain, mean, [low, high])
+    return np.array([mean, np.where(given, errors, np.nan), low, high])
 
 
 def _ends(values: Floats) -> Floats:

@@ -1,29 +1,22 @@
-"""The compiled engine: it packs the replicates of many jobs into lanes, and plays the blocks."""
+"""The compiled engine: it packs the runs of many matches into lanes, and plays the blocks."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate, pairwise, starmap
-from typing import Any
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ipdsim.core.errors import UnsolvableError
 from ipdsim.core.progress import Advance
-from ipdsim.core.streams import generator_state
-from ipdsim.kernels.factory import family_of, match_kernel
-from ipdsim.kernels.lanes import (
-    ACTION,
-    COUNTS,
-    FAULT,
-    FIRST_SEAT,
-    IMPOSED,
-    NOISE,
-    WIDTH,
-    Reals,
-    Seat,
-    Sitting,
-)
+from ipdsim.kernels import blocks
+from ipdsim.kernels.blocks import NEVER, VECTOR, Block, Place, Readings, Schedule
+from ipdsim.kernels.factory import match_kernel
+from ipdsim.kernels.lanes import COUNTS, FAULT
+from ipdsim.kernels.seeding import generator_states
+from ipdsim.kernels.starts import Layout, Starts, starts_of
 from ipdsim.kernels.states import Keeper
 from ipdsim.kernels.threads import Pacer, run_on_threads
 from ipdsim.specifications.jobs import (
@@ -33,209 +26,249 @@ from ipdsim.specifications.jobs import (
     Job,
     Record,
     imposed_actions,
-    table_entries,
 )
-from ipdsim.specifications.match import Match
 
-NARROW, MANY_ENTRIES = 16, 2000  # 64 lanes of so many entries take 1 MB
-VECTOR = 8  # lanes in the widest SIMD register
 ALIGNMENT = 64  # bytes; a vector that straddles two cache lines costs twice
-MAX_STORE = 3_500_000  # numbers per lane and seat, as in the largest Q-table: 1.8 GB for a block
 FIRST_CHUNK = 2**15  # rounds times outcomes; a few milliseconds for any family
+FEW_ROUNDS = 2**17  # of all lanes, which take about as long as it takes to start threads
+SHARES = 16  # of the blocks for each thread, so that all finish at about the same time
 
 Memo = dict[Any, Any]
 
 
 def play(
     jobs: Sequence[Job], advance: Advance, threads: int, memo: Memo | None = None
-) -> list[Any]:
-    """A ``Record`` for each job, or None for one of probes in which a rule fails.
+) -> list[Record]:
+    """A ``Record`` for each job. A rule's fault is an error, or among probes fails its match.
 
     A rule need not be ready for a prelude, whose moves it may never make. Calls for one run
-    can share a ``memo``, and then set each match up once.
+    can share a ``memo``, and then set the same ``matches`` up once.
     """
     records = _play(jobs, advance, threads, False, {} if memo is None else memo)
-    flagged = [job for job, record in zip(jobs, records, strict=True) if record is None]
-    again = iter(_play(flagged, advance, threads, True, {}))
-    return [record or next(again) for record in records]
+    flagged = [index for index, record in enumerate(records) if record.failed.any()]
+    doubts = [np.flatnonzero(records[index].failed) for index in flagged]
+    again = [jobs[index].of(members) for index, members in zip(flagged, doubts, strict=True)]
+    redone = _play(again, advance, threads, True, {})
+    for index, members, careful in zip(flagged, doubts, redone, strict=True):
+        record = records[index] = replace(records[index], finals=careful.finals)
+        record.counts[members], record.failed[members] = careful.counts, careful.failed
+        record.cooperation[members] = careful.cooperation
+    return records
+
+
+class _Part(NamedTuple):
+    """The matches of a job that have one layout."""
+
+    number: int
+    job: Job
+    starts: Starts
 
 
 def _play(
     jobs: Sequence[Job], advance: Advance, threads: int, careful: bool, memo: Memo
-) -> list[Record | None]:
+) -> list[Record]:
     groups = defaultdict(list)
+    lone = sum(len(job.matches) * len(job.marks) for job in jobs) == 1
     for index, job in enumerate(jobs):
-        start = Start(
-            job, width_for(job) if len(jobs) > 1 or len(job.marks) > 1 else 1, careful, memo
-        )
-        groups[start.layout].append((index, start))
-    records: dict[int, Record | None] = {}
-    for members in groups.values():
-        indices, starts = zip(*members, strict=True)
-        records.update(zip(indices, _Batch(starts, advance, careful).play(threads), strict=True))
-    return [records[index] for index in range(len(jobs))]
+        key = id(job.matches), lone
+        if key not in memo:  # which keeps the matches alive, so that no others get their id
+            memo[key] = job.matches, starts_of(job.matches, lone, careful, memo)
+        # A job that keeps its last states has its blocks to itself.
+        kind = job.preludes and job.preludes.relative, job.keep and index + 1
+        for starts in memo[key][1]:
+            recorded = starts.layout, starts.reals.shape[1], job.marks.shape[1], job.order, kind
+            groups[recorded].append(_Part(index, job, starts))
+    found = defaultdict(list)
+    for parts in groups.values():
+        records = _Batch(parts, advance, careful).play(threads)
+        for part, record in zip(parts, records, strict=True):
+            found[part.number].append((part.starts.members, record))
+    return [_joined(found[index]) for index in range(len(jobs))]
 
 
-def width_for(job: Job) -> int:
-    """Large Q-tables are played in narrow blocks, which stay in the second-level cache."""
-    return NARROW if table_entries(job.match) > MANY_ENTRIES else WIDTH
-
-
-class Start:
-    """The column that each lane of a job starts from."""
-
-    def __init__(self, job: Job, width: int, careful: bool, memo: Memo) -> None:
-        self.job, match = job, job.match
-        key = id(match), width
-        if key not in memo:  # which keeps the match alive, so that no other gets its id
-            memo[key] = match, *_column(match, width, careful, memo)
-        _, self.families, self.seats, self.reals, self.stores = memo[key]
-        sizes = tuple(map(len, self.stores))
-        if max(sizes) > MAX_STORE:
-            raise UnsolvableError(
-                f"a player's memory takes {max(sizes):,} numbers, and the compiled engine holds "
-                f"{MAX_STORE:,}. Shorten the memory, or use the mesa engine."
-            )
-        recorded = job.marks.shape[1], job.order, match.game.cooperative
-        self.layout: tuple[Any, ...] = self.families, self.seats, len(self.reals), sizes, recorded
-        if job.keep:  # such a job has its batch to itself
-            self.layout += (id(job),)
-
-    def laid_out(self, seat: int, stores: Reals) -> Reals:
-        """A block's store, from ``stores[lane, row]``."""
-        return aligned(stores if self.families[seat].by_lane else stores.T)
-
-
-def _column(match: Match, width: int, careful: bool, memo: Memo) -> tuple[Any, ...]:
-    """Both families, both seats, the rows of ``reals``, and both stores."""
-    families, seats, stores, parts, height = [], [], [], [], 0
-    for number, player in enumerate(match.seated):
-        sitting = Sitting(match.game, number, width, careful=careful, memo=memo)
-        families.append(family_of(player, sitting))
-        rows, store = families[-1].start(player, sitting)
-        (actions, others), weights = sitting.payoffs.shape, height + FIRST_SEAT
-        seats.append(Seat(number, actions, others, width, weights, weights + actions))
-        parts += [np.array([match.noises[number], *[1.0] * actions]), rows]
-        stores.append(store)
-        height = weights + actions + len(rows)
-    return tuple(families), tuple(seats), np.concatenate(parts), stores
+def _joined(parts: Sequence[tuple[list[int], Record]]) -> Record:
+    """One record from those of a job's members."""
+    if len(parts) == 1:
+        return parts[0][1]
+    places = np.concatenate([members for members, _ in parts]).argsort()
+    tables = zip(*((one.counts, one.cooperation, one.failed) for _, one in parts), strict=True)
+    counts, cooperation, failed = (np.concatenate(table)[places] for table in tables)
+    return Record(counts, cooperation, failed)
 
 
 class _Batch:
-    """Jobs of one layout, whose replicates can share a block."""
+    """Parts of one layout, whose lanes can share a block."""
 
-    def __init__(self, starts: Sequence[Start], advance: Advance, careful: bool) -> None:
-        self.advance, self.careful = advance, careful
-        self.sizes = [len(start.job.marks) for start in starts]
-        self.job_of = np.repeat(np.arange(len(starts)), self.sizes)
-        self.marks = np.concatenate([start.job.marks for start in starts])
-        self.imposed, self.preludes = _preludes([start.job for start in starts])
-        self.generators = generator_state(np.concatenate([start.job.words for start in starts]))
-        self.reals = np.array([start.reals for start in starts])
-        self.stores = [np.array([start.stores[seat] for start in starts]) for seat in (0, 1)]
-        self.game = starts[0].job.match.game
-        self.seats, self.width = starts[0].seats, starts[0].seats[0].width
-        self.jobs, self.failed = [start.job for start in starts], set[int]()
-        self.fallible = [
-            (seat, family.explain)
-            for seat, family in zip(self.seats, starts[0].families, strict=True)
-            if family.explain
+    def __init__(self, parts: Sequence[_Part], advance: Advance, careful: bool) -> None:
+        self.parts, self.advance = parts, advance
+        job, self.layout = parts[0].job, parts[0].starts.layout
+        families, seats = self.layout.families, self.layout.seats
+        self.width, self.sequences = seats[0].width, len(job.match.game.outcomes) ** job.order
+        self.strict = careful and job.preludes is None
+        self.address = blocks.address_of(match_kernel(families, *seats, job.order))
+        self.keepers = [
+            Keeper(job, *pair) for pair in zip(seats, families, strict=True) if job.keep
         ]
-        self.start = start = starts[0]
-        seated = zip(start.seats, start.families, strict=True)
-        self.keepers = [Keeper(start.job, *pair) for pair in seated if start.job.keep]
-        order = starts[0].job.order
-        self.kernel = match_kernel(starts[0].families, *self.seats, order)
-        self.counts = np.zeros((*self.marks.shape, len(self.game.outcomes) ** order), np.int64)
-        self.cooperation = np.zeros((*self.marks.shape, 2))
 
-    def play(self, threads: int) -> list[Record | None]:
-        # A block runs until its longest lane ends, so lanes of like length go together.
-        by_length = np.argsort(-self.marks[:, -1] - self.preludes, kind="stable")
-        size = min(max(self.width, VECTOR), _whole_vectors(-(-len(by_length) // threads)))
-        blocks = [by_length[first : first + size] for first in range(0, len(by_length), size)]
-        run_on_threads(self._play_block, blocks, min(threads, len(blocks)))
-        spans = starmap(slice, pairwise(accumulate(self.sizes, initial=0)))
-        records = enumerate((self.counts[span], self.cooperation[span]) for span in spans)
-        finals = tuple(keeper.final for keeper in self.keepers)
-        return [None if job in self.failed else Record(*record, finals) for job, record in records]
+    def play(self, threads: int) -> list[Record]:
+        job, parts = self.parts[0].job, self.parts
+        work = sum(
+            part.job.work * len(part.starts.members) / len(part.job.matches) for part in parts
+        )
+        threads = threads if work > FEW_ROUNDS else 1
+        self.schedule = _schedule(parts, self.width, threads, self.strict)
+        marks, lanes = job.marks.shape[1], len(self.schedule.runs)
+        self.read = Readings(
+            np.zeros((marks, self.sequences, lanes), np.int64),
+            np.zeros((0 if job.preludes else marks, 2, lanes)),
+            np.zeros(len(self.schedule.reals), bool),
+        )
+        count = len(self.schedule.bounds) - 1
+        shares = count if self.keepers else min(count, 1 if threads == 1 else SHARES * threads)
+        edges = (share * count // shares for share in range(shares + 1))
+        run_on_threads(self._play_blocks, pairwise(edges), min(threads, shares))
+        finals, records, lane, match = tuple(keeper.final for keeper in self.keepers), [], 0, 0
+        for part in parts:
+            shape = len(part.starts.members), len(part.job.marks)
+            own = slice(lane, lane := lane + shape[0] * shape[1])
+            counts, cooperation = (
+                table[..., own].reshape(*table.shape[:2], *shape).transpose(2, 3, 0, 1)
+                for table in self.read[:2]
+            )
+            failed = self.read.failed[match : (match := match + shape[0])]
+            records.append(Record(counts, cooperation, failed, finals))
+        return records
 
-    def _play_block(self, replicates: NDArray[np.intp], pacer: Pacer) -> None:
-        filled = replicates.take(np.arange(self.width), mode="wrap")  # spare lanes go unread
-        jobs, outcomes = self.job_of[filled], self.counts.shape[-1]
-        words = aligned_zeros((COUNTS + outcomes) * self.width, np.int64).reshape(-1, self.width)
-        words[:ACTION] = self.generators[filled].view(np.int64).T
-        reals = aligned(self.reals[jobs].T)
-        stores = [self.start.laid_out(seat, store[jobs]) for seat, store in enumerate(self.stores)]
-        block = words.ravel(), reals.ravel(), stores[0].ravel(), stores[1].ravel()
-        imposed, preludes = self.imposed[filled], self.preludes[filled]
-        actions = imposed_actions(imposed, self.game.shape[1])
-        words[IMPOSED:COUNTS] = actions[..., 0]
-        noises = np.array([[seat.weights + NOISE] for seat in self.seats])
-        reals[noises, (actions[..., 0] != FREE).any(axis=0)] = 0
-        reals[noises, imposed[:, 0] == SCRAMBLED] = SCRAMBLING_NOISE
-        turns = range(1, min(imposed.shape[1], preludes.max()))
-        marks = self.marks[replicates] + self.preludes[replicates, None]
-        lanes, played, releases = _whole_vectors(len(replicates)), 0, set(preludes.tolist()) - {0}
-        for mark in sorted(releases.union(turns, np.unique(marks).tolist())):
-            running = (marks[:, -1] >= mark).nonzero()[0]
-            imposing = mark <= max(releases, default=-1)
-            for first, last in pacer.chunks(played, mark, max(FIRST_CHUNK // outcomes, 1)):
-                self.kernel(*block, lanes, first, last, imposing)
-                self._check(reals, running, jobs)
-                if self.failed and self.failed.issuperset(jobs[running].tolist()):
-                    return
-                self.advance(len(running) * (last - first))
-            played = mark
-            if mark in turns:
-                words[IMPOSED:COUNTS, preludes > mark] = actions[:, preludes > mark, mark]
-            if mark in releases:
-                freed = preludes == mark
-                words[:ACTION, freed] = self.generators[filled[freed]].view(np.int64).T
-                words[IMPOSED:COUNTS, freed], words[COUNTS:, freed] = FREE, 0
-                reals[noises, freed] = self.reals[jobs[freed], noises]
-            due, index = (marks == mark).nonzero()
-            self.counts[replicates[due], index] = words[COUNTS:, due].T
-            if not releases:  # nothing reads a probe's
-                self.cooperation[replicates[due], index] = self._cooperation(reals)[due]
-            if self.keepers and len(ended := np.flatnonzero(marks[:, -1] == mark)):
-                for keeper, store in zip(self.keepers, stores, strict=True):
-                    keeper.take(reals, store, ended, replicates[ended])
+    def _play_blocks(self, span: tuple[int, int], pacer: Pacer) -> None:
+        schedule, width = self.schedule, self.width
+        row, column = (aligned_zeros(size * width, float) for size in self.layout.sizes)
+        block = Block(
+            aligned_zeros((COUNTS + self.sequences) * width, np.int64),
+            aligned_zeros(schedule.reals.shape[1] * width, float),
+            (row, column),
+            np.zeros(width, np.int64),
+            np.full(width, NEVER),
+            np.zeros(width, np.int64),
+            np.array([*span, 0]),
+        )
+        if not self.keepers:
+            self._play_on(block, NEVER, pacer)
+            return
+        lanes = schedule.order[schedule.bounds[span[0]] : schedule.bounds[span[1]]]
+        ends, reals = schedule.marks[lanes, -1], block.reals.reshape(-1, width)
+        for played, end in pairwise([0, *sorted(set(ends.tolist()))]):
+            self._play_on(block, end - played, pacer)
+            if self.read.failed.any():
+                return
+            (ended,) = (ends == end).nonzero()
+            for keeper, store in zip(self.keepers, block.stores, strict=True):
+                keeper.take(reals, store.reshape(width, -1), ended, lanes[ended])
 
-    def _check(self, reals: Reals, running: NDArray[np.intp], jobs: NDArray[np.intp]) -> None:
-        """Look for faults. A lane that plays on past its own end may have any."""
-        for seat, explain in self.fallible:
-            for lane in running[reals[seat.rows + FAULT, running] != 0]:
-                job = self.jobs[jobs[lane]]
-                if self.careful and job.preludes is None:
-                    raise explain(job.match.seated[seat.number], seat, reals[seat.rows :, lane])
-                self.failed.add(int(jobs[lane]))
+    def _play_on(self, block: Block, rounds: int, pacer: Pacer) -> None:
+        """So many rounds, or until the last of the clock's blocks has ended."""
+        for first, last in pacer.chunks(0, rounds, max(FIRST_CHUNK // self.sequences, 1)):
+            played = blocks.play_on(self.address, self.schedule, self.read, block, last - first)
+            if self.strict:
+                self._explain(block)
+            self.advance(played)
+            if block.clock[blocks.BLOCK] == block.clock[blocks.LAST_BLOCK]:
+                return
 
-    def _cooperation(self, reals: Reals) -> Reals:
-        shares = []
-        for seat, action in zip(self.seats, self.game.cooperative, strict=True):
-            weights = reals[seat.weights : seat.rows]
-            with np.errstate(all="ignore"):  # in a lane with a fault, which goes unread
-                shares.append(weights[action] / weights.sum(axis=0))
-        return np.transpose(shares)
+    def _explain(self, block: Block) -> None:
+        """Raise the error of the first running lane with a fault."""
+        reals, schedule = block.reals.reshape(-1, self.width), self.schedule
+        for seat, family in zip(self.layout.seats, self.layout.families, strict=True):
+            if family.explain is None:
+                continue
+            for slot in np.flatnonzero((block.due != NEVER) & (reals[seat.rows + FAULT] != 0)):
+                matches = [part.job.matches[i] for part in self.parts for i in part.starts.members]
+                player = matches[schedule.matches[block.lanes[slot]]].seated[seat.number]
+                raise family.explain(player, seat, reals[seat.rows :, slot])
 
 
-def _preludes(jobs: Sequence[Job]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The imposed outcomes [replicate, round], padded to one length, and each prelude's rounds."""
-    turns = np.arange(max(job.preludes.outcomes.shape[1] if job.preludes else 1 for job in jobs))
-    outcomes, rounds = [], []
-    for job in jobs:
-        if job.preludes is None:
-            outcomes.append(np.full((len(job.marks), len(turns)), FREE))
-            rounds.append(np.zeros(len(job.marks), np.int64))
-        else:
-            outcomes.append(job.preludes.outcomes.take(turns, axis=1, mode="clip"))
-            rounds.append(job.preludes.rounds)
-    return np.concatenate(outcomes), np.concatenate(rounds)
+def _schedule(parts: Sequence[_Part], width: int, threads: int, strict: bool) -> Schedule:
+    """Lanes are numbered by part, match and run."""
+    jobs, starts = [part.job for part in parts], [part.starts for part in parts]
+    turns = max(job.preludes.outcomes.shape[1] if job.preludes else 1 for job in jobs)
+    tables, counted = [], (0, 0, 0)
+    for part in parts:
+        tables.append(table := _tables(part, turns, *counted))
+        sizes = len(part.starts.members), len(part.job.marks), len(table[4])
+        counted = counted[0] + sizes[0], counted[1] + sizes[1], counted[2] + sizes[2]
+    wanted, matches, runs, sources, generators, marks, preludes, actions, noises = map(
+        _stacked, zip(*tables, strict=True)
+    )
+    layout, (lanes,) = starts[0].layout, wanted.nonzero()
+    size = min(width, -(-len(lanes) // (threads * VECTOR)) * VECTOR)
+    releases, meet = preludes, bool(jobs[0].preludes and jobs[0].preludes.relative)
+    if meet := meet and _can_meet(layout):
+        # A control and its probes are released together, and so take the same numbers in step.
+        (controls,) = (preludes == 0).nonzero()
+        kin = np.diff(controls, append=len(preludes))
+        if meet := bool(kin.max() <= width):
+            releases = np.maximum.reduceat(preludes, controls).repeat(kin)
+            size = max(size, int(kin.max()))
+    # A block runs until its longest lane ends, so lanes of like length go together.
+    order = lanes[(-releases - marks[:, -1])[runs[lanes]].argsort(kind="stable")]
+    if meet:
+        bounds = _whole_groups((preludes[runs[order]] == 0).nonzero()[0].tolist(), len(order), size)
+    else:
+        bounds = [*range(0, len(order), size), len(order)]
+    reals = _stacked([one.reals for one in starts])
+    stores = _stacked([one.stores[0] for one in starts]), _stacked([o.stores[1] for o in starts])
+    return Schedule(
+        *(order, np.array(bounds), matches, runs, sources, generators, reals, stores),
+        *(marks, releases, preludes, actions, noises, _places(layout), meet, strict),
+    )
 
 
-def _whole_vectors(lanes: int) -> int:
-    return -(-lanes // VECTOR) * VECTOR
+def _tables(part: _Part, turns: int, match: int, run: int, source: int) -> tuple[NDArray[Any], ...]:
+    """A part's share of a ``Schedule``, if its matches, runs and generators count from these."""
+    job, members = part.job, part.starts.members
+    count, runs = len(members), np.arange(len(job.marks))
+    if job.preludes is None:
+        first, streams, wanted = job.first, runs, np.ones(count * len(runs), bool)
+        rounds, actions = np.zeros_like(runs), np.full((len(runs), turns, 2), FREE)
+        noises = np.zeros(len(runs))
+    else:
+        first = int(job.preludes.streams.min())
+        streams, wanted = job.preludes.streams - first, job.preludes.wanted[members].ravel()
+        outcomes = job.preludes.outcomes.take(np.arange(turns), axis=1, mode="clip")
+        rounds = job.preludes.rounds
+        actions = imposed_actions(outcomes, job.match.game.shape[1]).transpose(1, 2, 0)
+        noises = SCRAMBLING_NOISE * (outcomes[:, 0] == SCRAMBLED)
+    seeds, each = [job.seeds[member] for member in members], int(streams.max()) + 1
+    generators = generator_states(seeds, each, first).reshape(count * each, -1)
+    matches = np.arange(match, match + count).repeat(len(runs))
+    sources = (np.arange(source, source + count * each, each)[:, None] + streams).ravel()
+    numbers = (run + runs)[None].repeat(count, axis=0).ravel()
+    return wanted, matches, numbers, sources, generators, job.marks, rounds, actions, noises
+
+
+def _stacked(tables: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    return np.ascontiguousarray(np.concatenate(tables) if len(tables) > 1 else tables[0])
+
+
+def _can_meet(layout: Layout) -> bool:
+    """Whether equal rows mean equal play from then on, in which no fault is left to find."""
+    return not (any(layout.sizes) or any(family.explain for family in layout.families))
+
+
+def _whole_groups(firsts: list[int], lanes: int, size: int) -> list[int]:
+    """The bounds of blocks of at most ``size`` lanes, each of which begins at one of ``firsts``."""
+    bounds = [0]
+    while bounds[-1] + size < lanes:
+        bounds.append(firsts[bisect_right(firsts, bounds[-1] + size) - 1])
+    return [*bounds, lanes]
+
+
+def _places(layout: Layout) -> tuple[Place, Place]:
+    places = []
+    for family, seat, action, size in zip(*layout, strict=True):
+        steps = (size, 1) if family.by_lane else (1, seat.width)
+        fallible = family.explain is not None
+        places.append(Place(seat.weights, seat.weights + action, seat.rows, *steps, fallible))
+    return places[0], places[1]
 
 
 def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:

@@ -10,11 +10,12 @@ from functools import cache
 import numpy as np
 
 from ipdsim.core.progress import Advance
-from ipdsim.core.streams import generator_state
+from ipdsim.core.streams import generator_state, stream_words
 from ipdsim.kernels.compiler import kernel
-from ipdsim.kernels.engine import FIRST_CHUNK, Start, aligned, width_for
+from ipdsim.kernels.engine import FIRST_CHUNK, aligned
 from ipdsim.kernels.factory import Kernel, match_kernel
 from ipdsim.kernels.lanes import ACTION, COUNTS, Reals, Words
+from ipdsim.kernels.starts import starts_of
 from ipdsim.kernels.states import state_rows
 from ipdsim.kernels.threads import Pacer, run_on_threads
 from ipdsim.specifications.jobs import Job
@@ -40,8 +41,10 @@ class _Recorder:
     def __init__(self, job: Job, tape: Tape, advance: Advance) -> None:
         self.job, self.tape, self.advance = job, tape, advance
         shortest = (tape.ends - tape.skipped).min()
-        self.width = width_for(job) if len(job.marks) > 1 and 2 * shortest <= tape.capacity else 1
-        self.start = start = Start(job, self.width, True, {})
+        lone = len(job.marks) == 1 or 2 * shortest > tape.capacity
+        (self.start,) = starts_of(job.matches, lone, True, {})
+        start, self.words = self.start.layout, stream_words(job.seeds[0], len(job.marks), job.first)
+        self.width = start.seats[0].width
         self.kernel = match_kernel(start.families, *start.seats, 1)
         self.watch = _watching(self.kernel, self.width)
         # Each pair is a row of a piece's cells, and the row of the block that it copies.
@@ -61,11 +64,13 @@ class _Recorder:
     def play(self, replicates: Words, pacer: Pacer) -> None:
         tape, lanes, outcomes = self.tape, len(replicates), len(self.job.match.game.outcomes)
         words = aligned(np.zeros((COUNTS + outcomes, self.width), np.int64))
-        words[:ACTION, :lanes] = generator_state(self.job.words[replicates]).view(np.int64).T
-        reals = aligned(self.start.reals[:, None].repeat(self.width, 1))
+        words[:ACTION, :lanes] = generator_state(self.words[replicates]).view(np.int64).T
+        reals = aligned(self.start.reals.T.repeat(self.width, 1))
         stores = [
-            self.start.laid_out(seat, np.broadcast_to(store, (self.width, len(store))))
-            for seat, store in enumerate(self.start.stores)
+            aligned(
+                store.repeat(self.width, 0) if family.by_lane else store.T.repeat(self.width, 1)
+            )
+            for family, store in zip(self.start.layout.families, self.start.stores, strict=True)
         ]
         block = words.ravel(), reals.ravel(), stores[0].ravel(), stores[1].ravel()
         for first, last in pacer.chunks(0, tape.skipped, max(FIRST_CHUNK // outcomes, 1)):

@@ -48,6 +48,9 @@ def run_on_threads(
                 return
             work(task, pacer)
 
+    if threads == 1:  # this one will do, as it comes back to Python after each chunk
+        drain()
+        return
     with ThreadPoolExecutor(threads) as pool:
         try:
             running = {pool.submit(drain) for _ in range(threads)}

@@ -7,7 +7,7 @@ are asked for are played again from their seed.
 import operator
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import overload
+from typing import NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +41,13 @@ def worth_keeping(job: Job, engine: str) -> Keep:
     return Keep.POLICIES if cheap else Keep.STATES
 
 
+class _Replay(NamedTuple):
+    """``counts[replicate, round, sequence]`` has the last rounds, one by one."""
+
+    counts: NDArray[np.int64]
+    finals: tuple[Final, ...]
+
+
 class Learned(Sequence[Match]):
     """For each replicate, the ``Match`` of its players as they would go on.
 
@@ -58,7 +65,7 @@ class Learned(Sequence[Match]):
     ) -> None:
         self._plan, self._counts, self.kept, self._play = plan, counts, kept, play
         self._together = TOGETHER if batched else 1
-        self._replayed: tuple[int, Record] | None = None
+        self._replayed: tuple[int, _Replay] | None = None
 
     def __len__(self) -> int:
         return self._plan.replicates
@@ -86,7 +93,7 @@ class Learned(Sequence[Match]):
                 self._replayed = first, self._replay(first, self._together, Keep.POLICIES)
             record, place = self._replayed[1], place - first
             finals, order = record.finals, self._plan.horizon.order
-            rounds = np.diff(record.counts[place, 1:], axis=0)
+            rounds = record.counts[place]
             tallies = rounds.reshape(-1, len(match.game.outcomes) ** (order - 1), *match.game.shape)
             latest = np.argwhere(tallies)[:, 2:].tolist()
         players = (_player(match, seat, finals[seat], place, latest) for seat in (0, 1))
@@ -112,21 +119,24 @@ class Learned(Sequence[Match]):
             return np.full(len(self), plan.horizon.rounds)
         return random_lengths(plan.seed, len(self), plan.horizon.continuation or 0)
 
-    def _replay(self, first: int, count: int, keep: Keep) -> Record:
-        """The marks are the end of the burn-in, then the last rounds one by one."""
+    def _replay(self, first: int, count: int, keep: Keep) -> _Replay:
         plan, horizon = self._plan, self._plan.horizon
         before = horizon.burn_in + horizon.order - 1
         ends = before + self._lengths[first : first + count, None]
         window = self._window if keep == Keep.POLICIES else 0
         marks = np.hstack([before + 0 * ends, np.maximum(ends + np.arange(-window, 1), 0)])
-        job = Job(plan.subject, plan.seed, marks, horizon.order, first=first, keep=keep)
+        job = Job(
+            [plan.subject], [plan.seed], np.sort(marks), horizon.order, first=first, keep=keep
+        )
         record = self._play(job)
-        if (record.counts[:, -1] - record.counts[:, 0] != self._counts[first:][:count]).any():
+        places = marks.argsort().argsort()  # as a window may reach back into the burn-in
+        counts = np.take_along_axis(record.counts[0], places[..., None], axis=1)
+        if (counts[:, -1] - counts[:, 0] != self._counts[first:][:count]).any():
             raise InputError(
                 "these runs did not repeat from their seed, so what they learned is unknown. A "
                 "player must take its random numbers from the model."
             )
-        return record
+        return _Replay(np.diff(counts[:, 1:], axis=1), record.finals)
 
 
 def _check(player: Player, given: Player, game: Game) -> None:

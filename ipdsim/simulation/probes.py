@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,119 +39,190 @@ LONG_MATCH = 3  # mean lengths, which 5% of the matches that end at random excee
 APART, TRIAL = 1 / 2, 1 / 32
 
 
+class Findings(NamedTuple):
+    """``values[i, sequence, probe]`` are of the match ``members[i]``, and NaN where none is."""
+
+    members: NDArray[np.intp]
+    values: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Probes:
-    """What the probes of one simulation found, as frequencies over runs of ``rounds`` rounds.
+    """What the probes of some matches found, as frequencies over runs of ``rounds`` rounds.
 
-    ``runs[probe, sequence]`` are those of whole runs. ``effects[probe, sequence]`` are the changes
-    that preludes made. In a game with too many outcomes to impose each, ``untried`` is the greatest
-    share of a run that an imposed one gained, which any of the others might gain too. It is 1
-    where learners have several lasting states.
+    ``runs`` are those of whole runs. ``effects`` are the changes that preludes made. In a game with
+    too many outcomes to impose each, ``untried[match]`` is the greatest share of a run that an
+    imposed one gained, which any of the others might gain too. It is 1 where learners have several
+    lasting states, and where the probes have ``failed``.
     """
 
     rounds: int
-    runs: Floats
-    effects: Floats
-    untried: float
+    runs: list[Findings]
+    effects: list[Findings]
+    untried: Floats
+    failed: NDArray[np.bool_]
+
+    def of(self, member: int) -> "Probes | None":
+        """Those of one match, if they could be played."""
+        if self.failed[member]:
+            return None
+        if len(self.failed) == 1:
+            return self
+        runs, effects = (
+            [
+                Findings(np.zeros(1, np.intp), values[own])
+                for members, values in found
+                if (own := members == member).any()
+            ]
+            for found in (self.runs, self.effects)
+        )
+        return Probes(self.rounds, runs, effects, self.untried[[member]], self.failed[[member]])
 
 
-def probe_all(
-    searches: Sequence["Search"], play: Callable[[Sequence[Job]], Sequence[Record | None]]
-) -> list[Probes | None]:
-    """Run the searches side by side. One whose probes cannot be played finds None."""
-    failed = set()
-    while active := [search for search in searches if search.windows and search not in failed]:
-        for search, record in zip(active, play([search.job() for search in active]), strict=True):
-            if record is None:
-                failed.add(search)
-            else:
-                search.take(record)
-    return [None if search in failed else search.found() for search in searches]
+class Scripts(NamedTuple):
+    """What the preludes of a match impose: outcomes, one seat's actions, and routes to states."""
 
+    imposed: tuple[int, ...]
+    alone: tuple[int, ...]
+    led: tuple[tuple[int, ...], ...]
+    exhaustive: bool  # every possible outcome is imposed
+    learns: bool
 
-class Search:
-    """The probes of one simulation, played over ever longer windows until each has ended."""
-
-    def __init__(self, match: Match, horizon: Horizon, seed: int, support: Support) -> None:
-        self.match, self.horizon, self.seed = match, horizon, seed
-        self.rounds = horizon.rounds or math.ceil(LONG_MATCH / (1 - (horizon.continuation or 0)))
-        self.total = horizon.burn_in + self.rounds
-        self.windows = [self.total]
-        for window in (int(TRIAL * self.total), FIRST_WINDOW):
-            if window >= FIRST_WINDOW and 2 * window <= self.windows[0]:
-                self.windows.insert(0, window)
+    @classmethod
+    def of(cls, match: Match, horizon: Horizon, support: Support) -> "Scripts":
         imposed = _imposed(match, support.outcomes)
-        self.exhaustive = len(imposed) == support.outcomes.sum()
-        led = _routes(match, imposed, self.total)
         alone = tuple(
             held(seat, action)
             for seat, actions in enumerate(match.game.shape)
             for action in range(actions)
             if match.learns and len(imposed) == len(match.game.outcomes)
         )
-        lanes = _lanes(tuple(imposed), alone, tuple(led), self.total)
-        self.streams, self.outcomes, self.lengths = lanes
-        self.runs: list[Floats] = []
-        self.effects: list[Floats] = []
-        self.untried = 0.0
+        led = tuple(_routes(match, imposed, horizon.burn_in + _counted(horizon)))
+        return cls(tuple(imposed), alone, led, len(imposed) == support.outcomes.sum(), match.learns)
+
+
+def probe_all(
+    searches: Sequence["Search"], play: Callable[[Sequence[Job]], Sequence[Record]]
+) -> None:
+    """Run the searches side by side."""
+    while active := [search for search in searches if search.windows]:
+        for search, record in zip(active, play([search.job() for search in active]), strict=True):
+            search.take(record)
+
+
+class Search:
+    """The probes of matches with the same scripts, over ever longer windows until each has ended.
+
+    ``running[i, probe]`` is for the match ``members[i]``. What is ``found`` grows with each window.
+    """
+
+    def __init__(self, job: Job, horizon: Horizon, scripts: Scripts) -> None:
+        self.matches, self.seeds, self.horizon, self.scripts = (
+            job.matches,
+            job.seeds,
+            horizon,
+            scripts,
+        )
+        self.rounds = _counted(horizon)
+        self.total = horizon.burn_in + self.rounds
+        self.windows = [self.total]
+        for window in (int(TRIAL * self.total), FIRST_WINDOW):
+            if window >= FIRST_WINDOW and 2 * window <= self.windows[0]:
+                self.windows.insert(0, window)
+        self.streams, self.outcomes, self.lengths = _lanes(*scripts[:3], self.total)
+        self.controls = self.streams.searchsorted(self.streams)
+        count = len(job.matches)
+        self.members, self.running = np.arange(count), np.ones((count, len(self.streams)), bool)
+        self.found = Probes(self.rounds, [], [], np.zeros(count), np.zeros(count, bool))
 
     def job(self) -> Job:
+        order, relative = self.horizon.order, len(self.windows) > 1 and not self.horizon.burn_in
+        streams = FIRST_STREAM + self.streams
+        preludes = Preludes(streams, self.outcomes, self.lengths, self.running, relative)
+        marks = np.array([sorted(set(self._marks))]).repeat(len(streams), 0) + (order - 1)
+        return Job(self.matches, self.seeds, marks, order, preludes)
+
+    @property
+    def _marks(self) -> tuple[int, ...]:
         window = self.windows[0]
-        preludes = Preludes(FIRST_STREAM + self.streams, self.outcomes, self.lengths)
         opening, burn_in = min(self.rounds, window), min(self.horizon.burn_in, window)
-        order = self.horizon.order
-        marks = np.array([[0, opening, burn_in, window // 2, 3 * window // 4, window]]) + (
-            order - 1
-        )
-        return Job(self.match, self.seed, marks.repeat(len(self.streams), 0), order, preludes)
+        return 0, opening, burn_in, window // 2, 3 * window // 4, window
 
     def take(self, record: Record) -> None:
         """Note what has ended in the window just played, and keep the rest for the next."""
-        window = self.windows.pop(0)
-        start, opening, burnt, half, late, end = record.counts.swapaxes(0, 1)
-        controls = self.streams.searchsorted(self.streams)
-        opened = (opening - start) / self.rounds
-        effects = opened - opened[controls]
-        rates = (end - half) / (window - window // 2)
-        quarters = np.array([late - half, end - late])
-        gaps = abs(quarters - quarters[:, controls]).sum(axis=2) / (window / 2)
+        # Each is [sequence, match, probe].
+        counts = dict(
+            zip(sorted(set(self._marks)), record.counts.transpose(2, 3, 0, 1), strict=True)
+        )
+        start, opening, burnt, half, late, end = (counts[mark] for mark in self._marks)
+        window, found, burn_in = self.windows.pop(0), self.found, self.horizon.burn_in
+        running = self.running & ~record.failed[:, None]
+        found.failed[self.members[record.failed]] = True
+        opened = opening - start
+        effects = self._beside_controls(opened) / self.rounds
+        gaps = [abs(self._beside_controls(part)).sum(axis=0) for part in (late - half, end - late)]
         on_trial = len(self.windows) <= 1 and window >= max(int(TRIAL * self.total), FIRST_WINDOW)
-        stuck = (gaps > APART).all(axis=0) & on_trial
+        stuck = running & (np.minimum(*gaps) > APART * window / 2) & on_trial
         # Where play has one more lasting state it may have others, which probes meet only by luck.
-        if stuck.any() and (self.match.learns or not self.exhaustive):
-            self.untried = 1.0
+        if self.scripts.learns or not self.scripts.exhaustive:
+            found.untried[self.members[stuck.any(axis=1)]] = 1
+        found.untried[found.failed] = 1
+        lasted = window - window // 2
         if self.windows:
-            ended = stuck | ~gaps.any(axis=0)
-            self.runs += rates[stuck], rates[controls[stuck]]  # either may be the rare one
+            ended = stuck | running & (gaps[0] + gaps[1] == 0)
+            # Either may be the rare one.
+            self._note(found.runs, end - half, self._with_controls(stuck), lasted)
         else:
-            ended = np.ones(len(end), bool)
-            self.runs.append((end - burnt) / self.rounds)
+            ended = running
+            self._note(found.runs, end - burnt, ended, self.rounds)
         # Without a burn-in, a probe that was played to the end is its own best description.
-        if self.windows or self.horizon.burn_in:
-            self.effects.append(effects[ended])
+        if self.windows or burn_in:
+            self._note(found.effects, effects, ended)
         # Play may return to how it opened, which a burn-in hides from the replicates.
-        if self.horizon.burn_in and self.rounds <= window:
-            self.runs.append(opened[ended])
-        elif self.horizon.burn_in:
-            self.effects.append((opened - rates * window / self.rounds)[ended])
-        if not self.exhaustive:
-            gains = effects.reshape(len(effects), len(self.match.game.outcomes), -1).sum(axis=2)
-            lanes = np.flatnonzero(ended & (self.outcomes[:, 0] >= 0))
-            self.untried = gains[lanes, self.outcomes[lanes, 0]].max(initial=self.untried)
-        kept = ~ended
-        kept[controls[kept]] = True
-        self.streams, self.outcomes = self.streams[kept], self.outcomes[kept]
-        self.lengths = self.lengths[kept]
-        if not kept.any():
+        if burn_in and self.rounds <= window:
+            self._note(found.runs, opened, ended, self.rounds)
+        elif burn_in:
+            self._note(found.effects, opened - (end - half) / lasted * window, ended, self.rounds)
+        if not self.scripts.exhaustive:
+            outcomes, imposed = len(self.matches[0].game.outcomes), self.outcomes[:, 0]
+            gains = effects.reshape(outcomes, -1, *running.shape).sum(axis=1)
+            own = gains[imposed.clip(0), :, np.arange(len(imposed))].T
+            greatest = own.max(axis=1, where=ended & (imposed >= 0), initial=0)
+            found.untried[self.members] = np.maximum(found.untried[self.members], greatest)
+        self._keep(running & ~ended)
+
+    def _beside_controls(self, counts: NDArray[np.int64]) -> NDArray[np.int64]:
+        return counts - counts.take(self.controls, axis=-1)
+
+    def _with_controls(self, probes: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        (members, chosen), both = probes.nonzero(), probes.copy()
+        both[members, self.controls[chosen]] = True
+        return both
+
+    def _note(
+        self, found: list[Findings], values: NDArray[Any], probes: NDArray[np.bool_], per: int = 1
+    ) -> None:
+        if len(some := probes.any(axis=1).nonzero()[0]):
+            shares = values.swapaxes(0, 1)[some] / np.where(probes[some, None], per, np.nan)
+            found.append(Findings(self.members[some], np.ascontiguousarray(shares)))
+
+    def _keep(self, probes: NDArray[np.bool_]) -> None:
+        (some,) = probes.any(axis=1).nonzero()
+        if not len(some):
             self.windows = []
+            return
+        if len(some) < len(probes):  # otherwise the engine knows the matches again
+            self.matches = [self.matches[i] for i in some]
+            self.seeds = [self.seeds[i] for i in some]
+        self.members, self.running = self.members[some], self._with_controls(probes[some])
 
-    def found(self) -> Probes:
-        none = np.zeros((0, len(self.match.game.outcomes) ** self.horizon.order))
-        runs, effects = np.concatenate([none, *self.runs]), np.concatenate([none, *self.effects])
-        return Probes(self.rounds, runs, effects, float(self.untried))
+
+def _counted(horizon: Horizon) -> int:
+    """The counted rounds of a probe."""
+    return horizon.rounds or math.ceil(LONG_MATCH / (1 - (horizon.continuation or 0)))
 
 
-@lru_cache(maxsize=1)  # the cells of a sweep mostly have the same
+@lru_cache(maxsize=1)  # the tasks of a sweep mostly have the same
 def _lanes(
     imposed: tuple[int, ...], alone: tuple[int, ...], led: tuple[tuple[int, ...], ...], total: int
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:

@@ -1,6 +1,6 @@
 """What ``simulate`` found: the counts, and all that is estimated from them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 from ipdsim.core.errors import InputError
 from ipdsim.core.results import Result, Table, show_estimate, summarised
 from ipdsim.core.text import write_count
-from ipdsim.core.uncertainty import MIN_REPLICATES, Estimates, Floats, Sample, estimate
+from ipdsim.core.uncertainty import MIN_REPLICATES, Estimates, Sample, estimate
 from ipdsim.games.game import SEATS
+from ipdsim.simulation.evidence import Evidence
 from ipdsim.simulation.learned import Learned
 from ipdsim.simulation.probes import Probes
 from ipdsim.simulation.support import Support
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from ipdsim.simulation.recording import Recording
 
 OUTSIDE = "outside"  # in place of an engine
-UNIT = np.array([[0.0], [1.0]])  # the range of a frequency
 UNPROBED = (
     "The intervals allow for any play, as no probes could be played. An agent of your own must "
     "accept moves that it did not choose, and more rounds than the run has."
@@ -122,7 +122,7 @@ class Simulation(Result):
 
     @cached_property
     def frequencies(self) -> dict[str, float]:
-        return dict(zip(self._labels, self._shares.tolist(), strict=True))
+        return dict(zip(self._labels, self._evidence.frequencies[0].tolist(), strict=True))
 
     @cached_property
     def stderr(self) -> dict[str, float | None]:
@@ -134,9 +134,9 @@ class Simulation(Result):
 
     @cached_property
     def payoffs(self) -> tuple[float, float]:
-        table, possible = self._table(self.match.game.payoffs.reshape(2, -1).T)
-        counts = self.counts.astype(float)
-        row, column = ((counts @ table).sum(axis=0) / counts.sum()).clip(*possible).tolist()
+        row, column = self._evidence.means(self.match.game.payoffs.reshape(2, -1).T[None]).tolist()[
+            0
+        ]
         return row, column
 
     @property
@@ -180,57 +180,26 @@ class Simulation(Result):
         """
         return estimate(self.sample(weights))
 
-    def sample(self, weights: ArrayLike, *, frequencies: bool = False) -> Sample:
-        """What ``estimate`` rests on. Those of matches with one seed and horizon can be added.
-
-        With ``frequencies`` these follow as further quantities, so that one estimate does for all.
-        """
-        table, possible = self._table(weights)
-        if not frequencies:
-            return self._sample(lambda counts: counts @ table, possible)
-        possible = np.concatenate([possible, UNIT * self.support.sequences], axis=1)
-        return self._sample(lambda counts: np.concatenate([counts @ table, counts], 1), possible)
-
-    def _table(self, weights: ArrayLike) -> tuple[Floats, Floats]:
-        """The weights [sequence, quantity], and their range over what can occur."""
-        table, sequences = np.asarray(weights, float), self.counts.shape[1]
-        outcomes = len(self.match.game.outcomes)
-        if table.ndim not in (1, 2) or len(table) not in (outcomes, sequences):
+    def sample(self, weights: ArrayLike) -> Sample:
+        """What ``estimate`` rests on. Those of matches with one seed and horizon can be added."""
+        table, outcomes = np.asarray(weights, float), len(self.match.game.outcomes)
+        if table.ndim not in (1, 2) or len(table) not in (outcomes, self.counts.shape[1]):
             raise InputError(
                 f"weights needs a row for each of {outcomes} outcomes, got the shape {table.shape}."
             )
-        table = table.reshape(len(table), -1).repeat(sequences // len(table), axis=0)
-        reachable = table[self.support.sequences]
-        return table, np.array([reachable.min(axis=0), reachable.max(axis=0)])
+        return self._evidence.sample(table.reshape(1, len(table), -1))
 
-    def _sample(self, measure: Callable[[Floats], Floats], possible: Floats) -> Sample:
-        """``measure`` is linear, and ``possible`` is its range over single rounds."""
-        counts, probes = self.counts.astype(float), self.probes
-        totals, lengths = measure(counts), counts.sum(axis=1)
-        mean = (totals.sum(axis=0) / lengths.sum()).clip(*possible)
-        if self.support.fixed:
-            possible = np.array([mean, mean])
-        if probes is None:
-            return Sample(totals, lengths, possible, possible)
-        untried = probes.untried * (possible - mean)
-        reached = np.concatenate(
-            [measure(probes.runs), mean + measure(probes.effects), mean + untried]
-        )
-        return Sample(totals, lengths, possible, reached, probes.rounds)
+    @property
+    def _evidence(self) -> Evidence:
+        return Evidence(self.counts[None], self.support, self.probes)
 
     @cached_property
     def _labels(self) -> tuple[str, ...]:
         return self.horizon.labels(self.match.game)
 
     @cached_property
-    def _shares(self) -> Floats:
-        totals = self.counts.sum(axis=0, dtype=float)
-        return np.asarray(totals / totals.sum())
-
-    @cached_property
     def _of_frequencies(self) -> Estimates:
-        possible = UNIT * self.support.sequences
-        return estimate(self._sample(lambda counts: counts, possible))
+        return estimate(self._evidence.sample(None, frequencies=True))
 
     @cached_property
     def _of_payoffs(self) -> Estimates:

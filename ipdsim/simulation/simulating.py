@@ -1,36 +1,25 @@
 """``simulate``: play a match many times and count the outcomes."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Literal
 
-import numpy as np
-
 from ipdsim.core import options
-from ipdsim.core.cores import available_cores
 from ipdsim.core.errors import InputError
 from ipdsim.core.files import PathLike
-from ipdsim.core.streams import random_lengths
-from ipdsim.simulation.driver import Engine, drive
-from ipdsim.simulation.learned import Learned, worth_keeping
+from ipdsim.simulation.batches import Batch, job_for, play_batches
+from ipdsim.simulation.driver import drive
 from ipdsim.simulation.plan import Plan, check_recorded
-from ipdsim.simulation.probes import Probes, Search, probe_all
-from ipdsim.simulation.result import Simulation, Trajectory, needs_probes
-from ipdsim.simulation.support import Support, support_of
-from ipdsim.specifications.jobs import Job, Record
+from ipdsim.simulation.result import Simulation
 from ipdsim.specifications.match import Match, check_match
 from ipdsim.specifications.run import DEFAULT_RUN, Run
-from ipdsim.specifications.tape import Tape
 
 # With 64 runs of a million rounds these weigh as much as 9,000 evenly spaced samples, which fills
 # a histogram of the two cooperation probabilities.
 PICTURE_POINTS = 1000
 PICTURE_NUMBERS = 2_000_000  # 16 MB
-TAPE_COST = 100  # of a recorded round against a counted one, for the progress bar
-
-Play = Callable[[Sequence[Job]], Sequence[Record]]
-PlayProbes = Callable[[Sequence[Job]], Sequence[Record | None]]
 
 
 def simulate(
@@ -108,10 +97,10 @@ def simulate(
         return simulate_all([plan], run)[0]
     from ipdsim.simulation.recording import Recording  # Arrow is slow to import
 
-    recording = Recording(_job(plan), plan.horizon, record, record_rounds)
+    recording = Recording(job_for([plan]), plan.horizon, record, record_rounds)
     with recording.taping() as tape:
-        (simulation,) = drive([plan], run, partial(_play, tape=tape))
-    return replace(simulation, recording=recording)
+        (batch,) = drive([plan], run, partial(play_batches, tape=tape))
+    return replace(batch.simulation(0), recording=recording)
 
 
 def plan_match(match: Match, run: Run, trajectory: int | Literal["auto"] = 0) -> Plan[Match]:
@@ -129,106 +118,17 @@ def plan_match(match: Match, run: Run, trajectory: int | Literal["auto"] = 0) ->
 
 def simulate_all(plans: Sequence[Plan[Match]], run: Run = DEFAULT_RUN) -> list[Simulation]:
     """What ``simulate`` gives for each plan, with the lanes filled across plans."""
-    return drive(plans, run, _play)
-
-
-def _play(
-    plans: Sequence[Plan[Match]], engine: Engine, tape: Tape | None = None
-) -> list[Simulation]:
-    """A ``tape`` is for a lone plan."""
-    play, play_probes = _players(engine)
-    jobs = [_job(plan) for plan in plans]
-    for index, plan in enumerate(plans):
-        if plan.keeps:
-            jobs[index] = replace(jobs[index], keep=worth_keeping(jobs[index], engine.name))
-    records = play(jobs) if tape is None else [_play_taped(jobs[0], engine, tape)]
-    supports = [support_of(plan.subject, plan.horizon) for plan in plans]
-    searches = {
-        index: Search(plan.subject, plan.horizon, plan.seed, supports[index])
-        for index, plan in enumerate(plans)
-        if needs_probes(plan.replicates, supports[index])
+    found = {
+        place: batch.simulation(member)
+        for batch, places in simulate_batches(plans, run).items()
+        for member, place in enumerate(places)
     }
-    found = dict(zip(searches, probe_all([*searches.values()], play_probes), strict=True))
-    return [
-        _summarise(plan, jobs[i], engine, records[i], supports[i], found.get(i))
-        for i, plan in enumerate(plans)
-    ]
+    return [found[place] for place in range(len(plans))]
 
 
-def _players(engine: Engine) -> tuple[Play, PlayProbes]:
-    """How an engine plays replicates, and probes. Each engine is slow to import."""
-    if engine.name == "mesa":
-        from ipdsim.agents import engine as mesa
-
-        return lambda jobs: mesa.play(jobs, engine.advance), mesa.play_probes
-    from ipdsim.kernels.engine import Memo, play
-
-    threads, memo = engine.threads or available_cores(), Memo()
-    return (
-        lambda jobs: play(jobs, engine.advance, threads, memo),
-        lambda jobs: play(jobs, lambda rounds: None, threads, memo),
-    )
-
-
-def _play_taped(job: Job, engine: Engine, tape: Tape) -> Record:
-    if engine.name == "mesa":
-        from ipdsim.agents.engine import play_job
-
-        return play_job(job, engine.advance, tape)
-    from ipdsim.kernels.recording import record
-
-    # Writing takes nearly all the time, unless the window is short. So the bar follows both.
-    taped = float(np.maximum(tape.ends - tape.skipped, 0).sum(dtype=float))
-    share = job.work / (job.work + TAPE_COST * taped)
-    play, _ = _players(engine._replace(advance=lambda rounds: engine.advance(share * rounds)))
-    (counted,) = play([job])
-    record(job, tape, lambda rounds: engine.advance(share * TAPE_COST * rounds))
-    return counted
-
-
-def _job(plan: Plan[Match]) -> Job:
-    """Marks are the end of the burn-in, the trajectory's points and the end."""
-    horizon = plan.horizon
-    if horizon.rounds is None:
-        lengths = random_lengths(plan.seed, plan.replicates, horizon.continuation or 0)
-        marks = np.column_stack([0 * lengths, lengths])
-    else:
-        points = _trajectory_rounds(horizon.rounds, plan.trajectory)
-        marks = np.array([[0, *points, horizon.rounds]]).repeat(plan.replicates, axis=0)
-    # An engine counts a sequence in the round that ends it.
-    return Job(
-        plan.subject, plan.seed, marks + (horizon.burn_in + horizon.order - 1), horizon.order
-    )
-
-
-def _trajectory_rounds(rounds: int, points: int) -> list[int]:
-    return sorted({round(rounds ** (1 - i / max(points - 1, 1))) for i in range(points)})
-
-
-def _summarise(
-    plan: Plan[Match],
-    job: Job,
-    engine: Engine,
-    record: Record,
-    support: Support,
-    probes: Probes | None,
-) -> Simulation:
-    counted = record.counts - record.counts[:, :1]
-    counts = counted[:, -1].copy()
-    counts.flags.writeable = False
-    trajectory = None
-    if plan.trajectory:
-        trajectory = Trajectory(
-            job.marks[0, 1:-1] - job.marks[0, 0],
-            counted[:, 1:-1].swapaxes(0, 1),
-            record.cooperation[:, 1:-1].swapaxes(0, 1),
-        )
-    again = partial(_play_again, engine.name, engine.threads)
-    learned = Learned(plan, counts, record.finals, again, batched=engine.name != "mesa")
-    found = counts, trajectory, support, probes
-    return Simulation(plan.subject, plan.horizon, job.seed, engine.name, *found, ending=learned)
-
-
-def _play_again(engine: str, threads: int | None, job: Job) -> Record:
-    play, _ = _players(Engine(engine, threads, lambda rounds: None))
-    return play([job])[0]
+def simulate_batches(plans: Sequence[Plan[Match]], run: Run) -> dict[Batch, list[int]]:
+    """The same as arrays: batches of plans that are alike, each with their places in ``plans``."""
+    batches = defaultdict(list)
+    for place, batch in enumerate(drive(plans, run, play_batches)):
+        batches[batch].append(place)
+    return batches

@@ -9,7 +9,8 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
-from functools import cache, lru_cache
+from functools import cache
+from json.encoder import encode_basestring_ascii as quoted
 from typing import Any
 
 import numpy as np
@@ -31,16 +32,10 @@ def canonical(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [canonical(item) for item in value]
     if isinstance(value, Game):
-        return _of_game(value)
-    if (defaults := _compared_fields(value.__class__)) is not None:
-        own = {
-            name: canonical(getattr(value, name))
-            for name, default in defaults.items()
-            if default is MISSING or getattr(value, name) != default
-        }
-        if (state := getattr(value, "resumed_state", None)) is not None:
-            own["resumed_state"] = canonical(state)
-        return {getattr(value, "keyword", None) or type(value).__name__.lower(): own}
+        names = "row", "column", "actions", "cooperative"
+        return {name: canonical(getattr(value, name)) for name in names}
+    if (parts := _parts(value)) is not None:
+        return {parts[0]: {name: canonical(item) for name, item in parts[1]}}
     if isinstance(value, Mapping):
         return {str(key): canonical(item) for key, item in value.items()}
     if isinstance(value, np.ndarray | np.generic):
@@ -56,19 +51,58 @@ def canonical(value: Any) -> Any:
 
 def derived_seed(seed: int | None, *specifications: Any) -> int:
     """A seed that depends on the study's seed and on these specifications alone."""
-    text = json.dumps([seed, canonical(specifications)], sort_keys=True)
-    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:SEED_BYTES])
+    return Seeds(seed)(*specifications)
 
 
-@lru_cache(maxsize=1)  # most sweeps keep one game, which is most of a cell's form
-def _of_game(game: Game) -> dict[str, Any]:
-    names = "row", "column", "actions", "cooperative"
-    return {name: canonical(getattr(game, name)) for name in names}
+class Seeds:
+    """``derived_seed`` for many cells, whose shared parts are written out once.
+
+    It is the digest of ``json.dumps([seed, canonical(specifications)], sort_keys=True)``.
+    """
+
+    def __init__(self, seed: int | None) -> None:
+        self._opening = f"[{json.dumps(seed)}, ["
+        self._texts: dict[int, str] = {}
+        self._written: list[Any] = []  # kept alive, so that no other value gets one's id
+
+    def __call__(self, *specifications: Any) -> int:
+        text = f"{self._opening}{', '.join(map(self._text, specifications))}]]"
+        return int.from_bytes(hashlib.sha256(text.encode()).digest()[:SEED_BYTES])
+
+    def _text(self, value: Any) -> str:
+        if (text := self._texts.get(id(value))) is not None:
+            return text
+        if type(value) is float and math.isfinite(value):
+            return repr(int(value) if value.is_integer() else value)
+        if isinstance(value, Game) or (parts := _parts(value)) is None:
+            text = json.dumps(canonical(value), sort_keys=True)
+        else:
+            own = ", ".join(
+                [f"{quoted(name)}: {self._text(item)}" for name, item in sorted(parts[1])]
+            )
+            text = f"{{{quoted(parts[0])}: {{{own}}}}}"
+        self._texts[id(value)] = text
+        self._written.append(value)
+        return text
+
+
+def _parts(value: Any) -> tuple[str, list[tuple[str, Any]]] | None:
+    """A specification's name, and the fields that it does not leave at their defaults."""
+    if (defaults := _compared_fields(value.__class__)) is None:
+        return None
+    own = []
+    for name, default in defaults:
+        item = getattr(value, name)
+        if default is MISSING or item != default:
+            own.append((name, item))
+    if (state := getattr(value, "resumed_state", None)) is not None:
+        own.append(("resumed_state", state))
+    return getattr(value, "keyword", None) or type(value).__name__.lower(), own
 
 
 @cache
-def _compared_fields(kind: type) -> dict[str, Any] | None:
-    """The defaults of the fields that tell specifications of this kind apart, if it is one."""
+def _compared_fields(kind: type) -> list[tuple[str, Any]] | None:
+    """The fields that tell specifications of this kind apart, with their defaults, if it is one."""
     if not is_dataclass(kind):
         return None
-    return {item.name: item.default for item in fields(kind) if item.compare}
+    return [(item.name, item.default) for item in fields(kind) if item.compare]

@@ -1,14 +1,13 @@
 """What an engine is asked to play, and what it gives back."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ipdsim.core.streams import stream_words
 from ipdsim.games.histories import count_histories
 from ipdsim.players import QLearner
 from ipdsim.specifications.match import Match
@@ -35,15 +34,21 @@ def imposed_actions(outcomes: ArrayLike, columns: int) -> NDArray[np.int64]:
 class Preludes:
     """Rounds that come before a job's own, and are neither marked nor counted.
 
-    Replicate i plays ``rounds[i]`` of them. The outcomes ``outcomes[i]`` are imposed in turn and
+    Run i plays ``rounds[i]`` of them. The outcomes ``outcomes[i]`` are imposed in turn and
     the last is repeated, or there is much noise if they are ``SCRAMBLED``. Where one seat is
     ``held``, the other chooses without noise. It then starts the random numbers of replicate
-    ``streams[i]`` afresh.
+    ``streams[i]`` afresh. Only what is ``wanted[match, run]`` is played.
+
+    The first run of a stream has no prelude, and is the control of the others. If counts are
+    ``relative``, they matter only beside the control's wherever all of a stream come to play alike.
+    An engine may then stop that stream, and repeat its counts at the later marks.
     """
 
     streams: NDArray[np.int64]
     outcomes: NDArray[np.int64]
     rounds: NDArray[np.int64]
+    wanted: NDArray[np.bool_]
+    relative: bool
 
 
 def table_entries(match: Match) -> int:
@@ -85,45 +90,52 @@ class Final(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """Replicates of one match.
+    """The same runs of some matches, each with its seed, in games of one shape.
 
-    ``marks[i]`` are the numbers of rounds after which replicate i is recorded. The last is the
-    greatest, and ends it. Each round counts the sequence of the latest ``order`` outcomes, as a
-    number whose first digit is the oldest.
+    ``marks[i]`` are the numbers of rounds after which run i is recorded, in rising order. The last
+    ends it. Each round counts the sequence of the latest ``order`` outcomes, as a number whose
+    first digit is the oldest.
 
-    The replicates are numbered from ``first``. ``keep`` says what is wanted of their last states.
+    Without preludes, the runs are the replicates from ``first`` on. ``keep`` says what is wanted of
+    the last states of a lone match.
     """
 
-    match: Match
-    seed: int
+    matches: Sequence[Match]
+    seeds: Sequence[int]
     marks: NDArray[np.int64]
     order: int = 1
     preludes: Preludes | None = None
     first: int = 0
     keep: Keep = Keep.NOTHING
 
-    @cached_property
-    def words(self) -> NDArray[np.uint64]:
-        if self.preludes is None:
-            return stream_words(self.seed, len(self.marks), self.first)
-        first = int(self.preludes.streams.min())
-        offsets = self.preludes.streams - first
-        return stream_words(self.seed, int(offsets.max()) + 1, first)[offsets]
+    @property
+    def match(self) -> Match:
+        """The first, or the only one."""
+        return self.matches[0]
 
     @property
     def work(self) -> float:
-        """Rounds in all."""
-        return float(self.marks[:, -1].sum(dtype=float))
+        """Rounds in all, without the preludes."""
+        runs = self.preludes.wanted.sum(axis=0) if self.preludes else len(self.matches)
+        return float((self.marks[:, -1].astype(float) * runs).sum())
+
+    def of(self, members: NDArray[np.intp]) -> "Job":
+        """For these of its matches alone."""
+        preludes = self.preludes and replace(self.preludes, wanted=self.preludes.wanted[members])
+        matches, seeds = [self.matches[i] for i in members], [self.seeds[i] for i in members]
+        return replace(self, matches=matches, seeds=seeds, preludes=preludes)
 
 
 @dataclass(frozen=True)
 class Record:
-    """A job's replicates at their marks.
+    """A job's runs at their marks.
 
-    ``counts[replicate, mark, sequence]`` covers all rounds so far. ``cooperation[replicate, mark,
-    seat]`` is the probability, before noise, with which the seat chose to cooperate in the latest.
+    ``counts[match, run, mark, sequence]`` covers all rounds so far. ``cooperation[match, run, mark,
+    seat]`` is the probability, before noise, with which the seat chose to cooperate in the latest;
+    probes have none. The probes of a match have ``failed`` if a player could not play them.
     """
 
     counts: NDArray[np.int64]
     cooperation: NDArray[np.float64]
+    failed: NDArray[np.bool_]
     finals: tuple[Final, ...] = ()

@@ -2,6 +2,8 @@
 
 import csv
 import io
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
@@ -32,12 +34,20 @@ class Filling:
         self._texts: dict[str, str] = {}  # each note is held once, however many rows have it
 
     def add(self, rows: "Rows") -> None:
+        self._columns["reason"][list(rows)] = None
+        alike = defaultdict(list)
         for number, row in rows.items():
-            self._columns["reason"][number] = None
-            for name, value in row.items():
-                if value is not None and name in self._columns:
-                    held = self._texts.setdefault(value, value) if type(value) is str else value
-                    self._columns[name][number] = held
+            alike[tuple(row)].append(number)
+        for names, numbers in alike.items():
+            places, table = np.array(numbers), [rows[number].values() for number in numbers]
+            for name, values in zip(names, zip(*table, strict=True), strict=True):
+                if name in self._columns:
+                    self._columns[name][places] = self._column(values, self._study.columns[name])
+
+    def _column(self, values: Sequence[Any], kind: type) -> NDArray[Any]:
+        if kind is str:
+            values = [*map(self._texts.setdefault, values, values)]
+        return np.fromiter(values, object if kind in (str, list) else float, len(values))
 
     def restore(self, table: pa.Table) -> None:
         for name in self._columns.keys() & table.column_names:

@@ -21,7 +21,7 @@ from ipdsim.verbs.method import Method, Row
 Task = tuple[int, ...]
 Rows = dict[int, Row]
 
-TASK_CELLS = 256
+TASK_CELLS = 1024
 REPORT_SECONDS = 1.0  # what a worker does before it reports, and so about what a kill can cost
 
 
@@ -60,13 +60,17 @@ class Work:
 
 
 def plan_tasks(study: Study, pending: NDArray[np.bool_]) -> list[Task]:
-    """Tasks that cover the pending rows."""
+    """Tasks that cover the pending rows.
+
+    Single rows come last, and cell by cell, as the solver keeps its work on the latest match.
+    """
     count = len(study.methods)
-    return [
+    tasks = [
         tuple((group * count + number).tolist())
         for number, method in enumerate(study.applied)
         for group in _groups(study, method, np.flatnonzero(pending[number::count]))
     ]
+    return [task for task in tasks if len(task) > 1] + sorted(t for t in tasks if len(t) == 1)
 
 
 def _groups(study: Study, method: Method, cells: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:

@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from analytic.core.arrays import Floats
 from ipdsim.core import options
+from ipdsim.games import Game
 from ipdsim.specifications.match import Horizon
 from ipdsim.verbs.method import Grid, Method, Row
 
@@ -30,10 +32,23 @@ class MatchMethod(Method):
 
 
 def match_row(result: "Simulation | Solution") -> Row:
-    """With ``order``, an outcome's frequency is that of the sequences which it begins."""
-    game = result.match.game
-    table = np.array([*result.frequencies.values()]).reshape(*game.shape, -1).sum(axis=2)
-    seats = float(table[game.cooperative[0]].sum()), float(table[:, game.cooperative[1]].sum())
-    row: Row = dict(zip(game.outcomes, table.ravel().tolist(), strict=True))
-    row.update(zip(MATCH_MEASURES, (sum(seats) / 2, *seats, *result.payoffs), strict=True))
-    return row | result.frequencies | {"horizon": str(result.horizon)}
+    frequencies, payoffs = np.array([[*result.frequencies.values()]]), np.array([result.payoffs])
+    columns = match_columns(result.match.game, result.horizon, frequencies, payoffs)
+    return {name: float(column[0]) for name, column in columns.items()} | {
+        "horizon": str(result.horizon)
+    }
+
+
+def match_columns(
+    game: Game, horizon: Horizon, frequencies: Floats, payoffs: Floats
+) -> dict[str, Floats]:
+    """From ``frequencies[cell, sequence]`` and ``payoffs[cell, seat]``, in games like this one.
+
+    With ``order``, an outcome's frequency is that of the sequences which it begins.
+    """
+    table = frequencies.reshape(len(frequencies), *game.shape, -1).sum(axis=3)
+    row, column = game.cooperative
+    seats = table[:, row].sum(axis=1), table[:, :, column].sum(axis=1)
+    columns = dict(zip(game.outcomes, table.reshape(len(table), -1).T, strict=True))
+    columns.update(zip(MATCH_MEASURES, (sum(seats) / 2, *seats, *payoffs.T), strict=True))
+    return columns | dict(zip(horizon.labels(game), frequencies.T, strict=True))

@@ -14,7 +14,7 @@ from numba.core.codegen import get_host_cpu_features
 
 import ipdsim
 from ipdsim import Automaton, Game, Horizon, Learner, Match
-from ipdsim.kernels import compiler, engine, factory
+from ipdsim.kernels import blocks, compiler, engine, factory
 from ipdsim.kernels.arithmetic import power_of_two
 from ipdsim.simulation.simulating import Plan, simulate_all
 
@@ -116,17 +116,18 @@ def test_exponential_has_double_precision():
 
 
 def test_counts_pass_two_to_the_31(monkeypatch):
-    """The counters start just short of the limit, as playing up to it takes a minute."""
-    aligned, near = engine.aligned, 2**31 - 10
+    """The counters are moved to just short of the limit, as playing up to it takes a minute."""
+    play_on, near = blocks.play_on, 2**31 - 10
 
-    def head_start(table):
-        if table.dtype == np.int64:
-            table[engine.COUNTS :] = near
-        return aligned(table)
+    def head_start(address, schedule, read, block, rounds):
+        played = play_on(address, schedule, read, block, 1)
+        block.words[engine.COUNTS * len(block.lanes) :] += near
+        return played + play_on(address, schedule, read, block, rounds)
 
-    plain = ipdsim.simulate(HEADLINE, rounds=1000, seed=1)
-    monkeypatch.setattr(engine, "aligned", head_start)
-    assert (ipdsim.simulate(HEADLINE, rounds=1000, seed=1).counts == plain.counts).all()
+    plain = ipdsim.simulate(HEADLINE, rounds=1000, replicates=3, seed=1)
+    monkeypatch.setattr(blocks, "play_on", head_start)
+    (moved,) = simulate_all([Plan(HEADLINE, Horizon(1000), 3, 1)])
+    assert (moved.counts == plain.counts + near).all()
 
 
 def test_runs_where_no_cache_folder_is_writable():

@@ -124,7 +124,7 @@ def test_a_fault_is_pythons_own_however_late(how, line, cause):
 
 def test_a_fault_after_a_replicates_end_is_none():
     jobs = [
-        Job(Match("tft", Fragile(how=1, at=at), game=GAME), 1, np.full((2, 1), rounds))
+        Job([Match("tft", Fragile(how=1, at=at), game=GAME)], [1], np.full((2, 1), rounds))
         for at, rounds in ((20, 19), (90, 80))
     ]
     assert [record.counts.sum() for record in engine.play(jobs, lambda _: None, 1)] == [38, 160]

@@ -12,7 +12,7 @@ from scipy import stats
 
 import ipdsim
 from ipdsim import Automaton, Game, Horizon, Learner, Match
-from ipdsim.core.uncertainty import Sample, estimate, estimate_all
+from ipdsim.core.uncertainty import Sample, estimate
 from ipdsim.simulation.simulating import Plan, simulate_all
 from ipdsim.solution import expected_frequencies
 
@@ -125,11 +125,11 @@ def test_both_engines_and_an_agent_of_ones_own_give_the_same_intervals(options):
 def test_both_engines_lead_an_automaton_to_its_hidden_state():
     match = Match(COMBINATION_LOCK, "random")
     mesa, compiled = (
-        ipdsim.simulate(match, rounds=50, replicates=4, seed=1, engine=engine).probes.runs
+        ipdsim.simulate(match, rounds=50, replicates=4, seed=1, engine=engine).probes.runs[0].values
         for engine in ("mesa", "compiled")
     )
     np.testing.assert_array_equal(mesa, compiled)
-    assert (compiled[:, :2].sum(axis=1) == 1).sum() >= 3
+    assert (compiled[0, :2].sum(axis=0) == 1).sum() >= 3
 
 
 def test_an_agent_that_fails_in_a_probe_keeps_its_counts():
@@ -207,20 +207,6 @@ def test_scouts_draw_a_probe_in_only_as_far_as_its_play_is_rare():
     bounds = [0.1 + 0.8 * stats.binomtest(hits, 1984).proportion_ci().high for hits in (0, 40)]
     assert bounds[0] < never.interval[0][1] < 0.103
     assert bounds[1] < often.interval[0][1] <= estimate(sample).interval[0][1]
-
-
-def test_estimating_many_samples_at_once_changes_no_digit():
-    generator, samples = np.random.default_rng(1), []
-    for runs, quantities, probes in generator.choice([1, 3, 4, 40], (150, 3)):
-        lengths = generator.choice([[100.0] * runs, 1.0 + generator.integers(100, size=runs)])
-        totals = lengths[:, None] * generator.random((runs, quantities))
-        reached = generator.random((probes, quantities))
-        totals *= generator.choice([1, 1e-3])  # which withholds the errors
-        possible, length = UNIT.repeat(quantities, axis=1), [None, 300][generator.integers(2)]
-        samples.append(Sample(totals, lengths, possible, reached, length))
-    found = estimate_all(samples)
-    assert found == [estimate(sample) for sample in samples]
-    assert len({one.notes for one in found}) == 3
 
 
 def test_a_lasting_state_that_probes_seldom_reach_is_allowed_for():

@@ -1,0 +1,220 @@
+"""The compiled loop around the match kernel: it fills a block, plays preludes, and reads marks.
+
+A lane is one run of one match, and takes a slot of a block. The kernel plays all slots up to the
+next round at which something is due in any, and that is then attended to. The kernel is called by
+its address, so this loop is compiled once for all kinds of players.
+"""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from ipdsim.kernels.compiler import exact, kernel
+from ipdsim.kernels.factory import Kernel
+from ipdsim.kernels.lanes import ACTION, COUNTS, FAULT, IMPOSED, NOISE, Reals, Words
+from ipdsim.specifications.jobs import FREE
+
+VECTOR = 8  # lanes in the widest SIMD register
+NEVER = 2**63 - 1  # what is due in a slot whose lane has ended
+LOOK = 16  # rounds between looks at whether probes have met; one costs about as much as a round
+BLOCK, LAST_BLOCK, ROUND = range(3)  # the places of a clock
+
+_REALS = types.float64[::1]
+_ARGUMENTS = types.int64[::1], _REALS, _REALS, _REALS, *[types.int64] * 3, types.boolean
+
+
+class Place(NamedTuple):
+    """One seat's rows of ``reals``, the steps through its store, and whether it can fail."""
+
+    weights: int
+    cooperative: int
+    rows: int
+    lane_step: int
+    row_step: int
+    fallible: bool
+
+
+class Schedule(NamedTuple):
+    """All that is to be played. Block b has the lanes ``order[bounds[b] : bounds[b + 1]]``.
+
+    A lane has a match, a run and a generator. A run's prelude ends in round ``releases[run]`` of
+    its block, after ``preludes[run]`` rounds with ``actions[run, turn, seat]`` and ``noises[run]``.
+
+    If probes may ``meet``, each follows its control, which has no prelude, in one block. If play is
+    ``strict``, it stops at the first fault.
+    """
+
+    order: Words
+    bounds: Words
+    matches: Words
+    runs: Words
+    sources: Words
+    generators: Words  # [source, word]
+    reals: Reals  # [match, row]
+    stores: tuple[Reals, Reals]
+    marks: Words
+    releases: Words
+    preludes: Words
+    actions: Words
+    noises: Reals
+    places: tuple[Place, Place]
+    meet: bool
+    strict: bool
+
+
+class Readings(NamedTuple):
+    """What has been read at the marks, and the matches in which a lane has had a fault."""
+
+    counts: Words  # [mark, sequence, lane]
+    cooperation: Reals  # [mark, seat, lane], with no marks for probes
+    failed: NDArray[np.bool_]
+
+
+class Block(NamedTuple):
+    """One thread's memory. A slot has a lane, a round that is ``due``, and a count of its marks."""
+
+    words: Words
+    reals: Reals
+    stores: tuple[Reals, Reals]
+    lanes: Words
+    due: Words
+    marked: Words
+    clock: Words
+
+
+@cache
+def address_of(play: Kernel) -> int:
+    compiled: Any = play
+    compiled.compile(_ARGUMENTS)
+    found = compiled.overloads[_ARGUMENTS]
+    return int(found.library.get_pointer_to_function(found.fndesc.llvm_func_name))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _call(typing_context: Any, address: Any, arguments: Any) -> Any:
+    """Call the match kernel at this address, as numba calls one of its functions from another."""
+
+    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        kind = context.call_conv.get_function_type(types.none, _ARGUMENTS)
+        function = builder.inttoptr(given[0], kind.as_pointer())
+        values = [builder.extract_value(given[1], i) for i in range(len(_ARGUMENTS))]
+        context.call_conv.call_function(builder, function, types.none, _ARGUMENTS, values)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, types.Tuple(_ARGUMENTS)), emit
+
+
+@kernel
+def play_on(address: int, plan: Schedule, read: Readings, block: Block, rounds: int) -> float:
+    """Play this many more rounds of the clock's blocks, and return those of all running lanes."""
+    words, reals, stores, lanes, due, _, clock = block
+    width, played = len(due), 0.0
+    while rounds and clock[BLOCK] < clock[LAST_BLOCK]:
+        first, now, release = plan.bounds[clock[BLOCK]], clock[ROUND], 0
+        count = plan.bounds[clock[BLOCK] + 1] - first
+        slots = min(count + -count % VECTOR, width)
+        for slot in range(slots):
+            if now == 0:  # spare slots begin as copies, and are then left alone
+                lanes[slot], due[slot] = plan.order[first + slot % count], 0
+            release = max(release, plan.releases[plan.runs[lanes[slot]]])
+        while True:
+            met = plan.meet and now > release and _have_met(plan.preludes, plan.runs, block, slots)
+            stop, running, used = NEVER, 0, 0
+            for slot in range(slots):
+                if due[slot] == now or (met and due[slot] != NEVER):
+                    following = _attend(plan, read, block, slot, now, met)
+                    due[slot] = following if slot < count else NEVER
+                if due[slot] != NEVER:
+                    stop, running, used = min(stop, due[slot]), running + 1, slot + 1
+            if not (running and rounds):
+                break
+            stop = min(stop, now + (min(rounds, LOOK) if plan.meet and now >= release else rounds))
+            used += -used % VECTOR
+            _call(address, (words, reals, stores[0], stores[1], used, now, stop, now < release))
+            played, rounds, now = played + running * (stop - now), rounds - (stop - now), stop
+            for place in plan.places:
+                for slot in range(count if place.fallible else 0):
+                    if due[slot] != NEVER:  # a lane past its own end may have any fault
+                        match = plan.matches[lanes[slot]]
+                        if _differ(reals[(place.rows + FAULT) * width + slot], 0.0):
+                            read.failed[match] = True
+                            if plan.strict:
+                                return played
+                        if read.failed[match] and not plan.strict:
+                            due[slot] = NEVER
+        clock[BLOCK], clock[ROUND] = clock[BLOCK] + (not running), now if running else 0
+    return played
+
+
+@exact
+def _attend(plan: Schedule, read: Readings, block: Block, slot: int, now: int, met: bool) -> int:
+    """Do what is due in a slot, and return the round of what is next."""
+    words, reals, stores, lanes, _, marked, _ = block
+    width, lane = len(lanes), lanes[slot]
+    match, run = plan.matches[lane], plan.runs[lane]
+    release: int = plan.releases[run]
+    turn: int = now - (release - plan.preludes[run])
+    if begins := now == 0 or turn == 0:  # a lane that has to wait begins twice
+        for row in range(plan.reals.shape[1]):
+            reals[row * width + slot] = plan.reals[match, row]
+        for seat in range(2):
+            store, start, place = stores[seat], plan.stores[seat], plan.places[seat]
+            for row in range(start.shape[1]):
+                store[slot * place.lane_step + row * place.row_step] = start[match, row]
+        for row in range(ACTION, IMPOSED):
+            words[row * width + slot] = 0
+    if begins or now == release:  # from the first random number, and with nothing counted
+        for row in range(ACTION):
+            words[row * width + slot] = plan.generators[plan.sources[lane], row]
+        for sequence in range(read.counts.shape[1]):
+            words[(COUNTS + sequence) * width + slot] = 0
+        marked[slot] = 0
+    if now <= release:
+        imposing = turn >= 0 and now < release
+        for seat in range(2):
+            row = plan.places[seat].weights + NOISE
+            reals[row * width + slot] = plan.noises[run] if imposing else plan.reals[match, row]
+            action = plan.actions[run, turn, seat] if imposing else FREE
+            words[(IMPOSED + seat) * width + slot] = action
+    if turn < 0:
+        return now - turn
+    if now < release:
+        return now + 1 if turn + 1 < plan.actions.shape[1] else release
+    for mark in range(marked[slot], plan.marks.shape[1]):
+        due: int = release + plan.marks[run, mark]
+        if due > now and not met:
+            marked[slot] = mark
+            return due
+        for sequence in range(read.counts.shape[1]):
+            read.counts[mark, sequence, lane] = words[(COUNTS + sequence) * width + slot]
+        for seat in range(2 if len(read.cooperation) else 0):
+            place, total = plan.places[seat], 0.0
+            for row in range(place.weights, place.rows):
+                total += reals[row * width + slot]
+            read.cooperation[mark, seat, lane] = reals[place.cooperative * width + slot] / total
+    return NEVER
+
+
+@exact
+def _have_met(preludes: Words, runs: Words, block: Block, slots: int) -> bool:
+    """Whether each running probe is in the very state of the lane before it, so of its control."""
+    width = len(block.due)
+    for slot in range(slots):
+        if block.due[slot] != NEVER and preludes[runs[block.lanes[slot]]]:
+            for row in range(len(block.reals) // width):
+                if block.reals[row * width + slot] != block.reals[row * width + slot - 1]:
+                    return False
+            for row in range(ACTION, IMPOSED):
+                if block.words[row * width + slot] != block.words[row * width + slot - 1]:
+                    return False
+    return True
+
+
+@exact
+def _differ(first: float, second: float) -> bool:
+    """True for NaN, which a kernel's own comparisons take to be absent."""
+    return first != second

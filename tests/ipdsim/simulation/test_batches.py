@@ -1,0 +1,90 @@
+"""Matches that are played together give what each gives alone."""
+
+import hashlib
+import json
+
+import numpy as np
+import pytest
+
+import ipdsim
+from ipdsim import Game, Horizon, Learner, Match
+from ipdsim.core.streams import generator_state, stream_words
+from ipdsim.kernels import blocks
+from ipdsim.kernels.seeding import generator_states
+from ipdsim.players import parse_player
+from ipdsim.simulation.simulating import Plan, simulate_all, simulate_batches
+from ipdsim.specifications.canonical import Seeds, canonical
+from ipdsim.specifications.run import Run
+
+ONE_THREAD = Run(threads=1, progress=False)
+MATCHES = [
+    *(Match(Learner(alpha, beta)) for alpha in (0, 0.5, 0.8, 0.99) for beta in (0.3, 2)),
+    Match(Learner(0.9, 1), game="pd", noise=(0.01, 0.2)),
+    Match(Learner(0.7, 1, 3), Learner(0.6, 0.5, 3)),
+    *(Match("tft", noise=noise) for noise in (0, 0.01, 0.3)),
+    Match("pavlov", "grim", noise=0.05),
+]
+
+
+def figures(result):
+    own = (
+        "frequencies",
+        "stderr",
+        "interval",
+        "payoffs",
+        "payoff_stderr",
+        "payoff_interval",
+        "notes",
+    )
+    return result.counts.tolist(), *(getattr(result, name) for name in own)
+
+
+@pytest.mark.parametrize("first", [0, 5, 2**40])
+def test_generators_are_seeded_as_numpy_seeds_them(first):
+    seeds = [0, 1, 2**32 - 1, 2**32, 2**48 - 5, 2**64 + 3, 3**80, 2**128 - 1, 2**128]
+    expected = [generator_state(stream_words(seed, 3, first)) for seed in seeds]
+    assert (generator_states(seeds, 3, first).view(np.uint64) == expected).all()
+
+
+def test_a_derived_seed_is_the_digest_of_the_canonical_form():
+    named = Game([[1, 0.1], [-2e-7, 1e9]], actions=['sí "a"', "no"])
+    rule = parse_player("bush-mosteller:rate=0.2,aspiration=-1").resumed([0.25, 0.75])
+    matches = [*MATCHES, Match(Learner(1, 1e15, 2, (0.5, -3), 1e-7), game=named), Match(rule)]
+    seeds = Seeds(7)
+    for match in matches * 2:
+        parts = match, Horizon(continuation=0.9, order=2), {"k": np.inf, "b": [np.float64(0.1)]}
+        text = json.dumps([7, canonical(parts)], sort_keys=True)
+        assert seeds(*parts) == int(hashlib.sha256(text.encode()).hexdigest()[:12], 16)
+
+
+@pytest.mark.parametrize("horizon", [Horizon(30), Horizon(20_000), Horizon(1500, 40)], ids=str)
+def test_a_batch_changes_no_digit(horizon):
+    plans = [Plan(match, horizon, 5, seed) for seed, match in enumerate(MATCHES)]
+    assert max(map(len, simulate_batches(plans, ONE_THREAD).values())) == 10
+    for plan, together in zip(plans, simulate_all(plans, Run(threads=3)), strict=True):
+        assert figures(together) == figures(simulate_all([plan], ONE_THREAD)[0])
+
+
+@pytest.mark.parametrize("order", [1, 3])
+def test_probes_that_have_met_stop_early_and_find_the_same(order, monkeypatch):
+    horizon = Horizon(1100, order=order)
+    plans = [Plan(match, horizon, 4, seed) for match in MATCHES[:9] for seed in range(8)]
+    play_on, played = blocks.play_on, {True: 0, False: 0}
+
+    def run(meet):
+        def counting(address, schedule, *rest):
+            rounds = play_on(address, schedule._replace(meet=meet and schedule.meet), *rest)
+            played[meet] += rounds * schedule.meet
+            return rounds
+
+        monkeypatch.setattr(blocks, "play_on", counting)
+        return [figures(result) for result in simulate_all(plans, ONE_THREAD)]
+
+    assert run(True) == run(False)
+    assert played[True] < played[False]
+
+
+def test_the_mesa_engine_finds_what_probes_that_stop_early_find():
+    match, options = Match(Learner(0.3, 1)), {"rounds": 1024, "replicates": 4, "seed": 2}
+    mesa, compiled = (ipdsim.simulate(match, engine=e, **options) for e in ("mesa", "compiled"))
+    assert figures(mesa) == figures(compiled)
