@@ -48,7 +48,7 @@ def test_generators_are_seeded_as_numpy_seeds_them(first):
 
 def test_a_derived_seed_is_the_digest_of_the_canonical_form():
     named = Game([[1, 0.1], [-2e-7, 1e9]], actions=['sí "a"', "no"])
-    rule = parse_player("bush-mosteller:rate=0.2,aspiration=-1").resumed([0.25, 0.75])
+    rule = parse_player("bush-mosteller:rate=0.2,aspiration=-1").resumed([0.25, 0.75, 0, 0, 0])
     matches = [*MATCHES, Match(Learner(1, 1e15, 2, (0.5, -3), 1e-7), game=named), Match(rule)]
     seeds = Seeds(7)
     for match in matches * 2:
