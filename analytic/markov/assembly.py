@@ -127,7 +127,15 @@ class _Writer:
         return self.code.select(self.code.fcmp_ordered(">", one, other), one, other)
 
     def series(self, x: Value, coefficients: Sequence[float]) -> Value:
-        return reduce(lambda total, term: self.fused(total, x, term), reversed(coefficients))
+        """Its even and odd terms are summed apart, as neither sum then waits for the other."""
+        square = self.code.fmul(x, x)
+        even, odd = (
+            reduce(
+                lambda total, term: self.fused(total, square, term), coefficients[first::2][::-1]
+            )
+            for first in (0, 1)
+        )
+        return self.fused(odd, x, even)
 
     def exp(self, x: Value) -> Value:
         """For x <= 0, as a term beside 1: so below -100 it does not matter."""
@@ -214,6 +222,7 @@ class _Rounds(_Writer):
 
         first = band[Band.FIRST_READ]
         last = code.select(self.mirrored, band[Band.LAST_READ_MIRRORED], band[Band.LAST_READ])
+        last = self._if_weighed(outcome, last)
         if LANES == 8:  # which come with 32 registers
 
             def pair(column: Value, done: Value) -> list[Value]:
@@ -237,7 +246,7 @@ class _Rounds(_Writer):
 
         rows = self._band("row_bands", row, ROWS, outcome)
         moved = self.code.icmp_signed("<", rows[Band.FIRST], rows[Band.LAST])
-        last = self.code.select(moved, band[Band.LAST], _whole(0))
+        last = self._if_weighed(outcome, self.code.select(moved, band[Band.LAST], _whole(0)))
         weights = self.at(self.given["column_weights"], band[Band.OFFSET])
         return self.loop(band[Band.FIRST], last, 1, add, [weights, *sums])[1:]
 
@@ -262,18 +271,31 @@ class _Rounds(_Writer):
                 log_chance = code.fadd(self.spread(self.at(rows, r)), columns)
                 self.store(code.fadd(total, log_chance), term(outcome, r))
 
-        def combine(r: Value) -> None:
+        def add(r: Value) -> None:
             a, b, c, d = (self.load(term(outcome, r)) for outcome in range(OUTCOMES))
             # The largest term gives exp(0), so sorting it out saves one exponential in four.
             (a, b), (c, d) = self._sorted(a, b), self._sorted(c, d)
             top, c = self._sorted(a, c)
             lesser = (self.exp(code.fsub(each, top)) for each in (b, c, d))
-            total = code.fadd(top, self.log(code.fadd(reduce(code.fadd, lesser), _vector(1.0))))
+            self.store(top, term(0, r))
+            self.store(code.fadd(reduce(code.fadd, lesser), _vector(1.0)), term(1, r))
+
+        def finish(r: Value) -> None:
+            total = code.fadd(self.load(term(0, r)), self.log(self.load(term(1, r))))
             kept = self.load(self._cell(given["kept"], code.add(row, r), column))
             self.store(code.fmul(total, kept), self._cell(then, code.add(row, r), column))
 
         self.loop(0, OUTCOMES, 1, land)
-        self.loop(0, ROWS, 1, combine)
+        # In short loops the processor works on several rows at once.
+        self.loop(0, ROWS, 1, add)
+        self.loop(0, ROWS, 1, finish)
+
+    def _if_weighed(self, outcome: Value, last: Value) -> Value:
+        """The end of a loop, or 0 to skip it for an outcome without weight."""
+        if self.logarithmic:
+            return last
+        weight = self.code.load(self.at(self.given["rows"], outcome))
+        return self.code.select(self.code.fcmp_ordered("==", weight, _REAL(0)), _whole(0), last)
 
     def _sorted(self, one: Value, other: Value) -> tuple[Value, Value]:
         above = self.code.fcmp_ordered(">", one, other)

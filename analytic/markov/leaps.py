@@ -1,7 +1,7 @@
 """Many rounds in one call: compiled if the chain has a ``plane``, and else one by one.
 
 A leap is made for one ``seed``, and serves for whatever rounds and sums make of that vector. So it
-may use a symmetry that the seed has.
+may use a symmetry that the seed has. With None it serves for any vector.
 """
 
 from abc import ABC, abstractmethod
@@ -61,11 +61,15 @@ def plane_of(chain: Walk) -> "Plane | None":
     return None
 
 
-def leap(chain: Walk, seed: Floats, *, forward: bool) -> Leap:
+def leap(chain: Walk, seed: Floats | None, *, forward: bool, weights: Floats | None = None) -> Leap:
+    """Rounds of the chain, or of the sum of weights[x] K_x."""
     if plane := plane_of(chain):
         pace = PACE if isinstance(chain, Lazy) else 1
-        return _counted(plane.leap(seed, forward, pace), chain)
-    return _counted(partial(repeat, chain.forward if forward else chain.backward), chain)
+        return _counted(plane.leap(seed, forward, pace, weights), chain)
+    step: Step = chain.forward if forward else chain.backward
+    if weights is not None:
+        step = partial(chain.forward if forward else chain.backward, weights=weights)
+    return _counted(partial(repeat, step), chain)
 
 
 def log_leap(chain: Chain, seed: Floats, stencil: int, kept: Floats | None = None) -> Leap:

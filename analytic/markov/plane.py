@@ -44,7 +44,8 @@ class Plane:
         if weights is not None:
             factors[:-1] *= weights
         bands = self._forward if forward else self._backward
-        return self._leap(False, bands, [factors] * 3, self._is_symmetric(seed))
+        mirrored = factors[1] == factors[2] and self._is_symmetric(seed)
+        return self._leap(False, bands, [factors] * 3, bool(mirrored))
 
     def step(self, vector: Floats, forward: bool, weights: Floats | None) -> Floats:
         """One round of any vector."""

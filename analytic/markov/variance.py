@@ -115,11 +115,15 @@ def _earned(
 ) -> Floats:
     """[reward, state]: E[S so far, with play still going and in each state], so many rounds on."""
     earned, play = np.zeros((len(rewards), chain.size)), leap(chain, distribution, forward=True)
+    # What most outcomes earn alike is added at the end, so a round need only follow the others.
+    usual = rewards.min(axis=1, keepdims=True)
+    earnings = [leap(chain, distribution, forward=True, weights=each) for each in rewards - usual]
+    # A total keeps a symmetry of the distribution unless its reward tells the seats apart.
+    carries = [leap(chain, None, forward=True) if np.ptp(r[1:3]) else play for r in rewards]
     for time in range(rounds):
-        if time:
-            distribution = play(distribution, 1)
-        for total, reward in zip(earned, rewards, strict=True):
+        for total, earn, carry in zip(earned, earnings, carries, strict=True):
             if time:
-                total[:] = chain.forward(total)
-            total += chain.forward(distribution, reward)
-    return discount**rounds * earned
+                total[:] = carry(total, 1)
+            total += earn(distribution, 1)
+        distribution = play(distribution, 1)
+    return np.asarray(discount**rounds * (earned + rounds * usual * distribution))
