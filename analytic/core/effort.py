@@ -31,6 +31,12 @@ def spend(work: float) -> None:
         watcher(work)
 
 
+def afford(work: float) -> None:
+    """To be called before work that is of no use unless all of it is done."""
+    if any(isinstance(m, Meter) and m.spent + work > m.allowance for m in _watchers.get()):
+        raise OverspentError
+
+
 @contextmanager
 def watched(watcher: Watcher) -> Iterator[None]:
     token = _watchers.set((*_watchers.get(), watcher))

@@ -21,6 +21,7 @@ Player = ScoreLearner | Machine
 TINY = 2000  # states, below which a rung costs hardly less than the next
 MAX_GRID_TRANSITIONS = 2e7  # a step holds four arrays of this many numbers
 MAX_NODES = 2500  # on one axis, whose moves are built as dense matrices
+FEW_HISTORIES = 4**9
 MAX_PUSH = 100
 MAX_OPENING = 1e6  # it fades in 14 memories, well within the time that wells get to settle
 MAX_WINDOW_TRANSITIONS = 4**13  # 12 rounds of a 2x2 game, whose long run takes under 2 GB
@@ -41,6 +42,19 @@ class LearnerLadder(Ladder):
     def in_decimals(self) -> "LearnerLadder | None":
         players = tuple(p.in_decimals() if isinstance(p, ScoreLearner) else p for p in self.players)
         return None if players == self.players else LearnerLadder(*players)
+
+    def machines(self, rounds: int) -> list[tuple[Machine, Machine]]:
+        if not are_few(math.prod(self.actions), rounds):
+            return []
+
+        def machine(player: Player) -> Machine:
+            if isinstance(player, Machine):
+                return player
+            return window_machine(player, min(player.window or 0, rounds - 1))
+
+        ladder = LearnerLadder(*(_over(player, rounds) for player in self.players))
+        readings = (each.players for each in (ladder, ladder.in_decimals()) if each)
+        return [(machine(row), machine(column)) for row, column in readings]
 
     def restarts(self) -> "list[LearnerLadder]":
         if not self.is_exchangeable:
@@ -145,6 +159,18 @@ def fits(chain: Transfer, most: float) -> bool:
     nodes = max(axis.count for axis in chain.leads)
     transitions = chain.size * chain.outcomes
     return transitions <= MAX_GRID_TRANSITIONS and nodes <= MAX_NODES and cost(chain) <= most
+
+
+def are_few(outcomes: int, rounds: int) -> bool:
+    """Whether every sequence of so many rounds can be listed."""
+    return rounds * math.log(outcomes) <= math.log(FEW_HISTORIES + 0.5)
+
+
+def _over(player: Player, rounds: int) -> Player:
+    """With a window that makes no difference in these rounds."""
+    if isinstance(player, Machine) or (player.window is not None and player.window <= rounds):
+        return player
+    return replace(player, window=rounds)
 
 
 def _after(player: Player, outcome: int) -> Player:

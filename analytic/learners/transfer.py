@@ -16,11 +16,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analytic.core.arrays import Floats, unit
-from analytic.learners.grid import Grid
+from analytic.core.arrays import Floats, Indices, unit
+from analytic.learners.grid import STENCIL, Grid
 from analytic.learners.moves import Banded, Gather, Move, Scatter
 from analytic.learners.scores import ScoreLearner
-from analytic.markov.chain import Step
+from analytic.markov.chain import Chain, Gridded, Step
 from analytic.markov.finite import Machine
 from analytic.markov.leaps import Planar, plane_of
 
@@ -115,6 +115,13 @@ class MachineAxis:
 Axis = LeadAxis | MachineAxis
 
 
+def _reading(source: Axis, target: Axis, stencil: int) -> Floats:
+    """[target's node, source's node], for one axis on two grids."""
+    if isinstance(source, LeadAxis) and isinstance(target, LeadAxis):
+        return source.with_stencil(stencil).grid.weights(target.grid.nodes)
+    return np.eye(source.count)
+
+
 def axes_of(
     player: ScoreLearner | Machine, density: float, rounds: float, bound: float
 ) -> list[Axis]:
@@ -148,7 +155,7 @@ def _interval(
     return min(ends), max(ends)
 
 
-class Transfer(Planar):
+class Transfer(Planar, Gridded):
     """The chain of two players on the tensor of their axes. Its tables are built on first use."""
 
     def __init__(
@@ -217,6 +224,19 @@ class Transfer(Planar):
     def probe(self, generator: np.random.Generator) -> Floats:
         factors = (1 + axis.probe(generator) / 2 for axis in self.axes)
         return np.asarray(reduce(np.multiply.outer, factors)).ravel()
+
+    def spread(self, coarser: Chain, values: Floats) -> Floats:
+        assert isinstance(coarser, Transfer)
+        tensor = values.reshape(-1, *coarser.shape)
+        for source, target in zip(coarser.axes, self.axes, strict=True):
+            tensor = np.tensordot(tensor, _reading(source, target, 2), (1, 1))
+        return tensor.reshape(len(values), self.size)
+
+    def places(self, coarser: Chain, states: Indices) -> Floats:
+        assert isinstance(coarser, Transfer)
+        axes = zip(self.axes, coarser.axes, np.unravel_index(states, coarser.shape), strict=True)
+        factors = [_reading(source, target, STENCIL)[nodes] for source, target, nodes in axes]
+        return np.array([reduce(np.multiply.outer, f).ravel() for f in zip(*factors, strict=True)])
 
     def plane(self) -> "Plane | None":
         return self._plane

@@ -8,13 +8,14 @@ sum to 1.
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
-from analytic.core.arrays import Floats
+from analytic.core.arrays import Floats, Indices
 
 Step = Callable[[Floats], Floats]
 Leap = Callable[[Floats, int], Floats]  # a step, taken so many times
@@ -59,6 +60,18 @@ class Chain(Walk, Protocol):
 
     def probe(self, generator: np.random.Generator) -> Floats:
         """A random function of the state, of size about 1, in which every slow mode shows."""
+
+
+class Gridded(ABC):
+    """A chain whose states are nodes, and which can take over from the same on a coarser grid."""
+
+    @abstractmethod
+    def spread(self, coarser: Chain, values: Floats) -> Floats:
+        """[function, state]: from the coarser nodes to its own, linearly, so with no new peak."""
+
+    @abstractmethod
+    def places(self, coarser: Chain, states: Indices) -> Floats:
+        """[place, state]: the weights that read a smooth function at these coarser nodes."""
 
 
 def cost(chain: Walk) -> float:

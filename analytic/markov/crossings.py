@@ -28,7 +28,7 @@ import numpy as np
 
 from analytic.core.arrays import Floats, log, unit
 from analytic.core.errors import UnresolvedError
-from analytic.markov.chain import Chain
+from analytic.markov.chain import Chain, Gridded
 from analytic.markov.gth import log_stationary
 from analytic.markov.leaps import each_once, log_leap
 from analytic.markov.wells import Wells
@@ -135,15 +135,26 @@ def crossing_rounds(chain: Chain, wells: Wells, digits: float) -> tuple[int, int
     return int(6 * chain.memory + 30), int(4 * chain.memory + digits * time + 10), int(2 * time + 2)
 
 
-def find_crossings(chain: Chain, wells: Wells, digits: float) -> Crossings:
+def find_crossings(
+    chain: Chain, wells: Wells, digits: float, coarser: Chain | None = None
+) -> Crossings:
+    """The wells are those of the chain, or else of the ``coarser`` one."""
     if len(wells) == 1:
         return Crossings(np.zeros((1, 1)), np.full((1, 1), -np.inf), np.zeros((1, 1)), 1)
     first_pass, rounds, interval = crossing_rounds(chain, wells, digits)
+    if coarser is None:
+        memberships, masses = wells.memberships, wells.distributions
+        anchors = np.array([unit(chain.size, anchor) for anchor in wells.anchors])
+    else:
+        assert isinstance(chain, Gridded)
+        memberships = chain.spread(coarser, wells.memberships)
+        masses = chain.spread(coarser, wells.distributions.clip(0))
+        anchors = chain.places(coarser, wells.anchors)
     log_chances = chain.log_chances
     # Lower than any way across can be, where -inf could not be interpolated.
     floor = 10 * chain.memory * log_chances[log_chances > -np.inf].min() - 100
     # Only states sure of their fate start inside: a node beyond the divide may be e^100 too near.
-    cores = wells.memberships > 0.99
+    cores = memberships > 0.99
 
     def sloped(outside: Floats) -> Floats:
         return log_leap(chain, outside, 2, kept=outside)(floor * outside, first_pass)
@@ -156,21 +167,18 @@ def find_crossings(chain: Chain, wells: Wells, digits: float) -> Crossings:
     logs = EXAGGERATION * each_once(chain, sloped, (~cores).astype(float))
     logs -= np.logaddexp.reduce(logs, axis=0)
     with np.errstate(over="ignore", invalid="ignore"):
-        before, after, later = each_once(chain, followed, logs).swapaxes(0, 1)
-    anchors = [_deepest(wells, well, after) for well in range(len(wells))]
-    return _measured(
-        np.array([before, after, later])[:, :, anchors].swapaxes(1, 2), rounds, interval, floor
-    )
+        times = each_once(chain, followed, logs).swapaxes(0, 1)
+        read = [_read(times, well, anchors[well], masses[well]) for well in range(len(wells))]
+    return _measured(np.stack(read, axis=1), rounds, interval, floor)
 
 
-def _deepest(wells: Wells, well: int, logs: Floats) -> int:
-    """Where to read a well's chances. In a deep well, half a node outward can be a head start."""
-    anchor = int(wells.anchors[well])
-    leaving = np.delete(logs, well, axis=0).max(axis=0)
-    if leaving[anchor] > DEEP:
-        return anchor
-    mass = wells.distributions[well]
-    return int(np.where(mass > mass[anchor] / 100, leaving, np.inf).argmin())
+def _read(logs: Floats, well: int, anchor: Floats, mass: Floats) -> Floats:
+    """[time, to] from [time, to, state]. In a deep well, half a node outward is a head start."""
+    near, nearest = np.flatnonzero(anchor), anchor.argmax()
+    leaving = np.delete(logs[1], well, axis=0).max(axis=0)
+    if leaving[nearest] > DEEP:
+        return np.asarray(logs[:, :, near] @ anchor[near])
+    return logs[:, :, np.where(mass > mass[nearest] / 100, leaving, np.inf).argmin()]
 
 
 def _measured(logs: Floats, rounds: int, interval: int, floor: float) -> Crossings:

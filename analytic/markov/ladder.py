@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from analytic.markov.chain import Chain
+from analytic.markov.finite import Machine
 
 DENSITIES = 7, 10, 13, 16.5, 20, 24, 30, 38, 49, 64, 85, 115
 MAX_COST = 1.6e8  # of a rung, as ``chain.cost`` measures it
@@ -33,6 +34,10 @@ class Ladder(Protocol):
     def in_decimals(self) -> "Ladder | None":
         """The ladder with 0.1 read as a tenth, not as the nearest float, if that can matter."""
         return None
+
+    def machines(self, rounds: int) -> Sequence[tuple[Machine, Machine]]:
+        """If so few rounds can be listed, two that play them, for each way to read 0.1."""
+        return ()
 
     def restarts(self) -> "Sequence[Ladder]":
         """A ladder for each outcome of round 1, if no rung can give the long run after it."""

@@ -27,9 +27,10 @@ class Direct:
     """Follows the chain itself. Rounding and interpolation blur its rates below about 1e-13."""
 
     dropped: float | None = None  # the part of its doubt that is mass left out
+    discretisation: float | None = None  # its error, if the models before it cannot show that
 
     def __init__(self, chain: Chain, doubt: float = 0, *, exact: bool = False) -> None:
-        self.chain = chain
+        self.chain = self.finest = chain
         self.exact = exact  # whether no finer model exists
         self.doubt = doubt  # an error of its frequencies that a finer model would not reveal
         self.cost = cost(chain)
@@ -62,12 +63,23 @@ class Direct:
 
 
 class Locked(Direct):
-    """Follows the chain while the fast modes die, and from then on the chain of its wells."""
+    """Follows the chain while the fast modes die, and from then on the chain of its wells.
 
-    def __init__(self, chain: Chain, wells: Wells, crossings: Crossings, doubt: float = 0) -> None:
+    The crossings may be from a finer chain, the ``finest``.
+    """
+
+    def __init__(
+        self,
+        chain: Chain,
+        wells: Wells,
+        crossings: Crossings,
+        doubt: float = 0,
+        finest: Chain | None = None,
+    ) -> None:
         super().__init__(chain, doubt + rounding(wells.settling))
-        self.wells, self.crossings = wells, crossings
-        self.cost *= 3 * len(wells) + 1  # the orbits that found the wells, and the crossings
+        self.wells, self.crossings, self.finest = wells, crossings, finest or chain
+        # The orbits that find the wells, and the crossings.
+        self.cost = cost(self.finest) * (3 * len(wells) + 1)
         self.moves = np.eye(len(wells)) + crossings.generator
 
     @cached_property

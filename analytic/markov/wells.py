@@ -9,7 +9,7 @@ Each well has an *anchor*, its most visited state. Membership i is 1 at anchor i
 others. This basis makes the reduction to m states exact, and not only right for deep wells.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +46,12 @@ class Wells:
     def reordered(self, order: Indices) -> "Wells":
         arrays = self.memberships[order], self.distributions[order], self.anchors[order]
         return Wells(*arrays, self.fast_time, self.work)
+
+    def anchored(self, places: Floats) -> "Wells":
+        """In the basis whose anchors are these ``places[well, state]``, between the nodes."""
+        chances = self.memberships @ places.T
+        memberships = np.asarray(np.linalg.solve(chances, self.memberships), float)
+        return replace(self, memberships=memberships, distributions=chances.T @ self.distributions)
 
 
 def find_wells(chain: Chain) -> Wells:

@@ -25,6 +25,7 @@ from analytic.rules.ladder import RuleLadder
 from analytic.rules.product import Product
 from analytic.solver.lock_in import STATES_AIM, LockIn, States, followed
 from analytic.solver.refinement import error_of
+from analytic.solver.well_ladder import WellLadder
 
 ROUNDING = 1e-14  # of a rate
 SLOWEST = 1e-200  # stands for a rate that is only known not to be 0
@@ -57,7 +58,7 @@ class _Rung:
 
 class Absorbing:
     def __init__(self, ladder: Ladder) -> None:
-        self._lock_in = LockIn(ladder)
+        self._wells = WellLadder(ladder)
         self._ways: dict[int, NDArray[np.bool_]] = {}
 
     def models(self, span: Span | None, tolerance: float | None = None) -> Iterator[Direct]:
@@ -77,7 +78,7 @@ class Absorbing:
 
     def _rungs(self) -> Iterator[_Rung]:
         history: list[Floats] = []
-        for chain, _, wells in self._lock_in.rungs():
+        for chain, _, wells in self._wells.rungs():
             try:
                 history.append(rates := _rates(chain, wells))
                 if len(wells) not in self._ways:
@@ -99,7 +100,9 @@ class RuleLockIn:
     def __init__(self, ladder: RuleLadder) -> None:
         self.ladder = ladder
 
-    def models(self, span: Span | None, tolerance: float | None = None) -> Iterator[Direct]:
+    def models(
+        self, span: Span | None, tolerance: float | None = None, order: int | None = None
+    ) -> Iterator[Direct]:
         # A jagged fit has false slow modes, which take long to sort out and settle nothing.
         return iter(()) if self.ladder.is_jagged() else self._method.models(span, tolerance)
 

@@ -32,14 +32,16 @@ class Climbing:
         self._lock_in = lock_in or LockIn(ladder)
 
     def estimate(self, question: Question) -> Estimate:
-        models = self.models(question.span, question.tolerance)
+        models = self.models(question.span, question.tolerance, question.order)
         return refine(models, question.answer, question.aim, question.tolerance)
 
-    def models(self, span: Span | None, tolerance: float | None = None) -> Iterator[Direct]:
+    def models(
+        self, span: Span | None, tolerance: float | None = None, order: int | None = None
+    ) -> Iterator[Direct]:
         remembered = 0 if is_positive(self.ladder, span) else self._remembered(span)
         if remembered > DIRECT:
             reduced = None
-            for reduced in self._lock_in.models(span, tolerance):
+            for reduced in self._lock_in.models(span, tolerance, order):
                 yield reduced
             # A chain too large to search for wells can still be followed, with fewer digits.
             if reduced is not None or rounding(remembered) > LOOSEST / 10:
@@ -119,7 +121,7 @@ class Sketching(Climbing):
         super().__init__(ladder)
 
     def locks_in(self) -> bool:
-        return bool(self._if_slow(self._lock_in.has_states))
+        return bool(self._if_slow(self._lock_in.wells.has_several))
 
     @cached_property
     def sketch(self) -> States | None:

@@ -7,26 +7,25 @@ possible is added to the error of the answer.
 """
 
 import math
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from analytic.core.arrays import Floats
+from analytic.core.effort import afford
 from analytic.core.errors import LOOSEST, RoundingError, UnresolvedError
-from analytic.markov.chain import Chain, Span, cost
+from analytic.markov.chain import Chain, Span
 from analytic.markov.crossings import Crossings, crossing_rounds, find_crossings
 from analytic.markov.ladder import Ladder
-from analytic.markov.leaps import Planar
 from analytic.markov.models import Direct, Locked, rounding
-from analytic.markov.wells import Wells, find_wells, has_several_wells
+from analytic.markov.wells import Wells
 from analytic.solver.refinement import CHEAP, MODEST_AIM, aim_at, change, error_of
+from analytic.solver.well_ladder import MAX_SEARCH_WORK, Ascent, WellLadder, search_work
 
-MAX_COST = 3e7  # finding m wells takes 2m orbits
-# Transitions followed on one rung, at 1 to 5 ns each. The whole ladder takes twice its last rung.
-MAX_SEARCH_WORK = MAX_CROSSING_WORK = 1.2e9
+MAX_CROSSING_WORK = MAX_SEARCH_WORK
+WELLS_PART = 1 / 8  # of an error: about what one more rung would leave of the crossings' part
 LINEAR = 0.1  # an error of a logarithm up to this shows in proportion in the answer
 STATES_AIM, DWELL_AIM = 5e-4, 0.05
 LONGEST_DWELL = 1e15  # no run is longer, so past this a lower bound will do
@@ -47,105 +46,101 @@ class States:
 class Reduction(Protocol):
     """Reduces a ladder's chains to their wells."""
 
-    def models(self, span: Span | None, tolerance: float | None = None) -> Iterator[Direct]: ...
+    def models(
+        self, span: Span | None, tolerance: float | None = None, order: int | None = None
+    ) -> Iterator[Direct]:
+        """For questions about this span, or only for its frequencies of this ``order``."""
 
     def states(self) -> States | None: ...
 
 
 class LockIn:
     def __init__(self, ladder: Ladder) -> None:
-        self.ladder = ladder
-        self._wells: dict[float, Wells | None] = {}
-        self._crossings: dict[float, Crossings | None] = {}
+        self.wells = WellLadder(ladder)
+        self._crossings: dict[tuple[float, float], Crossings | None] = {}
 
-    def models(self, span: Span | None, tolerance: float | None = None) -> Iterator[Direct]:
-        """Ever finer models for questions about this span."""
-        return followed(self._reduced(span, tolerance), span)
-
-    def has_states(self) -> bool:
-        """Whether there are several wells, on the first rung that can tell."""
-        for rung, (density, chain) in enumerate(self.ladder.rungs(most=MAX_COST)):
-            if cost(chain) > MAX_COST or rung > 2:
-                break
-            if (wells := self._wells.get(self._key(density))) is not None:
-                return len(wells) > 1
-            with suppress(UnresolvedError, np.linalg.LinAlgError):
-                return has_several_wells(_hard(chain))
-        return False
+    def models(
+        self, span: Span | None, tolerance: float | None = None, order: int | None = None
+    ) -> Iterator[Direct]:
+        # Any other answer takes more from a grid than what the wells' error is gauged by.
+        ascent = Ascent(self.wells, apart=span is None and order == 1)
+        return followed(self._reduced(ascent, span, tolerance), span)
 
     def states(self, rough: bool = False) -> States | None:
         """None if there is only one well, or if they cannot be resolved."""
+        ascent, states = Ascent(self.wells, apart=True), None
         history: list[Locked] = []
-        states = None
-        for chain, density, wells in self.rungs():
-            if not _is_affordable(chain, density, wells):
+
+        def leeway(model: Locked) -> float:
+            """The list is read by eye, so a costly rung is not spent on its third digit."""
+            return 40 if rough else min(max(1, model.cost / CHEAP / 2), 40)
+
+        for chain, density in ascent.grids():
+            if not _is_affordable(chain, density, ascent.last.wells):
                 break
-            if (model := self._measured(chain, density, wells)) is None:
+            if (model := self._measured(ascent, chain, density)) is None:
                 continue
             history.append(model)
-            if len(history) > 1 and len(wells) == len(history[-2].wells):
-                if len(wells) == 1:
-                    return None
-                states = _states(history)
-                laborious = len(history) > 2 and wells.work > MAX_SEARCH_WORK / 4
-                if laborious or _is_legible(states, math.inf if rough else model.cost):
-                    break
+            if len(history) == 1 or len(model.wells) != len(history[-2].wells):
+                continue
+            if len(model.wells) == 1:
+                return None
+            errors = None
+            if _is_past_guide(ascent, density):
+                aim = STATES_AIM * leeway(Locked(ascent.last.chain, model.wells, model.crossings))
+                if (errors := _caught_up(ascent, model.crossings, density, _table, aim)) is None:
+                    continue
+                history = _on_latest_wells(ascent, history, chain)
+            states = _states(history, errors)
+            laborious = len(history) > 2 and search_work(ascent.last, chain) > MAX_SEARCH_WORK / 4
+            if laborious or _is_legible(states, leeway(model)):
+                break
         # One rough state among sharp ones is still worth listing, with its own error.
         return states if states is not None and states.errors.min() < 0.1 else None
 
-    def _reduced(self, span: Span | None, tolerance: float | None) -> Iterator[Locked]:
+    def _reduced(
+        self, ascent: Ascent, span: Span | None, tolerance: float | None
+    ) -> Iterator[Locked]:
         """Once the crossings are good enough for the span, later rungs keep them."""
         history: list[Locked] = []
-        for chain, density, wells in self.rungs():
-            if history and len(history[-1].wells) != len(wells):
+        for chain, density in ascent.grids():
+            if history and len(history[-1].wells) != len(ascent.last.wells):
                 history = []
             doubt = sum(_doubts(history, span))
             aim = aim_at(history[-1].cost, tolerance) if history else 0
             if len(history) == 2:  # which can agree to a few digits by chance
                 aim = min(aim, aim_at(history[-1].cost))
             settled = doubt < aim / 2
-            if settled or not _is_affordable(chain, density, wells):
+            if settled or not _is_affordable(chain, density, ascent.last.wells):
                 if not doubt < max(MODEST_AIM, aim_at(0, tolerance)):
                     return
-                yield Locked(chain, wells, history[-1].crossings, doubt)
-            elif model := self._measured(chain, density, wells):
+                if not _is_past_guide(ascent, density):
+                    yield Locked(chain, ascent.last.wells, history[-1].crossings, doubt)
+                elif ascent.last.density < density and not ascent.step():
+                    return
+                elif model := _long_run(ascent, history, density, tolerance):
+                    yield model
+            elif model := self._measured(ascent, chain, density):
                 history.append(model)
-                yield Locked(chain, wells, model.crossings, _doubts(history, span)[0])
+                if not _is_past_guide(ascent, density):
+                    yield Locked(chain, model.wells, model.crossings, _doubts(history, span)[0])
+                elif model := _long_run(ascent, history, density, tolerance):
+                    yield model
 
-    def rungs(self) -> Iterator[tuple[Chain, float, Wells]]:
-        previous: tuple[Chain, Wells] | None = None
-        failures = 0
-        for rung, (density, chain) in enumerate(self.ladder.rungs(most=MAX_COST)):
-            work = previous[1].work * chain.size / previous[0].size if previous else 0
-            # Two rungs give no estimate that is fine enough, so the third is always tried.
-            if cost(chain) > MAX_COST or failures > 2 or (rung > 2 and work > MAX_SEARCH_WORK):
-                return
-            key, chain = self._key(density), _hard(chain)
-            if key not in self._wells:
-                try:
-                    self._wells[key] = _matched(chain, find_wells(chain), previous)
-                except (UnresolvedError, np.linalg.LinAlgError):
-                    self._wells[key] = None
-            if (wells := self._wells[key]) is None:
-                failures += 1
-            else:
-                previous = chain, wells
-                yield chain, density, wells
-
-    def _key(self, density: float) -> float:
-        return 0 if self.ladder.is_exact else density  # an exact chain is on every rung
-
-    def _measured(self, chain: Chain, density: float, wells: Wells) -> Locked | None:
-        """The model with this rung's own crossings, unless the grid is too coarse for them."""
-        if density not in self._crossings:
+    def _measured(self, ascent: Ascent, chain: Chain, density: float) -> Locked | None:
+        """The latest wells with this grid's crossings, unless it is too coarse for them."""
+        last, start = ascent.last, ascent.guide or ascent.last
+        if (key := (density, start.density)) not in self._crossings:
+            coarser = start.chain if start.density < density else None
+            afford(_crossing_work(chain, density, start.wells))
             try:
-                model = Locked(chain, wells, find_crossings(chain, wells, density))
-                _later(model)  # which may fail too
-                self._crossings[density] = model.crossings
+                crossings = find_crossings(chain, start.wells, density, coarser)
+                _later(Locked(last.chain, last.wells, crossings))  # either may fail
+                self._crossings[key] = crossings
             except UnresolvedError:
-                self._crossings[density] = None
-        found = self._crossings[density]
-        return None if found is None else Locked(chain, wells, found)
+                self._crossings[key] = None
+        found = self._crossings[key]
+        return None if found is None else Locked(last.chain, last.wells, found, finest=chain)
 
 
 def followed(reduced: Iterable[Locked], span: Span | None) -> Iterator[Direct]:
@@ -162,36 +157,72 @@ def followed(reduced: Iterable[Locked], span: Span | None) -> Iterator[Direct]:
             yield Direct(model.chain, rounding(model.wells.settling + span.end / span.weight))
 
 
-def _hard(chain: Chain) -> Chain:
-    if isinstance(chain, Planar):
-        chain.is_hard = True
-    return chain
+def _is_past_guide(ascent: Ascent, density: float) -> bool:
+    """Whether the wells and the crossings may be from different grids, each with its own error."""
+    return ascent.waits and ascent.guide is not None and ascent.guide.density < density
+
+
+def _caught_up(
+    ascent: Ascent,
+    crossings: Crossings,
+    density: float,
+    answer: Callable[[Locked], Floats],
+    aim: float,
+) -> Floats | None:
+    """Refines the wells until their part of the answer's error is within the aim, and gives it.
+
+    They go no further than this density. It is None if other wells turn up on the way.
+    """
+    while ascent.waits:
+        models = (Locked(rung.chain, rung.wells, crossings) for rung in ascent.alike[-3:])
+        errors = error_of([answer(model) for model in models])
+        if errors.max() <= aim or ascent.last.density >= density or not ascent.step():
+            return errors
+    return None
+
+
+def _on_latest_wells(ascent: Ascent, history: list[Locked], finest: Chain) -> list[Locked]:
+    chain, _, wells = ascent.last
+    alike = (model for model in history[-3:] if len(model.wells) == len(wells))
+    return [Locked(chain, wells, model.crossings, finest=finest) for model in alike]
+
+
+def _long_run(
+    ascent: Ascent, history: list[Locked], density: float, tolerance: float | None
+) -> Locked | None:
+    """The model for the long run's frequencies, with wells as fine as its crossings deserve."""
+
+    def frequencies(model: Locked) -> Floats:
+        return model.chain.chances @ model.occupation(None)
+
+    if not ascent.waits:
+        return None
+    latest = history[-1]
+    models = _on_latest_wells(ascent, history, latest.finest)
+    hidden, shown = _doubts(models, None)[0], error_of([*map(frequencies, models)], together=True)
+    error, aim = hidden + float(shown), aim_at(latest.cost, tolerance)
+    left = min(aim - error, WELLS_PART * aim) if error < aim else WELLS_PART * error
+    if (errors := _caught_up(ascent, latest.crossings, density, frequencies, left)) is None:
+        return None
+    finest = max(latest.finest, ascent.last.chain, key=lambda chain: chain.size)
+    model = Locked(ascent.last.chain, ascent.last.wells, latest.crossings, hidden, finest)
+    model.discretisation = float(shown + errors.max())
+    return model
+
+
+def _crossing_work(chain: Chain, density: float, wells: Wells) -> float:
+    rounds = sum(crossing_rounds(chain, wells, density)) if len(wells) > 1 else 0
+    return rounds * len(wells) * chain.size * chain.outcomes
 
 
 def _is_affordable(chain: Chain, density: float, wells: Wells) -> bool:
-    rounds = sum(crossing_rounds(chain, wells, density)) if len(wells) > 1 else 0
-    return rounds * len(wells) * chain.size * chain.outcomes <= MAX_CROSSING_WORK
+    return _crossing_work(chain, density, wells) <= MAX_CROSSING_WORK
 
 
-def _is_legible(states: States, cost: float) -> bool:
-    """The list is read by eye, so a costly rung is not spent on its third digit."""
-    leeway = min(max(1, cost / CHEAP / 2), 40)
+def _is_legible(states: States, leeway: float) -> bool:
     measured = states.log_dwell_times - states.log_dwell_errors < math.log(LONGEST_DWELL)
     dwell_error = states.log_dwell_errors[measured].max(initial=0)
     return bool(states.errors.max() < leeway * STATES_AIM and dwell_error < leeway**0.5 * DWELL_AIM)
-
-
-def _matched(chain: Chain, wells: Wells, previous: tuple[Chain, Wells] | None) -> Wells:
-    """The wells in the order of the most alike on the rung before."""
-    if previous is None or len(previous[1]) != len(wells):
-        return wells
-    before, now = (w.distributions @ c.chances.T for c, w in (previous, (chain, wells)))
-    distances = np.nan_to_num(np.abs(before[:, None] - now).sum(axis=2), posinf=4)
-    if len(set(nearest := distances.argmin(axis=1))) == len(wells):
-        return wells.reordered(nearest)
-    from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
-
-    return wells.reordered(linear_sum_assignment(distances)[1])
 
 
 def _later(model: Locked) -> Locked:
@@ -221,16 +252,24 @@ def _doubts(history: list[Locked], span: Span | None) -> tuple[float, float]:
     possible = logs[-1] > -np.inf
     errors = np.maximum(error_of(logs), crossings.drift_factor * change(logs[-1], later_logs))
     greatest = (greatest + np.nan_to_num(errors, posinf=1e300))[possible]
-    hidden = np.exp(np.minimum(greatest, 0))[greatest - logs[-1][possible] > LINEAR].sum()
+    room = greatest - logs[-1][possible]
+    # Twice what a share may gain, but no more than all that it may come to.
+    gains = np.exp(np.minimum(greatest, 0)) * np.minimum(-2 * np.expm1(-room), 1)
+    hidden = gains[room > LINEAR].sum()
     drift = crossings.drift_factor * np.abs(later_shares - shares[-1]).sum() / 2
     shown = float(error_of(shares, together=True)) * len(reached) / 2
     return float(max(hidden, drift) + rounded), shown
 
 
-def _states(history: list[Locked]) -> States:
+def _table(model: Locked) -> Floats:
+    return np.column_stack([model.frequencies, model.first_reached])
+
+
+def _states(history: list[Locked], of_wells: Floats | None) -> States:
+    """``of_wells`` is the wells' own part of the errors, if they are the same in every model."""
     last = history[-1]
     alike = [model for model in history[-3:] if len(model.wells) == len(last.wells)]
-    tables = [np.column_stack([model.frequencies, model.first_reached]) for model in alike]
+    errors = error_of([*map(_table, alike)]) + (0 if of_wells is None else of_wells)
     dwell = [model.crossings.log_dwell_times for model in alike]
     fastest = last.crossings.log_gains.argmax(axis=1)
     slack = last.crossings.slack[np.arange(len(fastest)), fastest]
@@ -238,7 +277,7 @@ def _states(history: list[Locked]) -> States:
     return States(
         frequencies=last.frequencies.clip(0, 1),
         first_reached=last.first_reached.clip(0, 1),
-        errors=error_of(tables).max(axis=1).clip(max=1),
+        errors=errors.max(axis=1).clip(max=1),
         log_dwell_times=dwell[-1],
         log_dwell_errors=np.maximum(error_of(dwell), drift) + slack,
         relaxation_time=last.crossings.relaxation_time(),

@@ -12,16 +12,17 @@ from analytic.core.arrays import Floats
 from analytic.core.errors import LOOSEST, RoundingError, UnresolvedError, UnsolvableError
 from analytic.markov.chain import Span, cost
 from analytic.markov.ladder import Ladder
-from analytic.markov.models import Direct
+from analytic.markov.models import Direct, rounding
 from analytic.markov.orbit import is_dense
 from analytic.markov.sequences import sequence_chances
-from analytic.markov.shift import sensitivity, shift_matrix, shift_vector
+from analytic.markov.shift import listed_shift, sensitivity, shift_matrix, shift_vector
 from analytic.solver.climbing import DIRECT, Climbing, Sketching, is_positive
 from analytic.solver.lock_in import States
 from analytic.solver.methods import Question, Solver
 from analytic.solver.refinement import Estimate, checked, error_of
 
 MAX_SEQUENCE_COST = 2e8  # about half a minute
+DECIMALS = "the decimal parameters to floats decides the answer"
 
 
 class Pair:
@@ -56,29 +57,16 @@ class Pair:
             return self.frequencies(None, tolerance=tolerance)  # all columns agree
         if k is None and (ladders := self.ladder.restarts()):
             return checked(self._restarted_shift(ladders), tolerance=tolerance)
-        span = None if k is None else Span(1, burn_in=k)
-        matrices: list[Floats] = []
-
-        def answer(model: Direct) -> Floats:
-            matrix = shift_matrix(model, k)
-            if not np.isfinite(matrix).all():
-                raise UnresolvedError
-            if model.exact:  # whatever was tried before it
-                matrices.clear()
-            matrices.append(matrix)
-            return shift_vector(matrix, model.chain.chances @ model.chain.start())
-
-        estimate = checked(
-            self._estimate(Question(answer, span, tolerance=tolerance)), 0, tolerance
-        )
-        underflows = self.ladder.learns and matrices[-1].min() < 1e-290
-        if is_positive(self.ladder, span) and not underflows:
-            return estimate
-        # Two grids can both round a rare transition to nothing, and then agree on a wrong vector.
-        growths = [sensitivity(matrix) for matrix in matrices[-2:]]
-        steady = max(growths) < 1.1 * min(growths)
-        blur = 1e-14 if estimate.dropped is None else estimate.error
-        return checked(estimate, blur * growths[-1] if steady else math.inf, tolerance)
+        try:
+            return self._followed_shift(k, tolerance)
+        except UnsolvableError:
+            if k is None or not (readings := self.ladder.machines(k + 1)):
+                raise
+        vectors = [listed_shift(row, column, k) for row, column in readings]
+        if (gap := float(np.ptp(vectors, axis=0).max())) > LOOSEST:
+            raise RoundingError(DECIMALS)
+        estimate = Estimate(vectors[0], rounding(k) + gap, len(vectors[0]) ** k)
+        return checked(estimate, tolerance=tolerance)
 
     def variance(self, span: Span, order: int = 1) -> tuple[Floats, Floats]:
         """The variance of one run's frequencies, and the error of each."""
@@ -139,6 +127,31 @@ class Pair:
         ladder = self.ladder.in_decimals()
         return None if ladder is None else Pair(ladder, self._solver_of)
 
+    def _followed_shift(self, k: int | None, tolerance: float | None) -> Estimate:
+        span = None if k is None else Span(1, burn_in=k)
+        matrices: list[Floats] = []
+
+        def answer(model: Direct) -> Floats:
+            matrix = shift_matrix(model, k)
+            if not np.isfinite(matrix).all():
+                raise UnresolvedError
+            if model.exact:  # whatever was tried before it
+                matrices.clear()
+            matrices.append(matrix)
+            return shift_vector(matrix, model.chain.chances @ model.chain.start())
+
+        estimate = checked(
+            self._estimate(Question(answer, span, tolerance=tolerance)), 0, tolerance
+        )
+        underflows = self.ladder.learns and matrices[-1].min() < 1e-290
+        if is_positive(self.ladder, span) and not underflows:
+            return estimate
+        # Two grids can both round a rare transition to nothing, and then agree on a wrong vector.
+        growths = [sensitivity(matrix) for matrix in matrices[-2:]]
+        steady = max(growths) < 1.1 * min(growths)
+        blur = 1e-14 if estimate.dropped is None else estimate.error
+        return checked(estimate, blur * growths[-1] if steady else math.inf, tolerance)
+
     def _restarted_shift(self, ladders: Sequence[Ladder]) -> Estimate:
         columns = [Pair(ladder, self._solver_of).frequencies(None) for ladder in ladders]
         matrix = np.array([column.value for column in columns]).T
@@ -155,7 +168,7 @@ class Pair:
         estimate = self.solver.estimate(question)
         gap, error = np.abs(estimate.value - other.value).max(), max(estimate.error, other.error)
         if gap > max(question.aim, LOOSEST) >= error:
-            raise RoundingError("the decimal parameters to floats decides the answer")
+            raise RoundingError(DECIMALS)
         return replace(estimate, error=error + float(np.nan_to_num(gap, nan=math.inf)))
 
 

@@ -67,9 +67,11 @@ def _estimates(
             values.append(answer(model))
         except (UnresolvedError, np.linalg.LinAlgError):
             values.append(np.array(math.nan))
-        unsettled = 0 if model.exact and values[-1].ndim else error_of(values, together=True)
-        error = float(unsettled) + model.doubt
-        yield Estimate(values[-1], error, model.chain.size, model.dropped)
+        unsettled = 0 if model.exact else model.discretisation
+        if unsettled is None or not values[-1].ndim:
+            unsettled = float(error_of(values, together=True))
+        error = unsettled + model.doubt
+        yield Estimate(values[-1], error, model.finest.size, model.dropped)
         hopeless = len(values) > 4 and error > 300 * max(aim, LOOSEST)
         # Finer grids do nothing for rounding, so that much doubt is not held against the aim.
         rounded = min(model.doubt, 1e-9)

@@ -142,6 +142,8 @@ def _shift(match: Match, pair: Pair, k: float | str, tolerance: float | None) ->
     length = options.shift_length(k)
     try:
         estimate = pair.shift(None if length == math.inf else int(length), tolerance)
+    except RoundingError as refusal:
+        raise UnsolvableError(f"for the k-shift, {refusal}") from None
     except UnresolvedError as refusal:
         rounds = listed_rounds(pair)
         remedy = (

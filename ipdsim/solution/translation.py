@@ -1,6 +1,5 @@
 """From specifications to the arrays that ``analytic`` works on."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from analytic.core.effort import watched
 from analytic.core.errors import UnresolvedError
-from analytic.learners.ladder import LearnerLadder, is_abrupt
+from analytic.learners.ladder import LearnerLadder, are_few, is_abrupt
 from analytic.learners.ladder import Player as Arrays
 from analytic.learners.scores import ScoreLearner
 from analytic.markov.chain import Span
@@ -30,7 +29,6 @@ from ipdsim.solution.adaptive import adaptive
 from ipdsim.specifications.match import Horizon, Match, check_match
 
 LONG_WINDOW = 9  # from here a grid is cheaper than the histories
-FEW_HISTORIES = 4**9
 
 _thread_pools = cache(ThreadpoolController)  # finding the libraries takes milliseconds
 
@@ -112,8 +110,7 @@ def _stand_in(match: Match, horizon: Horizon) -> Pair | None:
     given = players = [seated_player(match, seat) for seat in (0, 1)]
     if not any(isinstance(p, ScoreLearner) and p.alpha < 1 and is_abrupt(p) for p in given):
         players = [_windowed(player, max(rounds, LONG_WINDOW), None) for player in given]
-    few = rounds * math.log(len(match.game.outcomes)) <= math.log(FEW_HISTORIES + 0.5)
-    if few and not LearnerLadder(*players).has_rungs(rounds):
+    if are_few(len(match.game.outcomes), rounds) and not LearnerLadder(*players).has_rungs(rounds):
         players = [_windowed(player, rounds, rounds) for player in given]
     if players == given:
         return None
