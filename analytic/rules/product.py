@@ -25,7 +25,6 @@ class Product:
         self.dimension = max(row.dimension, column.dimension)
         self.work = self.work_of(self.shape, self.outcomes, self.memory)
         self._moves = list(zip(row.moves, column.moves, strict=True))
-        self._transposed = [(first.T, second.T) for first, second in self._moves]
 
     @staticmethod
     def work_of(shape: Sequence[int], outcomes: int, memory: float) -> float:
@@ -59,14 +58,15 @@ class Product:
         return self.at(*(axis.table.openings()[outcome] for axis in self.axes))
 
     def forward(self, distribution: Floats, weights: Floats | None = None) -> Floats:
-        return self._applied(self._transposed, distribution, weights)
+        return self._forward(distribution, weights)
 
     def backward(self, values: Floats, weights: Floats | None = None) -> Floats:
-        return self._applied(self._moves, values, weights)
+        return self._backward(values, weights)
 
     def landing(self, stencil: int) -> Step:
-        pairs = list(zip(*(axis.landings(stencil) for axis in self.axes), strict=True))
-        return lambda values: np.array([self._applied([pair], values) for pair in pairs])
+        pairs = zip(*(axis.landings(stencil) for axis in self.axes), strict=True)
+        moves = [_Sum([pair]) for pair in pairs]
+        return lambda values: np.array([move(values) for move in moves])
 
     def probe(self, generator: np.random.Generator) -> Floats:
         return np.outer(*(1 + axis.probe(generator) / 2 for axis in self.axes)).ravel()
@@ -75,11 +75,34 @@ class Product:
     def _start(self) -> Floats:
         return self.at(0, 0)
 
-    def _applied(
-        self, pairs: list[tuple[Matrix, Matrix]], vector: Floats, weights: Floats | None = None
-    ) -> Floats:
-        matrix, total = vector.reshape(self.shape), np.zeros(self.shape)
-        for outcome, (first, second) in enumerate(pairs):
+    @cached_property
+    def _forward(self) -> "_Sum":
+        return _Sum([(first.T, second.T) for first, second in self._moves])
+
+    @cached_property
+    def _backward(self) -> "_Sum":
+        return _Sum(self._moves)
+
+
+class _Sum:
+    """Takes G to the sum of weight A G B^T over the pairs (A, B)."""
+
+    def __init__(self, pairs: list[tuple[Matrix, Matrix]]) -> None:
+        self._pairs, self._shape = pairs, tuple(move.shape[0] for move in pairs[0])
+        self._is_dense = all(isinstance(move, np.ndarray) for move in pairs[0])
+        if self._is_dense:  # then two wide products do the work of all pairs
+            self._left = np.stack([a for a, _ in pairs], axis=2).reshape(self._shape[0], -1)
+            self._right = np.hstack([b.T for _, b in pairs])
+
+    def __call__(self, vector: Floats, weights: Floats | None = None) -> Floats:
+        matrix, width = vector.reshape(self._shape), self._shape[1]
+        if self._is_dense:
+            halfway = matrix @ self._right
+            if weights is not None:
+                halfway *= weights.repeat(width)
+            return np.asarray(self._left @ halfway.reshape(-1, width)).ravel()
+        total = np.zeros(self._shape)
+        for outcome, (first, second) in enumerate(self._pairs):
             if weights is None:
                 total += first @ matrix @ second.T
             elif weights[outcome]:

@@ -9,6 +9,7 @@ from analytic.core.arrays import Floats
 from analytic.core.errors import LOOSEST, UnresolvedError
 from analytic.markov.chain import Chain, Span
 from analytic.markov.models import Direct, Locked, rounding
+from analytic.markov.wells import Wells
 from analytic.rules.ladder import RuleLadder
 from analytic.rules.product import Product
 from analytic.rules.residual import FORGOTTEN, SHORT, Residual
@@ -22,6 +23,8 @@ COSTLY = 3e8  # the work from which slow convergence is not pursued
 SLOW = 1e-5  # a residual at a costly rung from which the rungs that are left will not reach the aim
 FALL = 2  # of the misfit from rung to rung, which a kink or a jump does not reach
 HOPELESS = 5  # times the loosest error: an error at a costly rung from which they reach nothing
+SLOWING = 1.4  # of the slowest mode that is no well, from rung to rung, if true play has no slowest
+BRIEF_SEARCH = 3e7  # transitions, up to which the next rung's wells are worth a try anyway
 
 
 class Certified:
@@ -41,6 +44,7 @@ class Certified:
         loosest = max(LOOSEST, question.tolerance or 0, 10 * question.aim)
         values: list[Floats] = []
         found: list[Estimate] = []
+        searches: list[Wells] = []
         skipped, misfit = None, math.inf
         for model in self.models(question.span, question.tolerance):
             assert isinstance(model.chain, Product)
@@ -54,6 +58,11 @@ class Certified:
             stalls, misfit = model.chain.misfit > max(misfit / FALL, 1e-9), model.chain.misfit
             if stalls and work > COSTLY / 30 and model.chain.dimension == 1:
                 aim = question.tolerance or max(aim, SLOW)
+            if isinstance(model, Locked):
+                searches.append(model.wells)
+                if unsettled > loosest and _keep_slowing(searches):
+                    skipped = None
+                    break
             if unsettled > (loosest if work > COSTLY else aim):
                 skipped = model, unsettled
                 if work > COSTLY and stalls and HOPELESS * loosest < unsettled < math.inf:
@@ -81,7 +90,8 @@ class Certified:
         if not any(each.error <= loosest for each in found):
             cause = "a jump in a rule, a steep choice or a very long memory can do that"
             jagged = self.ladder.is_jagged(question.span.end if question.span else math.inf)
-            if not jagged and (not values or (self.ladder.is_bounded and self.climbing.states())):
+            slow = not values or _keep_slowing(searches)
+            if not jagged and (slow or (self.ladder.is_bounded and self.climbing.states())):
                 cause = "play forgets its past too slowly"
             raise UnresolvedError(f"the answer cannot be shown to be within {loosest:g}: {cause}.")
         return min(found, key=lambda each: each.error)
@@ -115,6 +125,13 @@ class Certified:
             return DIRECT
         time = self.climbing.direct_relaxation
         return DIRECT if time is None else min(max(time, model.chain.memory), DIRECT)
+
+
+def _keep_slowing(searches: list[Wells]) -> bool:
+    """Whether each rung finds slower modes, as where a wait grows without bound near an edge."""
+    times = np.array([wells.fast_time for wells in searches[-3:]])
+    grows = len(times) == 3 and (times[1:] > SLOWING * times[:-1]).all()
+    return bool(grows and searches[-1].work > BRIEF_SEARCH)
 
 
 def _estimate(model: Direct, value: Floats, error: float) -> Estimate:
