@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from analytic.core.arrays import Floats
+from analytic.solver.climbing import DIRECT
 from ipdsim.core.errors import UnsolvableError
 from ipdsim.games import Game
 from ipdsim.players import Automaton
@@ -108,6 +109,20 @@ def early_payoffs(game: Game, states: Sequence[LockedState]) -> tuple[float, flo
 
 def lock_in_text(states: Sequence[LockedState]) -> str:
     return "; ".join(map(str, states))
+
+
+def lock_in_cell(solution: Solution) -> str | None:
+    """For a table: the states if finding the relaxation time gave them, or that there are some."""
+    if solution.locking_chance:
+        return f"with chance {solution.locking_chance:.3g}, by the members drawn"
+    if solution.slowness is None:
+        return None
+    time = solution.relaxation_time
+    if (listed := time is None or time > DIRECT) and solution.lock_in:
+        return lock_in_text(solution.lock_in)
+    if not solution.slowness.locks_in:
+        return None
+    return "several states, " + ("not resolved" if listed else "which solve lists")
 
 
 def lock_in_data(states: Sequence[LockedState]) -> list[dict[str, Any]]:

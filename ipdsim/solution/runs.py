@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from analytic.core.arrays import Floats
+from analytic.core.effort import Meter, watched
 from analytic.solver.cooperation import cooperation_histogram
 from ipdsim.core import options
 from ipdsim.core.errors import InputError
@@ -98,13 +99,20 @@ def run_moments(match: Match, horizon: Horizon) -> RunMoments:
     >>> run_moments(Match("random"), Horizon(rounds=100)).variance.round(6).tolist()
     [0.001875, 0.001875, 0.001875, 0.001875]
     """
+    return metered_moments(match, horizon)[0]
+
+
+def metered_moments(match: Match, horizon: Horizon) -> tuple[RunMoments, float]:
+    """The same, and the transitions followed for the mean and the variance alone."""
     if (span := span_of(horizon)) is None:
         raise InputError("a run needs rounds or a continuation: the long run has no variance.")
     with solving(match, horizon) as pair:
         horizon.labels(match.game)  # refuses too many sequences
-        variance, variance_error = pair.variance(span, horizon.order)  # first, as it may refuse
-        mean = pair.frequencies(span, horizon.order)
-        return RunMoments(mean.value, variance, mean.error, variance_error, pair.sketch_time)
+        with watched(meter := Meter()):
+            variance, variance_error = pair.variance(span, horizon.order)  # first, as it may refuse
+            mean = pair.frequencies(span, horizon.order)
+        moments = RunMoments(mean.value, variance, mean.error, variance_error, pair.sketch_time)
+    return moments, meter.spent
 
 
 def expected_path(

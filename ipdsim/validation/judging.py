@@ -11,7 +11,8 @@ from ipdsim.players import Automaton, Custom
 from ipdsim.players.purity import edition
 from ipdsim.simulation.result import Simulation
 from ipdsim.simulation.simulating import plan_match, simulate_all
-from ipdsim.solution import RunMoments, Solution, run_moments, solve
+from ipdsim.solution import RunMoments, Solution, solve
+from ipdsim.solution.runs import metered_moments
 from ipdsim.solution.translation import at_work
 from ipdsim.specifications.match import Horizon, Match, check_match
 from ipdsim.specifications.run import DEFAULT_RUN, Run
@@ -207,14 +208,16 @@ def _answers_for(match: Match, horizon: Horizon, k: float | None) -> _Answers:
 def _solve_all(match: Match, horizon: Horizon, k: float, code: str) -> _Answers:
     """The long run and the k-shift may each take half the work of the test, or ``SMALL_WORK``.
 
+    The test is the mean and the variance, so what the relaxation time took is deducted.
     ``code`` only keeps an edited rule from meeting its old answers.
     """
-    with watched(test := Meter()):
-        answers = _Answers(run_moments(match, horizon), k, {}, {})
+    with watched(everything := Meter()):
+        moments, work = metered_moments(match, horizon)
+    answers, spare = _Answers(moments, k, {}, {}), work - (everything.spent - work)
     for method in options.METHOD.choices:
         keywords: dict[str, Any] = {"method": method, "k": k if method == "shift" else None}
         try:
-            with watched(Meter(max(test.spent / 2, SMALL_WORK))):
+            with watched(Meter(max(spare / 2, SMALL_WORK))):
                 solution = solve(match, **keywords, order=horizon.order, progress=False)
             answers.solutions[method] = solution.roughly()
         except (InputError, UnsolvableError) as refusal:

@@ -23,7 +23,7 @@ class Solved(MatchMethod):
 
     def row(self, cell: Cell, run: Run) -> Row:
         from analytic.core.errors import ToleranceError
-        from ipdsim.solution.payoffs import SolvedPayoffs, lock_in_text
+        from ipdsim.solution.payoffs import SolvedPayoffs, lock_in_cell
 
         keywords = cell.keywords(option for option in self.options if option not in MATCH)
         # An outcome's column is the sum of so many sequences, and must meet the tolerance too.
@@ -35,12 +35,11 @@ class Solved(MatchMethod):
         except ToleranceError as unmet:
             raise ToleranceError(sequences * unmet.tolerance, sequences * unmet.reached) from None
         solution = solution.roughly()
-        drawn = f"with chance {solution.locking_chance:.3g}, by the members drawn"
         row = {
             "error": sequences * solution.error,
             "payoff_error": max(SolvedPayoffs.of(solution).errors),
             "relaxation_time": solution.relaxation_time,
-            "lock_in": drawn if solution.locking_chance else lock_in_text(solution.lock_in) or None,
+            "lock_in": lock_in_cell(solution),
             "k": solution.k,
             "stable_roots": sum(root.stable for root in solution.roots),
         }

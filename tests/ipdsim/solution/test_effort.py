@@ -16,6 +16,7 @@ from analytic.core.effort import Meter, watched
 from analytic.markov.models import Direct
 from analytic.solver.lock_in import LockIn
 from analytic.solver.refinement import refine
+from analytic.solver.well_ladder import WellLadder
 from ipdsim import InputError, Learner, Match, Study, UnsolvableError, solve
 from ipdsim.core import progress
 from ipdsim.solution import translation
@@ -111,7 +112,7 @@ def test_a_study_of_sequences_meets_its_tolerance_in_the_columns_of_outcomes():
 def test_the_states_wait_until_they_are_read(monkeypatch):
     translation._latest_pair.cache_clear()
     with monkeypatch.context() as patch:
-        patch.setattr(LockIn, "rungs", lambda self: pytest.fail("the wells were sought"))
+        patch.setattr(WellLadder, "rungs", lambda self: pytest.fail("the wells were sought"))
         solution = solve(LOCKED, rounds=50)
         result = ipdsim.tournament([LOCKED.row, "alld"], game="pd", rounds=50)
         assert result.locked.tolist() == [[True, False], [False, False]]
@@ -119,6 +120,25 @@ def test_the_states_wait_until_they_are_read(monkeypatch):
     (rough,) = result.lock_in.values()
     assert [state.name for state in full] == ["mostly DD", "mostly CC"]
     assert rough[0].first_reached == approx(full[0].first_reached, abs=rough[0].error + 1e-6)
+
+
+def test_a_sweep_lists_no_states_that_its_relaxation_time_does_not_need(monkeypatch):
+    translation._latest_pair.cache_clear()
+    monkeypatch.setattr(WellLadder, "rungs", lambda self: pytest.fail("the wells were sought"))
+    study = Study(players=LOCKED.row, game="pd", methods=["exact"], axes={"beta": [0.02, 0.3]})
+    frame = ipdsim.sweep(study, workers=1, progress=False).to_frame()
+    assert 1e3 < frame.relaxation_time[1] < 2e5
+    assert frame.lock_in.dropna().to_dict() == {1: "several states, which solve lists"}
+
+
+def test_cross_learning_that_waits_ever_longer_is_refused_before_much_work():
+    game = ipdsim.Game([[3, 0], [5, 1]], [[2, 4], [0, 1.5]])
+
+    def refused():
+        with pytest.raises(UnsolvableError, match="forgets its past too slowly"):
+            solve(Match("bush-mosteller:rate=0.5,aspiration=0", game=game))
+
+    assert work_of(refused)[1] < 3e8  # every rung that fits takes over 2e9
 
 
 def test_validate_drops_a_side_column_that_would_cost_more_than_its_test(monkeypatch):
