@@ -1,14 +1,15 @@
 """The solver against the release, in processor time. It needs the project's git history.
 
-python -m experiments.benchmarks.solver_release [diagram survey cases validate] [--seed 11] [--all]
+python -m experiments.benchmarks.solver_release [diagram survey cases validate] [--seed 23] [--all]
 
-Each version runs in a process of its own, and the two take each task in turn. The release is timed
-on a systematic sample of the cells and draws, unless --all is given.
+Each version runs in a process of its own. The release is timed on a systematic sample of the cells
+and draws, which takes about four minutes in all, unless --all is given.
 """
 
 import argparse
 import io
 import os
+import resource
 import subprocess
 import sys
 import tarfile
@@ -23,12 +24,11 @@ from experiments.benchmarks.timing import print_table
 
 RELEASE, ROOT = "47e0ae8", Path(__file__).parents[2]
 ALPHAS, BETAS = np.linspace(0.5, 0.98, 21).tolist(), np.linspace(0.1, 2, 21).tolist()
-DRAWS, SLOWEST = 300, 3
+DRAWS, SLOWEST, EVERY = 200, 2, 18
 CASES = [
     "solve learner:alpha=0.97,beta=1",
     "solve learner:alpha=0.999,beta=1 --rounds 10",
-    "solve learner:alpha=1,beta=1e-9",  # between the two, as the solver keeps its latest match
-    "solve learner:alpha=0.999,beta=1",
+    "solve learner:alpha=1,beta=1e-9",
     "tournament learner:alpha=0.95,beta=1 learner:alpha=0.9,beta=2 tft alld --rounds 200 --json",
 ]
 VALIDATE = "validate learner:alpha=0.99,beta=0.3 --noise 0.05 --rounds 1e4 --seed 1"
@@ -64,11 +64,15 @@ for line in sys.stdin:
 Timer = Callable[[str], np.ndarray]  # from an expression to its seconds, and 1 if it was answered
 
 
-@contextmanager
-def timer(tree: Path) -> Iterator[Timer]:
+def started(tree: Path, *arguments: str) -> subprocess.Popen:
     settings = os.environ | {"PYTHONPATH": str(tree), "OPENBLAS_NUM_THREADS": "1"}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", WORKER], cwd=tree, env=settings, **pipes) as child:
+    return subprocess.Popen([sys.executable, *arguments], cwd=tree, env=settings, **pipes)
+
+
+@contextmanager
+def timer(tree: Path) -> Iterator[Timer]:
+    with started(tree, "-c", WORKER) as child:
 
         def timed(expression: str) -> np.ndarray:
             print(expression, file=child.stdin, flush=True)
@@ -79,41 +83,55 @@ def timer(tree: Path) -> Iterator[Timer]:
         yield timed
 
 
+def command_seconds(line: str) -> float:
+    """Of the whole command, from the start of Python."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    with started(ROOT, "-m", "ipdsim", *line.split()) as child:
+        child.communicate()
+    assert child.returncode == 0
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
 def compared(task: str, before: float, now: float) -> list[str]:
     return [task, f"{before:.2f} s", f"{now:.2f} s", f"{before / now:.1f}"]
 
 
 def diagram(release: Timer, current: Timer, given: argparse.Namespace) -> Iterator[list[str]]:
-    sample = slice(None) if given.all else slice(1, None, 3)
-    alphas, betas = ALPHAS[sample], BETAS[sample]
+    """The sample is a Fibonacci lattice, which meets every alpha and every beta once."""
+    rows = [BETAS if given.all else [BETAS[(8 * i + 10) % 21]] for i in range(len(ALPHAS))]
     times = [
         [release(f"row({alpha}, {betas})")[0], current(f"row({alpha}, {betas}, tolerance=1e-4)")[0]]
-        for alpha in alphas
+        for alpha, betas in zip(ALPHAS, rows, strict=True)
     ]
-    yield compared(f"diagram, {len(alphas) * len(betas)} cells", *np.sum(times, axis=0))
+    yield compared(f"diagram, {sum(map(len, rows))} cells", *np.sum(times, axis=0))
     if not given.all:
         whole = sum(current(f"row({alpha}, {BETAS}, tolerance=1e-4)")[0] for alpha in ALPHAS)
         yield ["diagram, 441 cells", "", f"{whole:.2f} s", ""]
 
 
 def survey(release: Timer, current: Timer, given: argparse.Namespace) -> Iterator[list[str]]:
-    """Every fifth draw meets all six kinds of game. The draws that are slowest now are added."""
-    sample = range(0, given.draws, 1 if given.all else 5)
-    now, before = [], {}
-    for index in range(given.draws):
-        now.append(current(f"solve({given.seed}, {index})"))
-        if index in sample:
-            before[index] = release(f"solve({given.seed}, {index})")
-    seconds = np.array(now)[:, 0]
-    total = sum(time for time, _ in before.values())
-    yield compared(f"survey, {len(sample)} draws", total, seconds[sample].sum())
-    yield [f"survey, {given.draws} draws", "", f"{seconds.sum():.2f} s", ""]
-    for index in set(seconds.argsort()[-SLOWEST:].tolist()) - set(before):
-        before[index] = release(f"solve({given.seed}, {index})")
-    yield compared("survey, slowest draw", max(time for time, _ in before.values()), seconds.max())
-    print(f"The slowest draws are now {seconds.argsort()[-SLOWEST:].tolist()}.")
-    lost = [index for index, (_, answered) in before.items() if answered > now[index][1]]
-    print(f"Draws that only the release answers, of the {len(before)} that it was given: {lost}")
+    """Every draw is timed now. The release takes the slowest, and a sample of the others by rank.
+
+    The release's own slowest draw may be one that it was not given, so that ratio is a lower bound.
+    """
+    seconds, answered = np.array(
+        [current(f"solve({given.seed}, {i})") for i in range(given.draws)]
+    ).T
+    slowest, others = np.split(np.argsort(-seconds), [SLOWEST])
+    sample = others if given.all else others[EVERY // 2 :: EVERY]
+    before, was_answered = np.zeros((2, given.draws))
+    for index in *slowest, *sample:
+        before[index], was_answered[index] = release(f"solve({given.seed}, {index})")
+    ratio = before[sample].sum() / seconds[sample].sum()
+    total = before[slowest].sum() + ratio * seconds[others].sum()
+    timed = len(slowest) + len(sample)
+    yield compared(f"survey, {given.draws} draws; the release from {timed}", total, seconds.sum())
+    yield compared("survey, slowest draw", before.max(), seconds.max())
+    for index in slowest:
+        yield compared(f"draw {index} of seed {given.seed}", before[index], seconds[index])
+    lost = np.flatnonzero(was_answered > answered).tolist()
+    print(f"Refused now: {np.flatnonzero(answered == 0).tolist()}.")
+    print(f"Draws that only the release answers, of the {timed} that it was given: {lost}")
 
 
 def cases(release: Timer, current: Timer, given: argparse.Namespace) -> Iterator[list[str]]:
@@ -124,22 +142,22 @@ def cases(release: Timer, current: Timer, given: argparse.Namespace) -> Iterator
 
 
 def validate(release: Timer, current: Timer, given: argparse.Namespace) -> Iterator[list[str]]:
-    """Its baseline is the release's engine, timed on a fifth of the rounds, before and after."""
-    release("simulate(64)")
-    current(
-        "main('validate learner:alpha=0.5,beta=1 --noise 0.05 --rounds 10'.split())"
-    )  # compiles
-    earlier = release("simulate(300_000_000)")[0]
-    now = current(f"main({VALIDATE.split()})")[0]
-    simulated = 5 * (earlier + release("simulate(300_000_000)")[0])
-    yield compared(f"`{VALIDATE}`, against simulating 3e9 rounds", simulated, now)
+    """Its baseline is today's engine, on a tenth of the rounds. Each takes its best of three."""
+    current("simulate(64)")  # compiles, as the first command may
+    turns = [
+        (10 * current("simulate(300_000_000)")[0], command_seconds(VALIDATE)) for _ in range(3)
+    ]
+    simulated, whole = np.min(turns, axis=0)
+    yield compared(f"`{VALIDATE}`, against simulating 3e9 rounds now", simulated, whole)
+    start = min(command_seconds(VALIDATE.replace("0.99", "0.5")) for _ in range(2))
+    yield ["the same at alpha 0.5, which is nearly all start-up", "", f"{start:.2f} s", ""]
 
 
 def main() -> None:
     parts = {part.__name__: part for part in (diagram, survey, cases, validate)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--seed", type=int, default=11)
+    parser.add_argument("--seed", type=int, default=23)
     parser.add_argument("--draws", type=int, default=DRAWS)
     parser.add_argument("--all", action="store_true")
     given = parser.parse_args()
