@@ -41,8 +41,9 @@ class Named:
 
     def with_parameters(self, **changes: Any) -> Self:
         parameters = self.parameters
-        for name in changes.keys() - parameters.keys():
-            raise unknown(f"{self.keyword} parameter", name, parameters)
+        for name in changes:
+            if name not in parameters:
+                raise unknown(f"{self.keyword} parameter", name, parameters)
         return type(self)(**parameters | changes)
 
     def __str__(self) -> str:

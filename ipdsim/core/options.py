@@ -67,6 +67,8 @@ class Real(Option):
     below: bool = False
 
     def __call__(self, value: Any) -> float:
+        if type(value) is float and -math.inf < self.low <= value < self.high:  # as in most cells
+            return value + 0.0
         try:
             number = math.nan if isinstance(value, bool) else _number(value)
         except (TypeError, ValueError, ArithmeticError):

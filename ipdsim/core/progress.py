@@ -16,8 +16,8 @@ QUIET_SECONDS = 1.0
 @contextmanager
 def progress_bar(label: str, total: float, *, shown: bool = True) -> Iterator[Advance]:
     """Yield a function that any thread may call with the amount of work it has just done."""
-    console = Console(stderr=True)
-    if not (shown and (console.is_terminal or console.is_jupyter)):
+    console = Console(stderr=True) if shown else None
+    if console is None or not (console.is_terminal or console.is_jupyter):
         yield lambda amount: None
         return
     bar = Progress(console=console, transient=True, redirect_stdout=False)

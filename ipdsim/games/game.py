@@ -195,7 +195,7 @@ class Game:
 
         return read_frames(row, column, cooperative)
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, int]:
         return len(self.row), len(self.row[0])
 

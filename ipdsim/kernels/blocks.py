@@ -13,14 +13,17 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from ipdsim.kernels.compiler import exact, kernel
+from ipdsim.kernels.arithmetic import Word
+from ipdsim.kernels.compiler import exact, inlined, kernel, opaque
 from ipdsim.kernels.factory import Kernel
 from ipdsim.kernels.lanes import ACTION, COUNTS, FAULT, IMPOSED, NOISE, Reals, Words
 from ipdsim.specifications.jobs import FREE
 
 VECTOR = 8  # lanes in the widest SIMD register
 NEVER = 2**63 - 1  # what is due in a slot whose lane has ended
-LOOK = 16  # rounds between looks at whether probes have met; one costs about as much as a round
+# Looking whether probes have met costs about two rounds. It is done after this many, and ever more
+# seldom, so that it comes at most an eighth late.
+LOOK, LATENESS = 16, 8
 BLOCK, LAST_BLOCK, ROUND = range(3)  # the places of a clock
 
 _REALS = types.float64[::1]
@@ -119,28 +122,30 @@ def play_on(address: int, plan: Schedule, read: Readings, block: Block, rounds: 
         slots = min(count + -count % VECTOR, width)
         for slot in range(slots):
             if now == 0:  # spare slots begin as copies, and are then left alone
-                lanes[slot], due[slot] = plan.order[first + slot % count], 0
-            release = max(release, plan.releases[plan.runs[lanes[slot]]])
+                lanes[slot], due[slot] = plan.order[first + (slot if slot < count else 0)], 0
+            release = max(release, plan.releases[plan.runs[lanes[opaque(slot)]]])
         while True:
-            met = plan.meet and now > release and _have_met(plan.preludes, plan.runs, block, slots)
+            met = plan.meet and now > release and _have_met(plan.preludes, plan.runs, block, count)
+            _attend(plan, read, block, slots, now, met)
             stop, running, used = NEVER, 0, 0
             for slot in range(slots):
-                if due[slot] == now or (met and due[slot] != NEVER):
-                    following = _attend(plan, read, block, slot, now, met)
-                    due[slot] = following if slot < count else NEVER
-                if due[slot] != NEVER:
+                if slot >= count:
+                    due[slot] = NEVER
+                elif due[opaque(slot)] != NEVER:
                     stop, running, used = min(stop, due[slot]), running + 1, slot + 1
             if not (running and rounds):
                 break
-            stop = min(stop, now + (min(rounds, LOOK) if plan.meet and now >= release else rounds))
-            used += -used % VECTOR
-            _call(address, (words, reals, stores[0], stores[1], used, now, stop, now < release))
-            played, rounds, now = played + running * (stop - now), rounds - (stop - now), stop
-            for place in plan.places:
-                for slot in range(count if place.fallible else 0):
+            step = min(rounds, stop - now)
+            if plan.meet and now >= release:
+                step = min(step, LOOK + (now - release) // LATENESS)
+            arrays = words, reals, stores[0], stores[1]
+            _call(address, (*arrays, used + -used % VECTOR, now, now + step, now < release))
+            played, rounds, now = played + running * step, rounds - step, now + step
+            for seat in range(2):
+                for slot in range(count if plan.places[seat].fallible else 0):
                     if due[slot] != NEVER:  # a lane past its own end may have any fault
-                        match = plan.matches[lanes[slot]]
-                        if _differ(reals[(place.rows + FAULT) * width + slot], 0.0):
+                        match, row = plan.matches[lanes[slot]], plan.places[seat].rows + FAULT
+                        if _differ(reals[_at(row, slot, width)], 0.0):
                             read.failed[match] = True
                             if plan.strict:
                                 return played
@@ -151,67 +156,78 @@ def play_on(address: int, plan: Schedule, read: Readings, block: Block, rounds: 
 
 
 @exact
-def _attend(plan: Schedule, read: Readings, block: Block, slot: int, now: int, met: bool) -> int:
-    """Do what is due in a slot, and return the round of what is next."""
-    words, reals, stores, lanes, _, marked, _ = block
-    width, lane = len(lanes), lanes[slot]
-    match, run = plan.matches[lane], plan.runs[lane]
-    release: int = plan.releases[run]
-    turn: int = now - (release - plan.preludes[run])
-    if begins := now == 0 or turn == 0:  # a lane that has to wait begins twice
-        for row in range(plan.reals.shape[1]):
-            reals[row * width + slot] = plan.reals[match, row]
-        for seat in range(2):
-            store, start, place = stores[seat], plan.stores[seat], plan.places[seat]
-            for row in range(start.shape[1]):
-                store[slot * place.lane_step + row * place.row_step] = start[match, row]
-        for row in range(ACTION, IMPOSED):
-            words[row * width + slot] = 0
-    if begins or now == release:  # from the first random number, and with nothing counted
-        for row in range(ACTION):
-            words[row * width + slot] = plan.generators[plan.sources[lane], row]
-        for sequence in range(read.counts.shape[1]):
-            words[(COUNTS + sequence) * width + slot] = 0
-        marked[slot] = 0
-    if now <= release:
+def _attend(plan: Schedule, read: Readings, block: Block, slots: int, now: int, met: bool) -> None:
+    """Do what is due in each slot, and set the round of what is next."""
+    words, reals, stores, lanes, due, marked, _ = block
+    width = len(lanes)
+    for slot in range(slots):
+        if due[slot] == NEVER or not (met or due[slot] == now):
+            continue
+        lane = lanes[slot]
+        match, run = plan.matches[lane], plan.runs[lane]
+        release = plan.releases[run]
+        turn = now - (release - plan.preludes[run])
+        if begins := now == 0 or turn == 0:  # a lane that has to wait begins twice
+            for row in range(plan.reals.shape[1]):
+                reals[_at(row, slot, width)] = plan.reals[match, row]
+            for seat in range(2):
+                store, start, place = stores[seat], plan.stores[seat], plan.places[seat]
+                for row in range(start.shape[1]):
+                    store[_at(row, slot * place.lane_step, place.row_step)] = start[match, row]
+            for row in range(ACTION, IMPOSED):
+                words[_at(row, slot, width)] = 0
+        if begins or now == release:  # from the first random number, and with nothing counted
+            source, marked[slot] = plan.sources[lane], 0
+            for row in range(ACTION):
+                words[_at(row, slot, width)] = plan.generators[source, row]
+            for sequence in range(read.counts.shape[1]):
+                words[_at(COUNTS + sequence, slot, width)] = 0
         imposing = turn >= 0 and now < release
-        for seat in range(2):
+        for seat in range(2 if now <= release else 0):
             row = plan.places[seat].weights + NOISE
-            reals[row * width + slot] = plan.noises[run] if imposing else plan.reals[match, row]
+            reals[_at(row, slot, width)] = plan.noises[run] if imposing else plan.reals[match, row]
             action = plan.actions[run, turn, seat] if imposing else FREE
-            words[(IMPOSED + seat) * width + slot] = action
-    if turn < 0:
-        return now - turn
-    if now < release:
-        return now + 1 if turn + 1 < plan.actions.shape[1] else release
-    for mark in range(marked[slot], plan.marks.shape[1]):
-        due: int = release + plan.marks[run, mark]
-        if due > now and not met:
-            marked[slot] = mark
-            return due
-        for sequence in range(read.counts.shape[1]):
-            read.counts[mark, sequence, lane] = words[(COUNTS + sequence) * width + slot]
-        for seat in range(2 if len(read.cooperation) else 0):
-            place, total = plan.places[seat], 0.0
-            for row in range(place.weights, place.rows):
-                total += reals[row * width + slot]
-            read.cooperation[mark, seat, lane] = reals[place.cooperative * width + slot] / total
-    return NEVER
+            words[_at(IMPOSED + seat, slot, width)] = action
+        if now < release:
+            turning = turn + 1 < plan.actions.shape[1]
+            due[slot] = now - turn if turn < 0 else now + 1 if turning else release
+            continue
+        due[slot] = NEVER
+        for mark in range(marked[slot], plan.marks.shape[1]):
+            if release + plan.marks[run, mark] > now and not met:
+                due[slot], marked[slot] = release + plan.marks[run, mark], mark
+                break
+            for sequence in range(read.counts.shape[1]):
+                read.counts[mark, sequence, lane] = words[_at(COUNTS + sequence, slot, width)]
+            for seat in range(2 if len(read.cooperation) else 0):
+                place, total = plan.places[seat], 0.0
+                for row in range(place.weights, place.rows):
+                    total += reals[_at(row, slot, width)]
+                chosen = reals[_at(place.cooperative, slot, width)]
+                read.cooperation[mark, seat, lane] = chosen / total
 
 
 @exact
 def _have_met(preludes: Words, runs: Words, block: Block, slots: int) -> bool:
     """Whether each running probe is in the very state of the lane before it, so of its control."""
-    width = len(block.due)
+    words, reals, _, lanes, due, _, _ = block
+    width = len(lanes)
     for slot in range(slots):
-        if block.due[slot] != NEVER and preludes[runs[block.lanes[slot]]]:
-            for row in range(len(block.reals) // width):
-                if block.reals[row * width + slot] != block.reals[row * width + slot - 1]:
+        if due[slot] != NEVER and preludes[runs[lanes[slot]]]:
+            for row in range(len(reals) // width):
+                if reals[_at(row, slot, width)] != reals[_at(row, slot - 1, width)]:
                     return False
             for row in range(ACTION, IMPOSED):
-                if block.words[row * width + slot] != block.words[row * width + slot - 1]:
+                if words[_at(row, slot, width)] != words[_at(row, slot - 1, width)]:
                     return False
     return True
+
+
+@inlined
+def _at(row: int, slot: int, width: int) -> Word:
+    """An index that needs no wrap-around test, in a loop that is not worth the time to vectorise."""
+    index: Word = opaque(Word(row * width + slot))
+    return index
 
 
 @exact

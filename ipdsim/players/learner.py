@@ -77,7 +77,8 @@ class Learner(Player):
 
     def seated(self, game: Game, seat: int) -> "Learner":
         super().seated(game, seat)
-        self.initial_scores(game, seat)
+        if isinstance(self.initial, tuple):  # which must fit the game
+            self.initial_scores(game, seat)
         return self
 
     def learns_from_earnings(self, game: Game) -> bool:
@@ -86,6 +87,8 @@ class Learner(Player):
 
 def read_initial(given: Any) -> float | tuple[float, ...]:
     """One number, or one for each action."""
+    if isinstance(given, float):
+        return options.INITIAL(given)
     if isinstance(given, str) and ";" in given:
         given = given.split(";")
     if np.iterable(given) and not isinstance(given, str):

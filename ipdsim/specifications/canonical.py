@@ -62,6 +62,7 @@ class Seeds:
 
     def __init__(self, seed: int | None) -> None:
         self._opening = f"[{json.dumps(seed)}, ["
+        self._numbers: dict[float, str] = {}
         self._texts: dict[int, str] = {}
         self._written: list[Any] = []  # kept alive, so that no other value gets one's id
 
@@ -70,19 +71,19 @@ class Seeds:
         return int.from_bytes(hashlib.sha256(text.encode()).digest()[:SEED_BYTES])
 
     def _text(self, value: Any) -> str:
-        if (text := self._texts.get(id(value))) is not None:
-            return text
-        if type(value) is float and math.isfinite(value):
-            return repr(int(value) if value.is_integer() else value)
-        if isinstance(value, Game) or (parts := _parts(value)) is None:
-            text = json.dumps(canonical(value), sort_keys=True)
-        else:
-            own = ", ".join(
-                [f"{quoted(name)}: {self._text(item)}" for name, item in sorted(parts[1])]
-            )
-            text = f"{{{quoted(parts[0])}: {{{own}}}}}"
-        self._texts[id(value)] = text
-        self._written.append(value)
+        if type(value) is float:
+            if (text := self._numbers.get(value)) is None:
+                text = self._numbers[value] = json.dumps(canonical(value))
+        elif (text := self._texts.get(id(value))) is None:
+            if isinstance(value, Game) or (parts := _parts(value)) is None:
+                text = json.dumps(canonical(value), sort_keys=True)
+            else:
+                keyword, own = parts
+                own.sort()
+                listed = ", ".join([f"{quoted(name)}: {self._text(item)}" for name, item in own])
+                text = f"{{{quoted(keyword)}: {{{listed}}}}}"
+            self._texts[id(value)] = text
+            self._written.append(value)
         return text
 
 

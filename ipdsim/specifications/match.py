@@ -92,6 +92,8 @@ class Match:
 
 def parse_noise(given: Any) -> float | tuple[float, float]:
     """One chance for both seats, or the row's and the column's if they differ."""
+    if type(given) is float:
+        return options.NOISE(given)
     if isinstance(given, str):
         if (parts := re.fullmatch(r"\s*(\d+),(\d+)\s*", given)) and given.strip() != "0,0":
             raise InputError(

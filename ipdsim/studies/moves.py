@@ -4,13 +4,12 @@ A player, a game and a network are addressed alike: each lists its ``parameters`
 ``with_parameters``. A new parameter of any of them is therefore a new axis, with no change here.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from ipdsim.games import Game
-from ipdsim.players import Player
 from ipdsim.specifications.run import SEAT_NOISE
 from ipdsim.verbs.method import Cell
 
@@ -35,50 +34,66 @@ Changes = Mapping[Address, Any]
 
 
 def moved(cell: Cell, changes: Changes) -> Cell:
-    """The cell with these values. Whole parts are replaced before their parameters move."""
-    parts: dict[str, dict[Address, Any]] = {}
-    for address, value in changes.items():
-        parts.setdefault(address.part, {})[address] = value
-    players, game, network, settings = cell.players, cell.game, cell.network, {**cell.settings}
-    for address, value in parts.get("setting", {}).items():
-        if address.seats != BOTH:
-            pair = np.broadcast_to(settings.get(address.name, 0.0), 2).tolist()
-            pair[address.seats[0]] = value
-            value = SEAT_NOISE(pair)
-        settings[address.name] = value
-    if "players" in parts:
-        players = _moved_players(players, parts["players"])
-    if "game" in parts:
-        game = _moved_game(game, parts["game"])
-    if "payoff" in parts:
-        game = _moved_payoffs(game, parts["payoff"])
-    if "network" in parts:
-        network = _changed(*_for_seat(network, parts["network"], 0))
-    cell = Cell(players, game, network, settings)
-    for address, share in parts.get("share", {}).items():
-        settings["shares"] = cell.population().with_share(address.seats[0], share).shares
-    return cell
+    """The cell with these values."""
+    return Moves(list(changes), len(cell.players))(cell, list(changes.values()))
 
 
-def _for_seat(part: Any, changes: Changes, seat: int) -> tuple[Any, dict[str, Any]]:
-    """The part or its replacement, and the new values of the parameters that it has.
+class Moves:
+    """Gives cells values at these addresses. Whole parts are replaced before their parameters move.
+
+    What concerns which part is sorted out once, as a study has many cells.
+    """
+
+    def __init__(self, addresses: Sequence[Address], players: int) -> None:
+        self._parts: dict[str, list[tuple[Address, int]]] = {}
+        for index, address in enumerate(addresses):
+            self._parts.setdefault(address.part, []).append((address, index))
+        self._seats = [self._for_seat("players", seat) for seat in range(players)]
+        self._network = self._for_seat("network", 0)
+        self._alike = players == 2 and self._seats[0] == self._seats[1]
+
+    def _for_seat(self, part: str, seat: int) -> dict[str, int]:
+        return {at.name: index for at, index in self._parts.get(part, ()) if seat in at.seats}
+
+    def __call__(self, cell: Cell, values: Sequence[Any]) -> Cell:
+        parts, players, game, settings = self._parts, cell.players, cell.game, {**cell.settings}
+        for address, index in parts.get("setting", ()):
+            value = values[index]
+            if address.seats != BOTH:
+                pair = np.broadcast_to(settings.get(address.name, 0.0), 2).tolist()
+                pair[address.seats[0]] = value
+                value = SEAT_NOISE(pair)
+            settings[address.name] = value
+        if self._alike and players[0] is players[1]:  # the usual sweep, done once
+            players = (_moved_part(players[0], self._seats[0], values),) * 2
+        else:
+            seated = zip(players, self._seats, strict=True)
+            players = tuple(_moved_part(player, places, values) for player, places in seated)
+        if "game" in parts:
+            game = _moved_game(game, {at: values[index] for at, index in parts["game"]})
+        if "payoff" in parts:
+            game = _moved_payoffs(game, {at: values[index] for at, index in parts["payoff"]})
+        cell = Cell(players, game, _moved_part(cell.network, self._network, values), settings)
+        for at, index in parts.get("share", ()):
+            settings["shares"] = cell.population().with_share(at.seats[0], values[index]).shares
+        return cell
+
+
+def _moved_part(part: Any, places: Mapping[str, int], values: Sequence[Any]) -> Any:
+    """The part or its replacement, with new values for the parameters that it has.
 
     Others are passed over, so that ``alpha`` moves the learner and leaves tit-for-tat alone.
     """
-    own = {address.name: value for address, value in changes.items() if seat in address.seats}
-    part = own.pop("", part)
-    known = part.parameters if own else {}
-    return part, {name: value for name, value in own.items() if name in known}
+    if "" in places:
+        part = values[places[""]]
+    if len(places) == ("" in places):
+        return part
+    known = part.parameters
+    return _changed(part, {name: values[i] for name, i in places.items() if name in known})
 
 
 def _changed(part: Any, parameters: dict[str, Any]) -> Any:
     return part.with_parameters(**parameters) if parameters else part
-
-
-def _moved_players(players: tuple[Player, ...], changes: Changes) -> tuple[Player, ...]:
-    if len(players) == 2 and players[0] is players[1] and all(at.seats == BOTH for at in changes):
-        return (_changed(*_for_seat(players[0], changes, 0)),) * 2  # the usual sweep, done once
-    return tuple(_changed(*_for_seat(player, changes, seat)) for seat, player in enumerate(players))
 
 
 def _moved_game(game: Game, changes: Changes) -> Game:

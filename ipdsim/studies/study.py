@@ -28,7 +28,7 @@ from ipdsim.studies.axes import Axis, check_values, read_axes, read_part
 from ipdsim.studies.columns import layout
 from ipdsim.studies.heading import heading
 from ipdsim.studies.methods import Methods, options_of
-from ipdsim.studies.moves import Address, moved
+from ipdsim.studies.moves import Address, Moves, moved
 from ipdsim.studies.ranges import flattened
 from ipdsim.verbs import all_methods
 from ipdsim.verbs.method import Cell, Columns, Grid, Method
@@ -211,11 +211,17 @@ class Study:
         return self.cells * len(self.methods)
 
     def cell(self, number: int) -> Cell:
-        changes = {}
-        for axis in reversed(self.axes):
-            number, position = divmod(number, len(axis.values))
-            changes[axis.address] = axis.values[position]
-        return moved(self.base, changes)
+        return self.cells_at(np.array([number]))[0]
+
+    def cells_at(self, numbers: NDArray[np.intp]) -> list[Cell]:
+        axes = list(enumerate(self.axes))[::-1]
+        moves = Moves([axis.address for _, axis in axes], len(self.base.players))
+        columns = [
+            [axis.values[place] for place in self.positions(index, numbers).tolist()]
+            for index, axis in axes
+        ]
+        rows = zip(*columns, strict=True) if axes else [()] * len(numbers)
+        return [moves(self.base, values) for values in rows]
 
     def positions(self, axis: int, cells: NDArray[np.intp]) -> NDArray[np.intp]:
         """Where these cells lie along one axis."""

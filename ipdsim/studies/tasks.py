@@ -55,7 +55,7 @@ class Work:
     def _compute(self, task: Task) -> list[Row]:
         study, count = self.study, len(self.study.methods)
         run = Run(seed=self.seed, engine=study.engine, threads=self.threads, progress=False)
-        rows = study.applied[task[0] % count].rows([study.cell(row // count) for row in task], run)
+        rows = study.applied[task[0] % count].rows(study.cells_at(np.array(task) // count), run)
         return [row | {"status": OK} for row in rows]
 
 

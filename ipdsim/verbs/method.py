@@ -39,7 +39,7 @@ class Cell:
         return {option.name: self.settings.get(option.name, option.default) for option in options}
 
     def match(self) -> Match:
-        return Match(*self.players, game=self.game, noise=self.settings.get("noise", 0))
+        return Match(*self.players, game=self.game, noise=self.settings.get("noise", 0.0))
 
     def population(self) -> "ipdsim.Population":
         names = self.settings.keys() & {"noise", "shares", "placement"}
