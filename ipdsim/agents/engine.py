@@ -31,7 +31,7 @@ def play_job(job: Job, advance: Advance, tape: Tape | None = None) -> Record:
         np.zeros(len(job.matches), bool),
         tuple(Final.empty(job, seat) for seat in (0, 1) if job.keep),
     )
-    recorder = tape and Recorder(tape)
+    recorder = Recorder(tape) if tape else None
     for member in range(len(job.matches)):
         try:
             for run in range(len(job.marks)):

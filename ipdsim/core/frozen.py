@@ -37,7 +37,8 @@ class Named:
     @property
     def parameters(self) -> dict[str, Any]:
         """Every parameter by name, with those left at their defaults."""
-        return {name: getattr(self, name) for name in _names(self.__class__)}
+        kind: type = type(self)
+        return {name: getattr(self, name) for name in _names(kind)}
 
     def with_parameters(self, **changes: Any) -> Self:
         parameters = self.parameters

@@ -225,7 +225,7 @@ def _have_met(preludes: Words, runs: Words, block: Block, slots: int) -> bool:
 
 @inlined
 def _at(row: int, slot: int, width: int) -> Word:
-    """An index that needs no wrap-around test, in a loop that is not worth the time to vectorise."""
+    """An index that needs no wrap-around test, in a loop that is not worth vectorising."""
     index: Word = opaque(Word(row * width + slot))
     return index
 

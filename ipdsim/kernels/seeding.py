@@ -33,7 +33,7 @@ MIX_OLD, MIX_NEW = Word(0xCA01F9DD), Word(0x4973F715)
 
 def generator_states(seeds: Sequence[int], count: int, first: int = 0) -> NDArray[np.int64]:
     """[seed, replicate - first, word]: ``generator_state(stream_words(seed, count, first))``."""
-    written = b"".join([seed.to_bytes(4 * (POOL + 1), "little") for seed in seeds])
+    written = b"".join([int(seed).to_bytes(4 * (POOL + 1), "little") for seed in seeds])
     digits = np.frombuffer(written, "<u4").reshape(len(seeds), -1).astype(Word)
     states = np.empty((len(seeds), count, WORDS), Word)
     _seed(digits, _jump(1 + WORDS * first), states)  # seeding ends with one step

@@ -8,12 +8,15 @@ import numpy as np
 from ipdsim.core.errors import UnsolvableError
 from ipdsim.kernels.factory import family_of
 from ipdsim.kernels.lanes import FIRST_SEAT, NOISE, WIDTH, Family, Reals, Seat, Sitting
-from ipdsim.players import QLearner
+from ipdsim.players import Player, QLearner
 from ipdsim.specifications.jobs import table_entries
 from ipdsim.specifications.match import Match
 
 NARROW, MANY_ENTRIES = 16, 2000  # 64 lanes of so many entries take 1 MB
 MAX_STORE = 3_500_000  # numbers per lane and seat, as in the largest Q-table: 1.8 GB for a block
+
+_Shared = tuple[tuple[int, int], tuple[int, int], int]  # the shape, cooperative actions, and width
+_Kind = tuple[Family, int, int]  # a seat's family, and the lengths of its rows and its store
 
 
 class Layout(NamedTuple):
@@ -45,7 +48,7 @@ def starts_of(
     matches: Sequence[Match], lone: bool, careful: bool, memo: dict[Any, Any]
 ) -> list[Starts]:
     """The matches by layout. A ``lone`` lane has a block to itself. ``memo`` is the families'."""
-    groups: dict[Any, tuple[list[int], list[Any]]] = {}
+    groups: dict[tuple[_Shared, _Kind, _Kind], tuple[list[int], list[Any]]] = {}
     game, width = None, 0
     for member, match in enumerate(matches):
         if (wanted := 1 if lone else width_for(match)) != width or match.game is not game:
@@ -68,7 +71,7 @@ def _is_mirror(row: Sitting, column: Sitting) -> bool:
     return alike and row.payoffs.tobytes() == column.payoffs.tobytes()
 
 
-def _seated(player: Any, sitting: Sitting) -> tuple[tuple[Family, int, int], tuple[Reals, Reals]]:
+def _seated(player: Player, sitting: Sitting) -> tuple[_Kind, tuple[Reals, Reals]]:
     family = family_of(player, sitting)
     rows, store = start = family.start(player, sitting)
     if len(store) > MAX_STORE:
@@ -80,12 +83,13 @@ def _seated(player: Any, sitting: Sitting) -> tuple[tuple[Family, int, int], tup
 
 
 def _stacked(
-    shared: tuple[tuple[int, int], tuple[int, int], int],
-    row: tuple[Family, int, int],
-    column: tuple[Family, int, int],
+    shared: _Shared,
+    row: _Kind,
+    column: _Kind,
     members: list[int],
     parts: list[Any],
 ) -> Starts:
+    """``parts`` has each member's noises, then each seat's rows and store."""
     (m, n), cooperative, width = shared
     noises, row_rows, row_store, column_rows, column_store = map(np.array, zip(*parts, strict=True))
     middle = FIRST_SEAT + m + row[1] + FIRST_SEAT

@@ -4,26 +4,28 @@ Its counts, probes and estimates are arrays over its matches, so a match costs l
 rounds. One simulation is a batch of one.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ipdsim.core.cores import available_cores
 from ipdsim.core.streams import random_lengths
-from ipdsim.players import Automaton
+from ipdsim.players import Automaton, Learner, QLearner
 from ipdsim.simulation.driver import Engine
 from ipdsim.simulation.evidence import Evidence
-from ipdsim.simulation.learned import Learned, worth_keeping
+from ipdsim.simulation.learned import TOGETHER, Learned, worth_keeping
 from ipdsim.simulation.plan import Plan
 from ipdsim.simulation.probes import MAX_IMPOSED, Probes, Scripts, Search, probe_all
 from ipdsim.simulation.result import Simulation, Trajectory, needs_probes
 from ipdsim.simulation.support import Support, support_of
-from ipdsim.specifications.jobs import Job, Record
+from ipdsim.specifications.jobs import Job, Record, table_entries
 from ipdsim.specifications.match import Match
 from ipdsim.specifications.tape import Tape
 
+MANY_HELD = 2**23  # numbers in the memories of all players: 64 MB, of which there are a few copies
 TAPE_COST = 100  # of a recorded round against a counted one, for the progress bar
 
 Play = Callable[[Sequence[Job]], Sequence[Record]]
@@ -65,10 +67,38 @@ class Batch:
         )
 
 
+class _Group(NamedTuple):
+    """Plans that can be a batch. They have no ``scripts`` if they need no probes."""
+
+    plans: list[Plan[Match]]
+    support: Support
+    scripts: Scripts | None
+
+
 def play_batches(
     plans: Sequence[Plan[Match]], engine: Engine, tape: Tape | None = None
 ) -> list[Batch]:
     """For each plan, the batch that it is in. A ``tape`` is for a lone plan."""
+    return [batch for some in _portions(plans) for batch in _play_together(some, engine, tape)]
+
+
+def _portions(plans: Sequence[Plan[Match]]) -> Iterator[Sequence[Plan[Match]]]:
+    """An engine holds the first state of every match at once, which long memories make large."""
+    first, held, lanes = 0, 0, 0
+    for place, plan in enumerate(plans):
+        if held > MANY_HELD and lanes >= TOGETHER:
+            yield plans[first:place]
+            first, held, lanes = place, 0, 0
+        lanes += plan.replicates
+        for seat, player in enumerate(plan.subject.seated):
+            if isinstance(player, QLearner):
+                held += table_entries(plan.subject)
+            elif isinstance(player, Learner) and player.memory:
+                held += player.memory * plan.subject.game.shape[seat]
+    yield plans[first:]
+
+
+def _play_together(plans: Sequence[Plan[Match]], engine: Engine, tape: Tape | None) -> list[Batch]:
     play, play_probes = _players(engine)
     numbers, groups = _grouped(plans)
     jobs = [job_for(alike) for alike, _, _ in groups]
@@ -88,11 +118,9 @@ def play_batches(
     return [batches[number] for number in numbers]
 
 
-def _grouped(
-    plans: Sequence[Plan[Match]],
-) -> tuple[list[int], list[tuple[list[Plan[Match]], Support, Scripts | None]]]:
-    """Each plan's group, and each group's plans, support and scripts for probes."""
-    numbers, groups = [], []
+def _grouped(plans: Sequence[Plan[Match]]) -> tuple[list[int], list[_Group]]:
+    """The number of each plan's group, and the groups."""
+    numbers, groups = [], list[_Group]()
     by_looks: dict[Hashable, int] = {}
     by_traits: dict[Hashable, int] = {}
     for place, plan in enumerate(plans):
@@ -112,8 +140,8 @@ def _grouped(
             traits = shared, support.outcomes.tobytes(), support.fixed, scripts
             number = by_looks[looks] = by_traits.setdefault(traits, len(groups))
             if number == len(groups):
-                groups.append((list[Plan[Match]](), support, scripts))
-        groups[number][0].append(plan)
+                groups.append(_Group([], support, scripts))
+        groups[number].plans.append(plan)
         numbers.append(number)
     return numbers, groups
 

@@ -202,13 +202,13 @@ class Search:
     def _note(
         self, found: list[Findings], values: NDArray[Any], probes: NDArray[np.bool_], per: int = 1
     ) -> None:
-        if len(some := probes.any(axis=1).nonzero()[0]):
+        if len(some := np.flatnonzero(probes.any(axis=1))):
             shares = values.swapaxes(0, 1)[some] / np.where(probes[some, None], per, np.nan)
             found.append(Findings(self.members[some], np.ascontiguousarray(shares)))
 
     def _keep(self, probes: NDArray[np.bool_]) -> None:
-        (some,) = probes.any(axis=1).nonzero()
-        if not len(some):
+        some = np.flatnonzero(probes.any(axis=1)).tolist()
+        if not some:
             self.windows = []
             return
         if len(some) < len(probes):  # otherwise the engine knows the matches again

@@ -115,9 +115,8 @@ class Job:
 
     @property
     def work(self) -> float:
-        """Rounds in all, without the preludes."""
-        runs = self.preludes.wanted.sum(axis=0) if self.preludes else len(self.matches)
-        return float((self.marks[:, -1].astype(float) * runs).sum())
+        """Rounds in all, if these are replicates."""
+        return len(self.matches) * float(self.marks[:, -1].sum(dtype=float))
 
     def of(self, members: NDArray[np.intp]) -> "Job":
         """For these of its matches alone."""

@@ -94,8 +94,8 @@ def _rows(batch: "Batch") -> list[Row]:
     _, *found = estimate_table(sample).reshape(4, len(payoffs), -1)
     for prefix, table in zip(UNCERTAINTY, found, strict=True):
         columns.update(zip([prefix + name for name in names], table.T, strict=True))
-    withheld, note = np.isnan(found[0]).any(axis=1).tolist(), why_withheld(first.replicates)
-    notes = [[None, UNPROBED], [note, f"{note} {UNPROBED}"]]
+    withheld, note = np.isnan(found[0].sum(axis=1)).tolist(), why_withheld(first.replicates)
+    notes = [[None, UNPROBED], [note, f"{note} {UNPROBED}"]]  # [withheld][failed]
     keys = *columns, "horizon", "replicates", "seed", "notes"
     numbers, shared = np.array([*columns.values()]).T.tolist(), (str(horizon), first.replicates)
     return [

@@ -12,6 +12,7 @@ from ipdsim.core.streams import generator_state, stream_words
 from ipdsim.kernels import blocks
 from ipdsim.kernels.seeding import generator_states
 from ipdsim.players import parse_player
+from ipdsim.simulation import batches
 from ipdsim.simulation.simulating import Plan, simulate_all, simulate_batches
 from ipdsim.specifications.canonical import Seeds, canonical
 from ipdsim.specifications.run import Run
@@ -82,6 +83,34 @@ def test_probes_that_have_met_stop_early_and_find_the_same(order, monkeypatch):
 
     assert run(True) == run(False)
     assert played[True] < played[False]
+
+
+@pytest.mark.parametrize("order", [1, 2])
+def test_a_cells_row_is_what_simulate_gives_with_its_seed(order):
+    axes = {"alpha": [0.2, 0.8, 0.99], "T": [1.5, 3], "rounds": [40, 1100], "noise": [0, 0.1]}
+    study = ipdsim.Study(Learner(0.5, 1), axes=axes, replicates=4, order=order, seed=5)
+    table = ipdsim.sweep(study, workers=1, progress=False).to_frame()
+    assert table["notes"].isna().any()
+    assert table["notes"].notna().any()
+    for number, row in enumerate(table.to_dict("records")):
+        options = {name: row[name] for name in ("rounds", "replicates", "seed")}
+        alone = ipdsim.simulate(study.cell(number).match(), order=order, **options)
+        expected = {
+            name: (alone.frequencies[name], alone.stderr[name], *alone.interval[name])
+            for name in alone.frequencies
+        }
+        expected["row_payoff"] = alone.payoffs[0], alone.payoff_stderr[0], *alone.payoff_interval[0]
+        for name, numbers in expected.items():
+            found = [row[prefix + name] for prefix in ("", "stderr_", "low_", "high_")]
+            np.testing.assert_allclose(found, np.array(numbers, float), rtol=1e-12, atol=1e-15)
+
+
+def test_long_memories_are_not_all_held_at_once(monkeypatch):
+    plans = [Plan(Match(Learner(0.9, 1, 50)), Horizon(20), 32, seed) for seed in range(7)]
+    expected = list(map(figures, simulate_all(plans, ONE_THREAD)))
+    monkeypatch.setattr(batches, "MANY_HELD", 500)  # each match holds 200
+    assert list(simulate_batches(plans, ONE_THREAD).values()) == [[0, 1, 2], [3, 4, 5], [6]]
+    assert list(map(figures, simulate_all(plans, ONE_THREAD))) == expected
 
 
 def test_the_mesa_engine_finds_what_probes_that_stop_early_find():
