@@ -1,6 +1,6 @@
 """What frozen specifications have in common."""
 
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, dataclass, fields, replace
 from functools import lru_cache
 from typing import Any, ClassVar, Self
 
@@ -45,7 +45,7 @@ class Named:
         for name in changes:
             if name not in parameters:
                 raise unknown(f"{self.keyword} parameter", name, parameters)
-        return type(self)(**parameters | changes)
+        return replace(self, **changes)
 
     def __str__(self) -> str:
         defaults = {item.name: item.default for item in fields(self)}

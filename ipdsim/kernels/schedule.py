@@ -121,7 +121,10 @@ def _tables(part: Part, turns: int, match: int, run: int, source: int) -> _Table
 
 
 def _can_meet(layout: Layout) -> bool:
-    """Whether equal rows mean equal play from then on, in which no fault is left to find."""
+    """Whether equal rows mean equal play from then on, in which no fault is left to find.
+
+    Only a family with a store reads the number of the round, which a control's wait shifts.
+    """
     return not (any(layout.sizes) or any(family.explain for family in layout.families))
 
 

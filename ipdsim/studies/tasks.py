@@ -56,7 +56,9 @@ class Work:
         study, count = self.study, len(self.study.methods)
         run = Run(seed=self.seed, engine=study.engine, threads=self.threads, progress=False)
         rows = study.applied[task[0] % count].rows(study.cells_at(np.array(task) // count), run)
-        return [row | {"status": OK} for row in rows]
+        for row in rows:
+            row["status"] = OK
+        return rows
 
 
 def plan_tasks(study: Study, pending: NDArray[np.bool_]) -> list[Task]:
