@@ -21,7 +21,7 @@ from ipdsim.verbs.method import Method, Row
 Task = tuple[int, ...]
 Rows = dict[int, Row]
 
-TASK_CELLS = 1024
+TASK_CELLS = 512
 REPORT_SECONDS = 1.0  # what a worker does before it reports, and so about what a kill can cost
 
 
