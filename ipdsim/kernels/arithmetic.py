@@ -14,6 +14,7 @@ Word = np.uint64
 
 LOG2_E = 1 / math.log(2)
 GENERATOR_ROWS = 4
+_NINTH = Word(pow(9, -1, 2**64))
 
 # Adding this leaves a float's nearest whole number in the low bits of the sum.
 ROUNDER = 1.5 * 2.0**52
@@ -40,6 +41,19 @@ def next_word(words: NDArray[np.int64], lane: int, width: int) -> Word:
     words[lane], words[width + lane] = a, b
     words[2 * width + lane], words[3 * width + lane] = c, counter
     return word
+
+
+@inlined
+def step_back(words: NDArray[np.int64], lane: int, width: int) -> None:
+    """Undo ``next_word``."""
+    b, counter = Word(words[lane]), Word(words[3 * width + lane]) - Word(1)
+    b ^= b >> Word(11)
+    b ^= b >> Word(22)
+    b ^= b >> Word(44)
+    c = Word(words[width + lane]) * _NINTH
+    word = Word(words[2 * width + lane]) - ((c << Word(24)) | (c >> Word(40)))
+    words[lane], words[width + lane] = word - b - counter, b
+    words[2 * width + lane], words[3 * width + lane] = c, counter
 
 
 @inlined

@@ -16,10 +16,9 @@ from numpy.typing import NDArray
 from ipdsim.kernels.arithmetic import Word
 from ipdsim.kernels.compiler import exact, inlined, kernel, opaque
 from ipdsim.kernels.factory import Kernel
-from ipdsim.kernels.lanes import ACTION, COUNTS, FAULT, IMPOSED, NOISE, Reals, Words
+from ipdsim.kernels.lanes import ACTION, COUNTS, FAULT, IMPOSED, NOISE, VECTOR, Reals, Words
 from ipdsim.specifications.jobs import FREE
 
-VECTOR = 8  # lanes in the widest SIMD register
 NEVER = 2**63 - 1  # what is due in a slot whose lane has ended
 # Looking whether probes have met costs about two rounds. It is done after this many, and ever more
 # seldom, so that it comes at most an eighth late.

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
+from numba.core.compiler import Compiler
 from numba.extending import intrinsic, register_jitable
 
 from ipdsim.kernels.cache import OptionalCache
@@ -33,7 +34,10 @@ def inlined(function: Function) -> Function:
 
 
 def spliced(function: Function) -> Function:
-    """As ``inlined``, but before any optimising, which would make one vector of its results."""
+    """As ``inlined``, but before any optimising, which would make one vector of its results.
+
+    Leave every store to an ``inlined`` helper: numba drops those here that it takes for dead.
+    """
     return cast(Function, register_jitable(inline="always", **_OPTIONS)(function))
 
 
@@ -46,6 +50,12 @@ def exact(function: Function, inline: bool = False) -> Function:
 def inlined_for_any_number(function: Function) -> Function:
     """As ``inlined``, for a helper that may be given infinities and NaN."""
     options = _OPTIONS | {"fastmath": {"contract", "nsz"}, "forceinline": True}
+    return cast(Function, register_jitable(**options)(function))
+
+
+def inlined_for_any_size(function: Function) -> Function:
+    """As ``inlined``, for a helper that may be given infinities."""
+    options = _OPTIONS | {"fastmath": {"contract", "nnan", "nsz"}, "forceinline": True}
     return cast(Function, register_jitable(**options)(function))
 
 
@@ -66,11 +76,21 @@ def opaque(typing_context: Any, number: Any) -> Any:
     return number(number), emit
 
 
-def kernel(function: Function, key: object = None) -> Function:
-    """Compile a loop that releases the GIL. ``key`` tells apart the closures of one factory."""
+class _Unaliased(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.flags.noalias = True
+        return super().define_pipelines()
+
+
+def kernel(function: Function, key: object = None, unaliased: bool = False) -> Function:
+    """Compile a loop that releases the GIL. ``key`` tells apart the closures of one factory.
+
+    ``unaliased`` promises that no two of its arrays overlap, which spares each loop that check.
+    """
     digest = hashlib.sha256(_SOURCES + repr(key).encode()).hexdigest()[:16]
     function.__qualname__ = f"{function.__name__}_{digest}"
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    pipeline = _Unaliased if unaliased else Compiler
+    compiled = numba.njit(nogil=True, pipeline_class=pipeline, **_OPTIONS)(function)
     with suppress(RuntimeError, OSError):  # no cache folder is writable: compile in each process
         compiled._cache = OptionalCache(function)
     return cast(Function, compiled)

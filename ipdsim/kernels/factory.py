@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
+from typing import cast
 
 from ipdsim.kernels.arithmetic import as_uniform, next_word
-from ipdsim.kernels.compiler import inlined, inlined_for_any_number, kernel
+from ipdsim.kernels.compiler import inlined, inlined_for_any_number, kernel, spliced
 from ipdsim.kernels.lanes import (
     ACTION,
     COUNTS,
@@ -13,14 +14,18 @@ from ipdsim.kernels.lanes import (
     IMPOSED,
     NOISE,
     SEQUENCE,
+    VECTOR,
     Family,
+    Lead,
     Reals,
     Seat,
     Sitting,
     Words,
     actions_of,
     assume_lane,
+    skip,
 )
+from ipdsim.kernels.screen import new_screen, overrule, settled_actions, settles
 from ipdsim.players import Player
 
 Kernel = Callable[[Words, Reals, Reals, Reals, int, int, int, bool], None]
@@ -52,6 +57,23 @@ def carry_out(reals: Reals, seat: Seat, lane: int, draw: float) -> int:
         draw -= floor
         action += draw * total >= (1.0 - noise - floor) * cumulative
     return action
+
+
+@inlined
+def note(words: Words, row: Seat, lane: int, row_action: int, column_action: int) -> None:
+    words[ACTION * row.width + lane] = row_action
+    words[(ACTION + 1) * row.width + lane] = column_action
+
+
+@spliced
+def draw_actions(words: Words, reals: Reals, row: Seat, column: Seat, lane: int) -> tuple[int, int]:
+    """Both seats' actions, from their weights and the lane's generator. They are noted too."""
+    row_draw = as_uniform(next_word(words, lane, row.width))
+    column_draw = as_uniform(next_word(words, lane, row.width))
+    row_action = carry_out(reals, row, lane, row_draw)
+    column_action = carry_out(reals, column, lane, column_draw)
+    note(words, row, lane, row_action, column_action)
+    return row_action, column_action
 
 
 @inlined
@@ -96,12 +118,19 @@ def unpack(words: Words, seat: Seat, lanes: int) -> None:
 
 @cache
 def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat, order: int) -> Kernel:
-    """A function that plays rounds ``first`` to ``last`` of a block, and can be called again."""
+    """A function that plays rounds ``first`` to ``last`` of a block, and can be called again.
+
+    It plays whole vectors, so the spare lanes of the last one must hold some player's rows too.
+    """
     row_choose, row_update, row_update_store = families[0].steps
     column_choose, column_update, column_update_store = families[1].steps
     width, outcomes = row.width, row.actions * column.actions
     packs = order == 1 and outcomes <= FEW
     span = 2 ** max(PACKED_BITS // outcomes - 1, 0)  # rounds that cannot overflow a digit
+    row_lead, column_lead = (cast(Lead, family.lead) for family in families)
+    screens = width > 1 and all(family.lead for family in families)
+    # Unless one of these reads a screened round's actions, they need not be stored.
+    notes = not packs or row_update_store is not skip or column_update_store is not skip
 
     def play(
         words: Words,
@@ -113,28 +142,40 @@ def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat, order
         last: int,
         imposing: bool,
     ) -> None:
-        lanes = 1 if width == 1 else min(lanes, width)  # the compiler can use both bounds
+        # Whole vectors within known bounds, so that no loop needs a version for single lanes.
+        lanes = 1 if width == 1 else max(min(lanes + VECTOR - 1, width) & -VECTOR, VECTOR)
+        if screens:
+            screen = new_screen(reals, row, column, lanes)
         for played in range(first, last):
-            # Two short loops let the processor overlap more lanes than one long one does.
-            for lane in range(lanes):
-                assume_lane(lane)
-                row_choose(reals, row, lane)
-                column_choose(reals, column, lane)
-            if imposing:  # a loop of its own, which costs the replicates nothing
+            sure = False
+            if screens and not imposing and played < last - 1:  # callers read the last weights
+                sure = settles(screen, words, reals, row, column, row_lead, column_lead, lanes)
+            if not sure:
+                # Short loops let the processor overlap more lanes than one long one does.
                 for lane in range(lanes):
                     assume_lane(lane)
-                    impose(words, reals, row, lane)
-                    impose(words, reals, column, lane)
+                    row_choose(reals, row, lane)
+                    column_choose(reals, column, lane)
+                if imposing:  # a loop of its own, which costs the replicates nothing
+                    for lane in range(lanes):
+                        assume_lane(lane)
+                        impose(words, reals, row, lane)
+                        impose(words, reals, column, lane)
+                if screens:
+                    for lane in range(lanes):
+                        assume_lane(lane)
+                        row_action, column_action = draw_actions(words, reals, row, column, lane)
+                        overrule(screen, lane, row_action, column_action)
             for lane in range(lanes):
                 assume_lane(lane)
-                row_draw = as_uniform(next_word(words, lane, width))
-                column_draw = as_uniform(next_word(words, lane, width))
-                row_action = carry_out(reals, row, lane, row_draw)
-                column_action = carry_out(reals, column, lane, column_draw)
+                if screens:
+                    row_action, column_action = settled_actions(screen, lane)
+                    if notes:
+                        note(words, row, lane, row_action, column_action)
+                else:
+                    row_action, column_action = draw_actions(words, reals, row, column, lane)
                 row_update(reals, row, lane, row_action, column_action)
                 column_update(reals, column, lane, column_action, row_action)
-                words[ACTION * width + lane] = row_action
-                words[(ACTION + 1) * width + lane] = column_action
                 if packs:
                     pack(words, row, lane, row_action, column_action)
             if not packs:  # this goes lane by lane, and would keep the loop above from vectorising
@@ -145,4 +186,4 @@ def match_kernel(families: tuple[Family, Family], row: Seat, column: Seat, order
             if packs and (played % span == 0 or played == last - 1):
                 unpack(words, row, lanes)
 
-    return kernel(play, ([family.name for family in families], row, column, order))
+    return kernel(play, ([family.name for family in families], row, column, order), unaliased=True)

@@ -20,7 +20,7 @@ from ipdsim.kernels.elementary import EVERYWHERE, Expansions
 from ipdsim.kernels.lanes import Reals
 from ipdsim.players.tracing.graph import Node, Term, in_order, node
 
-Step = Callable[[Reals, int, int, int], None]
+Step = Callable[[Reals, int, int, int], float]
 Inputs = Mapping[tuple[str, Any], Term]
 
 OWN, OTHER = (node("argument", place, kind=int) for place in (0, 1))
@@ -49,17 +49,24 @@ class Listing:
         formula of those.
     expansions
         The functions that are written out, so that they vectorise.
+    result
+        The formula that the step returns.
     """
 
     def __init__(
-        self, stores: Mapping[int, Term], inputs: Inputs, expansions: Expansions = EVERYWHERE
+        self,
+        stores: Mapping[int, Term],
+        inputs: Inputs,
+        expansions: Expansions = EVERYWHERE,
+        result: Term = 0.0,
     ) -> None:
         self._expansions = expansions
         self._inputs, self._places = inputs, dict[Node, int | float]()
         self.operations: list[tuple[Any, ...]] = []
         self.stores = [(number, self._place(term)) for number, term in stores.items()]
+        self.result = self._place(result)
         # Constants and helpers are written out, so no edit to a rule can leave this as it was.
-        self.digest = fingerprint(repr((self.operations, self.stores)))
+        self.digest = fingerprint(repr((self.operations, self.stores, self.result)))
 
     def _place(self, term: Term) -> int | float:
         """A constant as a float, and a node as the int of its place."""
@@ -83,11 +90,11 @@ class Listing:
 
         @intrinsic  # type: ignore[untyped-decorator]
         def run(typing_context: Any, reals: Any, first: Any, own: Any, other: Any) -> Any:
-            signature = types.void(reals, types.int64, types.int64, types.int64)
+            signature = types.float64(reals, types.int64, types.int64, types.int64)
             return signature, partial(self._emit, width)
 
-        def step(reals: Reals, first: int, own: int, other: int) -> None:
-            run(reals, first, own, other)
+        def step(reals: Reals, first: int, own: int, other: int) -> float:
+            return run(reals, first, own, other)  # type: ignore[no-any-return]
 
         step.__qualname__ = f"step_{self.digest}_{width}"
         return exact(step, inline=True)
@@ -99,7 +106,7 @@ class Listing:
             writer.values.append(writer.write(*operation))
         for number, place in self.stores:
             builder.store(writer.real(place), writer.address(float(number)))
-        return context.get_dummy_value()
+        return writer.real(self.result)
 
 
 def _is_small(place: int | float) -> bool:

@@ -27,7 +27,10 @@ from ipdsim.kernels.constants import Constants
 Reals = NDArray[np.float64]
 Words = NDArray[np.int64]
 
-WIDTH = 64  # enough lanes to hide the latency of a round, few enough for the first-level cache
+VECTOR = 8  # lanes in the widest SIMD register
+# Enough lanes to hide the latency of a round, and few enough for the first-level cache. With 64,
+# a lane's rows would lie a power of two apart, and their loads would get in each other's way.
+WIDTH = 72
 
 ACTION = GENERATOR_ROWS  # rows of ``words``
 SEQUENCE = ACTION + 2
@@ -79,6 +82,9 @@ class Sitting:
         return 1 if self.among_neighbours else self.game.shape[1 - self.seat]
 
 
+Lead = Callable[[Reals, Seat, int], float]
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def assume_lane(typing_context: Any, lane: Any) -> Any:
     """Tell the compiler that a lane's number is small and not negative.
@@ -106,9 +112,12 @@ class Family(NamedTuple):
     - ``update(reals, seat, lane, own, other)`` lets one lane learn from the actions carried out.
     - ``update_store(words, reals, store, seat, lanes, played)`` ends round ``played``, counted
       from 0, for all lanes. What needs the store goes here, so that the rest still vectorises.
+      Without a store it must not read ``played``, as a lane may then begin late in its block.
     - ``payoffs`` is the first of its rows of payoffs, if it can play among neighbours.
     - ``explain(player, seat, rows)`` gives the error of a careful lane with a fault, if any can.
     - ``by_lane`` says that its store is [lane, row], so that one lane's numbers lie together.
+    - ``lead(reals, seat, lane)`` gives log2 of the odds of action 1, never NaN. A softmax
+      of two actions has it, and ``choose`` is then left out in most rounds (see ``screen``).
     """
 
     start: Callable[[Any, Sitting], tuple[Reals, Reals]]
@@ -118,6 +127,7 @@ class Family(NamedTuple):
     payoffs: int = 0
     explain: Callable[[Any, Seat, Reals], Exception] | None = None
     by_lane: bool = False
+    lead: Lead | None = None
 
     @property
     def steps(self) -> tuple[Any, Any, Any]:
@@ -126,7 +136,8 @@ class Family(NamedTuple):
     @property
     def name(self) -> str:
         """The same in every process, and different for different code."""
-        return f"{[f'{step.__module__}.{step.__name__}' for step in self.steps]} {self.payoffs}"
+        steps = filter(None, (*self.steps, self.lead))
+        return f"{[f'{step.__module__}.{step.__name__}' for step in steps]} {self.payoffs}"
 
 
 @inlined

@@ -3,6 +3,8 @@
 Its rows are alpha, beta / ln 2, foregone, each action's score, and the payoffs [own, other's].
 """
 
+from functools import cache
+
 import numpy as np
 
 from ipdsim.kernels.arithmetic import LOG2_E, power_of_two
@@ -14,10 +16,15 @@ ALPHA, BETA, FOREGONE, SCORES = range(4)
 
 
 def family(learner: Learner, sitting: Sitting) -> Family:
-    payoffs = SCORES + len(sitting.payoffs)
-    if learner.memory is None:
-        return Family(start, choose, update, payoffs=payoffs)
-    return Family(start, choose, update_store=update_window, payoffs=payoffs)
+    return _family(len(sitting.payoffs), learner.memory is not None)
+
+
+@cache
+def _family(actions: int, has_window: bool) -> Family:
+    chooser = Family(start, choose, payoffs=SCORES + actions, lead=lead if actions == 2 else None)
+    if has_window:
+        return chooser._replace(update_store=update_window)
+    return chooser._replace(update=update)
 
 
 def start(learner: Learner, sitting: Sitting) -> tuple[Reals, Reals]:
@@ -32,14 +39,21 @@ def start(learner: Learner, sitting: Sitting) -> tuple[Reals, Reals]:
 
 
 @inlined
+def lead(reals: Reals, seat: Seat, lane: int) -> float:
+    scores = (seat.rows + SCORES) * seat.width + lane
+    beta = reals[(seat.rows + BETA) * seat.width + lane]
+    found: float = beta * (reals[scores + seat.width] - reals[scores])
+    return found
+
+
+@inlined
 def choose(reals: Reals, seat: Seat, lane: int) -> None:
     width = seat.width
     weights, scores = seat.weights * width + lane, (seat.rows + SCORES) * width + lane
-    beta = reals[(seat.rows + BETA) * width + lane]
-    top = reals[scores]
     if seat.actions == 2:  # one exponential gives the odds
-        reals[weights + width], reals[weights] = power_of_two(beta * (reals[scores + width] - top))
+        reals[weights + width], reals[weights] = power_of_two(lead(reals, seat, lane))
         return
+    beta, top = reals[(seat.rows + BETA) * width + lane], reals[scores]
     for action in range(1, seat.actions):
         top = max(top, reals[scores + action * width])
     for action in range(seat.actions):

@@ -18,12 +18,14 @@ from typing import Any
 import numpy as np
 
 from ipdsim.core.errors import InputError
+from ipdsim.kernels.arithmetic import LOG2_E
 from ipdsim.kernels.compiler import inlined
 from ipdsim.kernels.elementary import EVERYWHERE, QUICK, beyond_quick, odds
 from ipdsim.kernels.formulas import OTHER, OWN, Inputs, Listing, row
 from ipdsim.kernels.lanes import FAULT, FEW, Family, Reals, Seat, Sitting, Words, actions_of
 from ipdsim.players import Rule, steps
 from ipdsim.players.tracing.graph import (
+    Node,
     Term,
     both,
     equal,
@@ -105,31 +107,43 @@ def _family(program: Program, names: list[str], sitting: Sitting) -> Family:
         stores = _choose_quickly(program), _flagged(moves, program.learning_fails, moves.values())
     expansions = EVERYWHERE if sitting.careful else QUICK
     choosing, learning = (Listing(step, inputs, expansions) for step in stores)
+    leaning = None if sitting.careful else _lean(program, inputs)
     key = choosing.digest, learning.digest, payoffs, sitting.width
     if key not in _FAMILIES:
-        choose, learn = _steps(choosing, learning, sitting.width)
-        _FAMILIES[key] = Family(
-            start, choose, update_store=learn, payoffs=payoffs, explain=partial(_explain, payoffs)
-        )
+        found = _steps(choosing, learning, leaning, sitting.width)
+        _FAMILIES[key] = found._replace(payoffs=payoffs, explain=partial(_explain, payoffs))
     return _FAMILIES[key]
 
 
-def _steps(choosing: Listing, learning: Listing, width: int) -> tuple[Any, Any]:
+def _steps(choosing: Listing, learning: Listing, leaning: Listing | None, width: int) -> Family:
     weigh, move = choosing.compile(width), learning.compile(width)
+    lean = (leaning or choosing).compile(width)
 
     def choose(reals: Reals, seat: Seat, lane: int) -> None:
         weigh(reals, seat.rows * width + lane, 0, 0)
 
+    def lead(reals: Reals, seat: Seat, lane: int) -> float:
+        return lean(reals, seat.rows * width + lane, 0, 0)
+
+    def update(reals: Reals, seat: Seat, lane: int, own: int, other: int) -> None:
+        move(reals, seat.rows * width + lane, own, other)
+
     def learn(
         words: Words, reals: Reals, store: Reals, seat: Seat, lanes: int, played: int
     ) -> None:
-        for lane in range(lanes):  # a loop of its own is short, so its lanes overlap
+        for lane in range(lanes):  # apart from the exact draws, so that more lanes overlap
             own, other = actions_of(words, seat, lane)
             move(reals, seat.rows * width + lane, own, other)
 
-    for step, listing in ((choose, choosing), (learn, learning)):
+    def named(step: Any, listing: Listing) -> Any:
         step.__name__ = step.__qualname__ = f"{step.__name__}_{listing.digest}"
-    return inlined(choose), inlined(learn)
+        return inlined(step)
+
+    if leaning is None:
+        return Family(start, named(choose, choosing), update_store=named(learn, learning))
+    return Family(
+        start, named(choose, choosing), named(update, learning), lead=named(lead, leaning)
+    )
 
 
 def _payoff(first: int, others: int) -> Term:
@@ -158,6 +172,21 @@ def _choose_quickly(program: Program) -> Stores:
     total = reduce(operator.add, values)
     fails = some([program.values_fail, *(less(value, 0.0) for value in values), less(total, TINY)])
     return _flagged(_as_weights(values), fails, [total])
+
+
+def _lean(program: Program, inputs: Inputs) -> Listing | None:
+    """The step that gives the lead, if the choice is a softmax of two actions."""
+    logits, fails = program.values, program.values_fail
+    if len(logits) != 2:
+        return None
+    if not program.by_logit:
+        powers = [value for value in logits if isinstance(value, Node) and value.operation == "exp"]
+        if len(powers) != 2:
+            return None
+        logits, fails = [power.terms[0] for power in powers], some([fails, beyond_quick(powers)])
+    gap = node("subtract", logits[1], logits[0])
+    lead = select(less(gap, 900.0), gap, 900.0) * LOG2_E  # which is no NaN
+    return Listing(_flagged({}, some([fails, beyond_quick([gap])]), [gap]), inputs, QUICK, lead)
 
 
 def _choose_carefully(program: Program) -> Stores:

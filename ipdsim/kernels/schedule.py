@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ipdsim.kernels.blocks import VECTOR, Place, Schedule
-from ipdsim.kernels.lanes import Reals, Words
+from ipdsim.kernels.blocks import Place, Schedule
+from ipdsim.kernels.lanes import VECTOR, Reals, Words
 from ipdsim.kernels.seeding import generator_states
 from ipdsim.kernels.starts import Layout, Starts
 from ipdsim.specifications.jobs import FREE, SCRAMBLED, SCRAMBLING_NOISE, Job, imposed_actions

@@ -12,8 +12,8 @@ from ipdsim.players import Player, QLearner
 from ipdsim.specifications.jobs import table_entries
 from ipdsim.specifications.match import Match
 
-NARROW, MANY_ENTRIES = 16, 2000  # 64 lanes of so many entries take 1 MB
-MAX_STORE = 3_500_000  # numbers per lane and seat, as in the largest Q-table: 1.8 GB for a block
+NARROW, MANY_ENTRIES = 16, 2000  # a full block of so many entries take 1 MB
+MAX_STORE = 3_500_000  # numbers per lane and seat, as in the largest Q-table: 2 GB for a block
 
 _Shared = tuple[tuple[int, int], tuple[int, int], int]  # the shape, cooperative actions, and width
 _Kind = tuple[Family, int, int]  # a seat's family, and the lengths of its rows and its store

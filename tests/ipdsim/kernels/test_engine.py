@@ -105,7 +105,13 @@ def test_a_whole_round_is_vectorised(monkeypatch):
     monkeypatch.setattr(engine, "match_kernel", uncached)
     ipdsim.simulate(HEADLINE, rounds=1)
     (code,) = kernels[0].inspect_llvm().values()
-    assert re.search(r"itofp [a-z ]*<\d+ x i64>", code)
+    for step in (
+        r"itofp [a-z ]*<\d+ x i64>",
+        r"fptrunc [a-z ]*<\d+ x double>",
+        r"x i32> %\S+ to <",
+    ):
+        assert re.search(step, code)
+    assert "store double" not in code
 
 
 def test_exponential_has_double_precision():
