@@ -117,3 +117,28 @@ def test_the_mesa_engine_finds_what_probes_that_stop_early_find():
     match, options = Match(Learner(0.3, 1)), {"rounds": 1024, "replicates": 4, "seed": 2}
     mesa, compiled = (ipdsim.simulate(match, engine=e, **options) for e in ("mesa", "compiled"))
     assert figures(mesa) == figures(compiled)
+
+
+def test_probes_that_fail_in_one_cell_leave_the_others_alone():
+    class Loyal(ipdsim.Rule):
+        """It never defects, and breaks if it is made to while ``brittle``."""
+
+        brittle: int = 0
+
+        def start(self, seat):
+            return [0.0]
+
+        def weight(self, state, action):
+            return 1.0 - action
+
+        def learn(self, state, own, other, earnings):
+            state[0] = 1 / (1 - own * self.brittle)
+
+    for engine in "compiled", "mesa":
+        options = {"rounds": 20, "replicates": 4, "engine": engine}
+        study = ipdsim.Study([Loyal(), "random"], axes={"brittle": [0, 1]}, seed=1, **options)
+        table = ipdsim.sweep(study, workers=1, progress=False).to_frame()
+        assert ["no probes" in str(note) for note in table["notes"]] == [False, True]
+        for number, row in enumerate(table.to_dict("records")):
+            alone = ipdsim.simulate(study.cell(number).match(), seed=row["seed"], **options)
+            assert (row["low_CC"], row["high_CC"]) == pytest.approx(alone.interval["CC"], abs=1e-15)
