@@ -50,4 +50,5 @@ def balance_error(flows: csr_array) -> float:
 def _whole(numbers: Floats) -> NDArray[np.object_]:
     """Each float times 2^1126, which makes the least of them whole."""
     fractions, powers = np.frexp(numbers)
-    return np.ldexp(fractions, 53).astype(np.int64).astype(object) << (powers + 1073).astype(object)
+    digits = np.ldexp(fractions, 53).astype(np.int64).astype(object)
+    return np.asarray(digits << (powers + 1073).astype(object))

@@ -25,11 +25,13 @@ MOST_TRAFFIC, LEAST_TRAFFIC = 1e290, 1e-290
 LEAST_FLOW = 1e-305  # between basins, which must stay linked
 DENSE_STATES = 128  # solved by elimination in a few milliseconds
 FIRST_SWEEPS = 100  # which carry the start to every state
-SWEEPS = 8  # before the basins are weighed, and again after
+# Sweeps before the basins are weighed, and again after. On a long one-way loop too few of them make
+# the weights swing for ever, so each round that does not come near adds as many again.
+SWEEPS, MOST_SWEEPS = 8, 64
 KEPT = 0.15  # of its traffic by a state in a sweep, or a periodic chain would never settle
 CYCLES = 25  # of sweeping and weighing in a round, after which the basins are drawn again
-ROUNDS = 20  # about a minute for 100,000 states. Most chains take under five
-NEAR = 1.0  # the change in a log below which a cycle is about linear, and can be extrapolated
+ROUNDS = 20  # a minute or two for 100,000 states. Most chains take under five
+NEAR = 0.03  # the change in a log below which a cycle is about linear, and can be extrapolated
 FAR_CYCLES = 8  # with larger changes, which also end a round
 # The work ends at a change of some hundreds of roundings, or a small one that no longer falls.
 SETTLED, SMALL = 2e-13, 1e-11
@@ -54,11 +56,14 @@ def iterated_log_stationary(moves: Moves, start: Floats) -> tuple[Floats, float]
     ends = moves.sources.astype(np.int32), moves.targets.astype(np.int32)
     jumps, leaving = _jumps(csr_array((np.exp(moves.logs), ends), (count, count)))
     traffic, last = _swept(jumps, start * MOST_TRAFFIC, FIRST_SWEEPS), np.inf
+    sweeps = SWEEPS
     for _ in range(ROUNDS):
-        traffic, change = _round(jumps, traffic)
+        traffic, change = _round(jumps, traffic, sweeps)
         if change < SETTLED or last / 10 < change < SMALL:
             break
         last = change
+        if change > NEAR:
+            sweeps = min(sweeps + SWEEPS, MOST_SWEEPS)
     # Two roundings part a flow from a share times a rate, and each enters a product once a state.
     error = balance_error(_with_entries(jumps, _flows(jumps, traffic))) + 2 * count * EPSILON
     return _log_ratio(traffic, leaving), error
@@ -82,7 +87,7 @@ def _jumps(rates: csr_array) -> tuple[csr_array, Floats]:
     return _with_entries(rates, rates.data / leaving[_sources(rates)]), leaving
 
 
-def _swept(jumps: csr_array, traffic: Floats, sweeps: int = SWEEPS) -> Floats:
+def _swept(jumps: csr_array, traffic: Floats, sweeps: int) -> Floats:
     arrivals = jumps.T
     for _ in range(sweeps):
         traffic = KEPT * traffic + (1 - KEPT) * (arrivals @ traffic)
@@ -93,13 +98,13 @@ def _times(traffic: Floats, logs: Floats) -> Floats:
     """Multiplied by e^logs, and by the constant that keeps the largest in its place."""
     sizes = np.log(traffic) - np.log(MOST_TRAFFIC)
     root = np.exp((logs - (sizes + logs).max()) / 2)
-    return np.maximum(traffic * root * root, LEAST_TRAFFIC)
+    return np.asarray(np.maximum(traffic * root * root, LEAST_TRAFFIC))
 
 
 def _between(jumps: csr_array, traffic: Floats, basins: Basins) -> tuple[csr_array, Floats]:
     """The jumps and the traffic of the chain of basins."""
     flows = np.maximum(jumps.data[basins.crossing] * traffic[basins.sources], LEAST_FLOW)
-    return _jumps(_with_entries(basins.pattern, np.bincount(basins.links, flows)))
+    return _jumps(_with_entries(basins.pattern, np.bincount(basins.links, flows).astype(float)))
 
 
 def _levels(jumps: csr_array, traffic: Floats) -> list[Basins]:
@@ -120,16 +125,16 @@ def _levels(jumps: csr_array, traffic: Floats) -> list[Basins]:
     return [basins, *_levels(*_between(jumps, traffic, basins))]
 
 
-def _cycled(jumps: csr_array, traffic: Floats, levels: list[Basins]) -> Floats:
+def _cycled(jumps: csr_array, traffic: Floats, levels: list[Basins], sweeps: int) -> Floats:
     if len(traffic) <= DENSE_STATES:
         logs = dense_log_stationary(log(jumps.toarray()))
         return _times(np.ones(len(logs)), logs)
-    traffic = _swept(jumps, traffic)
+    traffic = _swept(jumps, traffic, sweeps)
     if levels:
         coarse, before = _between(jumps, traffic, levels[0])
-        after = _cycled(coarse, before, levels[1:])
+        after = _cycled(coarse, before, levels[1:], sweeps)
         traffic = _times(traffic, _log_ratio(after, before)[levels[0].labels])
-    return _swept(jumps, traffic)
+    return _swept(jumps, traffic, sweeps)
 
 
 def _log_ratio(after: Floats, before: Floats) -> Floats:
@@ -139,12 +144,13 @@ def _log_ratio(after: Floats, before: Floats) -> Floats:
     return np.asarray(np.log(first / second) + np.log(2) * (powers - powers[after.argmax()]))
 
 
-def _round(jumps: csr_array, traffic: Floats) -> tuple[Floats, float]:
+def _round(jumps: csr_array, traffic: Floats, sweeps: int) -> tuple[Floats, float]:
     """The traffic after some cycles with the same basins, and how much the last changed it."""
     levels, base, far = _levels(jumps, traffic), traffic, 0
-    steps, results = [], []
+    steps: list[Floats] = []
+    results: list[Floats] = []
     for _ in range(CYCLES):
-        after = _cycled(jumps, traffic, levels)
+        after = _cycled(jumps, traffic, levels, sweeps)
         step = _log_ratio(after, traffic)
         change = float(np.ptp(step))
         far += change > NEAR
@@ -156,7 +162,7 @@ def _round(jumps: csr_array, traffic: Floats) -> tuple[Floats, float]:
         result = _log_ratio(after, base)
         steps.append(step - step.mean())
         results.append(result - result.mean())
-        # Go to the mixture of the results whose steps most nearly cancel.
+        # Go to the mixture of the results whose steps most nearly cancel, but by e at most.
         weights = np.linalg.lstsq(np.diff(steps, axis=0).T, steps[-1])[0]
-        traffic = _times(after, np.clip(-weights @ np.diff(results, axis=0), -NEAR, NEAR))
+        traffic = _times(after, np.clip(-weights @ np.diff(results, axis=0), -1, 1))
     return after, change

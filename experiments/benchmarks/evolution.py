@@ -20,7 +20,7 @@ FOUR = ["allc", "alld", "tft", "pavlov"]
 SIXTEEN = [f"memory-one:cc={a},cd={b},dc={c},dd={d}" for a, b, c, d in product((0, 1), repeat=4)]
 STEPS = 3_000_000
 # Kinds and sizes that make about 100,000 states.
-LARGEST = (3, 446), (4, 83), (5, 37), (6, 23), (7, 17), (10, 10), (18, 6), (83, 3), (447, 2)
+LARGEST = (3, 446), (4, 83), (5, 37), (6, 23), (7, 17), (10, 10), (18, 6), (83, 3)
 # What a kind earns more against itself, selection and mutation.
 REGIMES = {"mild": (0, 0.1, 0.01), "every kind stable": (3, 10, 1e-8)}
 

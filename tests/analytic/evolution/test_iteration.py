@@ -53,6 +53,16 @@ def test_every_share_is_that_of_elimination_within_the_error(monkeypatch, name, 
     assert found.log_shares == pytest.approx(expected.log_shares, rel=0, abs=found.error)
 
 
+def test_weights_that_swing_round_a_loop_settle_with_more_sweeps(monkeypatch):
+    """One sweep is too few at size 14, as eight are at size 37."""
+    payoffs, process = game("cycle", 5), Process(14, 30, 1e-8)
+    monkeypatch.setattr(iteration, "SWEEPS", 1)
+    monkeypatch.setattr(iteration, "ROUNDS", 8)
+    found = iterated(monkeypatch, payoffs, process)
+    monkeypatch.setattr(stationary, "FEW_KINDS", 5)
+    assert abs(found.log_shares - long_run(payoffs, process).log_shares).max() < found.error
+
+
 def test_birth_death_is_its_chain_in_fractions(monkeypatch):
     monkeypatch.setattr(iteration, "DENSE_STATES", 4)
     kinds, size, mutation = 5, 3, Fraction(1, 10**8)
