@@ -5,6 +5,6 @@ read, and both sides of an ``if`` are followed and joined by a selection. Wherev
 raise an error, the condition for that joins one more formula, ``fails``.
 
 ``graph`` has the formulas, ``numbers`` Python's arithmetic, ``values`` its lists and iterators,
-``library`` and ``equivalents`` its functions, ``blocks`` and ``instructions`` its bytecode,
-``interpreter`` its control flow, and ``program`` the result, which ``arrays`` evaluates.
+``paths``, ``loops``, ``library`` and ``equivalents`` its functions, ``blocks`` and ``instructions``
+its bytecode, ``interpreter`` its control flow, and ``program`` the result, which ``arrays`` runs.
 """

@@ -16,7 +16,8 @@ from types import CellType, CodeType, FunctionType
 from typing import Any
 
 from ipdsim.players.tracing.graph import Node, Term, negation
-from ipdsim.players.tracing.library import Library, is_known, known, plain
+from ipdsim.players.tracing.library import Library
+from ipdsim.players.tracing.paths import is_known, known, plain
 from ipdsim.players.tracing.values import (
     CHANGES,
     UNBOUND,

@@ -14,7 +14,7 @@ from ipdsim.players.tracing import equivalents
 from ipdsim.players.tracing.blocks import Block, blocks_of, line_of
 from ipdsim.players.tracing.graph import Node, Term, both, some
 from ipdsim.players.tracing.instructions import END, Exit, Frame, Instructions, free_slots
-from ipdsim.players.tracing.library import is_known, known, plain
+from ipdsim.players.tracing.paths import is_known, known, plain
 from ipdsim.players.tracing.values import (
     CHANGES,
     UNBOUND,
