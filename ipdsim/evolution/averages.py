@@ -51,6 +51,10 @@ class Averages:
             self.values + np.outer([-1, 1], 0 if self.errors is None else self.errors)
         )
 
+    def widened(self, reach: Floats) -> Floats:
+        """[end, quantity]: the interval, with an independent error that reaches this far."""
+        return np.asarray(self.values + np.hypot(self.ends - self.values, reach) * np.c_[[-1, 1]])
+
     def uncertainty(self, part: int | slice, prefix: str = "") -> dict[str, Any]:
         """The keys that say how well these quantities are known."""
         if self.stderr is None or self.interval is None:

@@ -45,6 +45,19 @@ class Path(NamedTuple):
     values: Floats
 
 
+class Interpolation(NamedTuple):
+    """The mutants whose matches stand for all, the matches worked out, and each average's error.
+
+    The error is a standard deviation. It is part of the standard errors and the intervals.
+    """
+
+    anchors: int
+    solved: int
+    simulated: int
+    match_replicates: int | None
+    errors: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Chains:
     """What the chains found. ``counts[chain, kind]`` sums its players over the counted steps.
@@ -63,6 +76,7 @@ class Chains:
     path: Path
     fixation: Averages | None = None
     invasions: NDArray[np.int64] | None = None
+    interpolation: Interpolation | None = None
 
 
 def run_chains(kinds: Kinds, population: EvolvingPopulation, steps: int | None, run: Run) -> Chains:
@@ -96,8 +110,7 @@ def run_chains(kinds: Kinds, population: EvolvingPopulation, steps: int | None, 
 def _widened(found: Averages, reruns: Sequence[Averages], shares: int) -> Averages:
     """The first ``shares`` quantities lie between 0 and 1."""
     spread = np.sqrt(np.mean([(rerun.values - found.values) ** 2 for rerun in reruns], axis=0))
-    reach = np.hypot(found.ends - found.values, RERUN_QUANTILE * spread)
-    interval = found.values + reach * np.c_[[-1, 1]]
+    interval = found.widened(RERUN_QUANTILE * spread)
     interval[:, :shares] = interval[:, :shares].clip(0, 1)
     notes = *found.notes, RERUN_NOTE
     return replace(found, stderr=np.full(len(spread), np.nan), interval=interval, notes=notes)
@@ -138,16 +151,19 @@ def _with_trials(found: Chains, population: EvolvingPopulation, steps: int, run:
 
 
 def play(
-    begin: Callable[[int], RunningChain], marks: tuple[int, int, int], run: Run
+    begin: Callable[[int], RunningChain],
+    marks: tuple[int, int, int],
+    run: Run,
+    points: int = POINTS,
 ) -> tuple[Sums, Path]:
     """The sums of ``run.replicates`` chains, and the path of the first."""
     assert run.replicates
-    points = np.unique(np.linspace(0, marks[-1], POINTS + 1).astype(np.int64)).tolist()
+    times = np.unique(np.linspace(0, marks[-1], points + 1).astype(np.int64)).tolist()
     totals: dict[int, dict[int, Floats]] = {}
 
     def work(number: int, pacer: Pacer) -> None:
         chain, done, seen = begin(number), 0, {}
-        for mark in sorted({*marks, *(() if number else points)}):
+        for mark in sorted({*marks, *(() if number else times)}):
             _play_to(chain, done, mark, pacer, advance)
             done, seen[mark] = mark, chain.totals.copy()
         totals[number] = seen
@@ -155,8 +171,8 @@ def play(
     with progress_bar("Evolving", run.replicates * marks[-1], shown=run.progress) as advance:
         run_on_threads(work, range(run.replicates), run.threads or available_cores())
     table = np.array([[totals[number][mark] for mark in marks] for number in range(run.replicates)])
-    means = np.diff([totals[0][point] for point in points], axis=0) / np.diff(points)[:, None]
-    return Sums(marks, table), Path(np.array(points[1:], float), means)
+    means = np.diff([totals[0][time] for time in times], axis=0) / np.diff(times)[:, None]
+    return Sums(marks, table), Path(np.array(times[1:], float), means)
 
 
 def _play_to(

@@ -45,6 +45,7 @@ def evolve(
     process: str = "imitation",
     network: Any = None,
     mutants: str | int | None = None,
+    anchors: int | None = None,
     grid: int | None = None,
     simulate: bool = False,
     steps: int | None = None,
@@ -63,7 +64,7 @@ def evolve(
     ----------
     players : list, mapping or matrix, optional
         The kinds. With none, the game's actions are the kinds. A square matrix of numbers, a
-        DataFrame or a ``Game`` here is that game. With memory-one ``mutants``, the first residents.
+        DataFrame or a ``Game`` here is that game. With ``mutants`` from ranges, the first residents.
     game, noise
         As in ``Match``. The game must be symmetric, and may be a bare matrix.
     rounds, continuation, burn_in
@@ -82,8 +83,12 @@ def evolve(
     mutants : str or int, optional
         Where random mutants come from, such as ``memory-one`` or ``learner:alpha=0..1,beta=1``. A
         number is that many memory-one mutants.
+    anchors : int, optional
+        The mutants between whose matches all others' payoffs are interpolated, from 12 to 1,000.
+        By default their number grows until the error is small. Memory-one mutants need none.
     grid : int, optional
-        The values that stand for each range of the mutants, from 2 to 2,000.
+        Replace each range of the mutants by this many values, from 2 to 2,000. They are then kinds,
+        with an exact long run.
     simulate : bool, default False
         Whether to run the process.
     steps, replicates : int, optional
@@ -125,7 +130,7 @@ def evolve(
     traits: dict[str, Floats] = {}
     if setting.mutants:
         listed = setting.mutants.on_grid(setting.grid)
-        setting = replace(setting, mutants=listed, on_grid=listed != setting.mutants)
+        setting = replace(setting, mutants=listed)
         players, traits = listed.kinds(setting.opening_counts)
     kinds = replace(_kinds(setting, players, run), traits=traits)
     if setting.size == math.inf:
@@ -176,16 +181,17 @@ def _population(setting: Setting, kinds: Kinds) -> EvolvingPopulation:
 
 
 def _open_ended(setting: Setting, mutants: Mutants, players: Any, run: Run) -> Evolution:
-    from ipdsim.evolution.open_ended import NAMES, run_open_ended  # numba is slow to import
-
     if run.engine == "mesa":
         raise InputError("mutants from ranges run on the compiled engine. For mesa, give a grid.")
     given = players.values() if isinstance(players, Mapping) else players
-    starts = tuple(map(parse_player, given or [mutants.least_cooperative]))
+    starts = tuple(map(parse_player, given or [mutants.first_resident]))
     _check_fitness(setting.finite, setting.game.payoffs[0], 0, setting.game.actions[0])
-    schedule = Schedule(starts, setting.game, setting.noise, setting.horizon, True)
-    chains = run_open_ended(mutants, schedule, setting.finite, setting.steps, run)
-    return Evolution(setting, NAMES, chains=chains, starts=tuple(map(str, starts)))
+    if mutants.is_memory_one:  # numba is slow to import
+        from ipdsim.evolution.memory_one import run_memory_one as run_chains
+    else:
+        from ipdsim.evolution.anchors import run_anchored as run_chains
+    chains = run_chains(mutants, setting, starts, run)
+    return Evolution(setting, mutants.part_names, chains=chains, starts=tuple(map(str, starts)))
 
 
 def _check_fitness(

@@ -1,5 +1,6 @@
 """What each kind earns against each, and how often it cooperates: given, solved or simulated."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -17,10 +18,15 @@ from ipdsim.repeated.schedule import BATCH_REPLICATES, Payoffs, Schedule, solved
 from ipdsim.repeated.slow_starts import slow_start_notes
 from ipdsim.simulation.simulating import plan_match, simulate_all
 from ipdsim.specifications.canonical import derived_seed
+from ipdsim.specifications.match import Horizon
 from ipdsim.specifications.run import Run
 
 PAYOFF, COOPERATION = range(2)
 DRAWS_SEED = 0  # of the tables that are drawn to carry errors through, so that results repeat
+
+
+class LockInError(UnsolvableError):
+    """The long run is solved, but no match is long enough for it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,37 +113,59 @@ def of_players(
     if method == "simulate":
         return _simulated(names, schedule, run)
     try:
-        found = (_solved if _are_built_in(schedule) else solved)(schedule, run.progress, tolerance)
+        found = (_kept if _are_built_in(schedule) else _solved)(schedule, run.progress, tolerance)
     except ToleranceError:
         raise  # which has a remedy of its own
     except UnsolvableError as refusal:
-        needs = {
-            "give rounds or a continuation": schedule.horizon.is_long_run,
-            "leave out payoff_method": method == "exact",
-            "leave out tolerance": tolerance,
-        }
-        if remedy := ", ".join(step for step, is_needed in needs.items() if is_needed):
-            raise UnsolvableError(
-                f"{refusal} ({remedy.capitalize()}, and such payoffs are simulated.)"
-            ) from None
-        reason = str(refusal).partition(". ")[0].removesuffix(".")
-        note = f"The payoffs are simulated, as one match cannot be solved: {reason}."
+        note = why_simulated(refusal, schedule.horizon, method, tolerance)
         kinds = _simulated(names, schedule, run)
         return replace(kinds, notes=(note, *kinds.notes))
-    if schedule.horizon.is_long_run and found.lock_in:
+    refuse_lock_in(found, names)
+    notes = slow_start_notes(schedule, found.values, names)
+    return Kinds(names, *tables_of(found, schedule.game), notes=notes)
+
+
+def why_simulated(
+    refusal: UnsolvableError, horizon: Horizon, method: str, tolerance: float | None
+) -> str:
+    """The note for payoffs that the solver refuses. It is an error if they may not be simulated."""
+    needs = {
+        "give rounds or a continuation": horizon.is_long_run,
+        "leave out payoff_method": method == "exact",
+        "leave out tolerance": tolerance,
+    }
+    if remedy := ", ".join(step for step, is_needed in needs.items() if is_needed):
+        raise UnsolvableError(
+            f"{refusal} ({remedy.capitalize()}, and such payoffs are simulated.)"
+        ) from None
+    reason = str(refusal).partition(". ")[0].removesuffix(".")
+    return f"The payoffs are simulated, as one match cannot be solved: {reason}."
+
+
+def refuse_lock_in(found: Payoffs, names: Sequence[str]) -> None:
+    if found.lock_in:
         row, column = pair = next(iter(found.lock_in))
         stays = (f", first {one.name} lasting {one.dwell}" for one in found.lock_in[pair])
-        raise UnsolvableError(
+        raise LockInError(
             f"{names[row]} against {names[column]} locks in{next(stays, '')}, so long-run payoffs "
             "would mislead. Give the length of a match, as rounds or a continuation."
         )
+
+
+def tables_of(found: Payoffs, game: Game) -> tuple[Floats, Floats]:
+    """The ``tables`` and ``errors`` of ``Kinds``."""
     assert found.cooperation is not None
-    tables = np.array([found.values[0], found.cooperation[0].clip(0, 1)])
+    tables, errors = np.array([found.values[0], found.cooperation[0].clip(0, 1)]), found.errors[0]
     # A payoff's error is at least that of each frequency times the spread of the game's payoffs.
-    game, errors = schedule.game, found.errors[0]
     each = errors / spread if (spread := np.ptp(game.payoffs)) else np.full(errors.shape, LOOSEST)
-    notes = slow_start_notes(schedule, found.values, names)
-    return Kinds(names, tables, np.array([errors, game.shape[1] * each]), notes=notes)
+    return tables, np.array([errors, game.shape[1] * each])
+
+
+def check_length(horizon: Horizon) -> None:
+    if horizon.is_long_run:
+        raise InputError(
+            "simulated payoffs need the length of a match: give rounds or continuation."
+        )
 
 
 def _are_built_in(schedule: Schedule) -> bool:
@@ -148,16 +176,15 @@ def _are_built_in(schedule: Schedule) -> bool:
     )
 
 
-@lru_cache(maxsize=4)  # a study of size, selection or mutation solves its matches once
 def _solved(schedule: Schedule, progress: bool, tolerance: float | None) -> Payoffs:
-    return solved(schedule, progress, tolerance)
+    return solved(schedule, progress, tolerance, lock_in=schedule.horizon.is_long_run)
+
+
+_kept = lru_cache(maxsize=4)(_solved)  # a study of size or selection solves its matches once
 
 
 def _simulated(names: tuple[str, ...], schedule: Schedule, run: Run) -> Kinds:
-    if schedule.horizon.is_long_run:
-        raise InputError(
-            "simulated payoffs need the length of a match: give rounds or continuation."
-        )
+    check_length(schedule.horizon)
     game, count = schedule.game, len(names)
     cooperating = np.indices(game.shape) == np.reshape(game.cooperative, (2, 1, 1))
     weights = np.reshape([game.payoffs, cooperating], (2, 2, -1))  # [table, seat, outcome]

@@ -1,9 +1,10 @@
 """Where random mutants come from: a player whose parameters are ranges or lists."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -20,19 +21,63 @@ MEMORY_ONE = "memory-one"
 CHANCES = "cc", "cd", "dc", "dd"
 # How each of these names draws the chances that are not given.
 FAMILIES = {MEMORY_ONE: "0..1", f"arcsine-{MEMORY_ONE}": "0..1", f"pure-{MEMORY_ONE}": "0|1"}
-DEFAULT_KINDS = 25  # on the default grid: 325 matches to solve
-MOST_VALUES = 20  # of one range, on the default grid
+MOST_LISTED = 25  # whole numbers of a range, which are then kinds with an exact long run
+PARTS = 20, 10, 5, 4, 2  # of each range, for the shares of the time, by the number of traits
 
 
-class Values(NamedTuple):
-    """A parameter's possible values: these, or if ``ranged`` all between these two."""
+@dataclass(frozen=True)
+class Values:
+    """A parameter's possible values: these, or if ``ranged`` all between these two.
+
+    Those of a ``whole`` range, such as that of a memory, are whole numbers.
+    """
 
     values: tuple[Any, ...]
     ranged: bool = False
+    whole: bool = False
 
     @property
     def varies(self) -> bool:
         return len(self.values) > 1
+
+    @property
+    def count(self) -> float:
+        if not self.ranged:
+            return len(self.values)
+        return int(self.values[1] - self.values[0]) + 1 if self.whole else math.inf
+
+    def at(self, shares: Floats) -> Floats:
+        """The values that uniform draws, from 0 and below 1, stand for."""
+        if not self.ranged:
+            return np.sort(np.array(self.values, float))[(shares * self.count).astype(int)]
+        low, high = self.values
+        return np.asarray(
+            low + (np.floor(shares * self.count) if self.whole else shares * (high - low))
+        )
+
+    def parts(self, most: int) -> list["Values"]:
+        """In rising order: each value of a list, or up to ``most`` equal parts of a range."""
+        if not self.ranged:
+            return [Values((value,)) for value in sorted(self.values)]
+        count, high = int(min(most, self.count)), self.values[1]
+        lows = self._short(self.at(np.arange(count) / count))
+        highs = [*(low - self.whole for low in lows[1:]), high]
+        pairs = zip(lows, highs, strict=True)
+        return [Values((a, b), True, self.whole) if a < b else Values((a,)) for a, b in pairs]
+
+    def on_grid(self, shares: Floats | None) -> "Values":
+        """The values at these shares of a range, or all of its whole numbers."""
+        if not self.ranged:
+            return self
+        if shares is None or self.count <= len(shares):
+            return Values(tuple(range(int(self.values[0]), int(self.values[1]) + 1)))
+        return Values(tuple(self._short(self.at(shares))))
+
+    @staticmethod
+    def _short(values: Floats) -> list[float]:
+        """Rounded, which keeps names short."""
+        decimals = max(4 - math.floor(math.log10(np.diff(values).min())), 0)
+        return [round(value, decimals) for value in values.tolist()]
 
     def __str__(self) -> str:
         return (".." if self.ranged else "|").join(map(write_value, self.values))
@@ -72,7 +117,10 @@ class Mutants:
         for key, own in parameters.items():  # the player's own rules check every value
             for value in own.values:
                 mutants.player(first | {key: value})
-        return mutants
+        found = mutants.example.parameters
+        for key, own in parameters.items():
+            parameters[key] = replace(own, whole=own.ranged and isinstance(found[key], int))
+        return cls(name, parameters)
 
     @property
     def traits(self) -> list[str]:
@@ -85,10 +133,54 @@ class Mutants:
         return self.name in FAMILIES and "opening" not in self.parameters
 
     @property
-    def least_cooperative(self) -> Player:
-        """Of memory-one mutants. It is ``alld`` if their chances can all be 0."""
+    def is_memory_one(self) -> bool:
+        return self.name in FAMILIES
+
+    @property
+    def example(self) -> Player:
+        return self.player({key: own.values[0] for key, own in self.parameters.items()})
+
+    @property
+    def first_resident(self) -> Player:
+        """The middle of the ranges or, among memory-one mutants, the least cooperative.
+
+        That is ``alld`` if their chances can all be 0.
+        """
+        if not self.is_memory_one:
+            middle = [float(own.at(np.array([0.5]))[0]) for own in self.drawn.values()]
+            return self.with_traits([float(f"{value:.15g}") for value in middle])
         least = self.player({key: min(own.values) for key, own in self.parameters.items()})
         return least if any(least.parameters[key] for key in CHANCES) else parse_player("alld")
+
+    @property
+    def drawn(self) -> dict[str, Values]:
+        """The parameters that a chain follows: the traits, or all five of a memory-one strategy."""
+        traits = {key: self.parameters[key] for key in self.traits}
+        if not self.is_memory_one:
+            return traits
+        fixed = self.example.parameters
+        return {key: traits.get(key, Values((fixed[key],))) for key in (*CHANCES, "opening")}
+
+    @property
+    def parts(self) -> dict[str, list[Values]]:
+        """Of each trait. Chains tally their time by these, unless the mutants are memory-one."""
+        most = PARTS[len(self.traits) - 1]
+        return {key: self.parameters[key].parts(most) for key in self.traits}
+
+    @property
+    def cuts(self) -> list[list[float]]:
+        """For each parameter that is ``drawn``, the greatest value of every part but the last."""
+        if self.is_memory_one:
+            return [[0.5]] * len(CHANCES)
+        return [[part.values[-1] for part in parts[:-1]] for parts in self.parts.values()]
+
+    @property
+    def part_names(self) -> tuple[str, ...]:
+        """In the order of the tally. Memory-one mutants go by the nearest pure strategy."""
+        if self.is_memory_one:
+            return tuple(map(corner_name, product((0, 1), repeat=len(CHANCES))))
+        named = [[f"{key}={part}" for part in parts] for key, parts in self.parts.items()]
+        return tuple(map(",".join, product(*named)))
 
     @property
     def is_arcsine(self) -> bool:
@@ -96,8 +188,25 @@ class Mutants:
 
     def is_continuous(self, grid: int | None) -> bool:
         """Whether mutants are drawn from the ranges themselves, and not from a list of kinds."""
-        ranged = any(own.ranged for own in self.parameters.values())
-        return self.name in FAMILIES and ranged and grid is None
+        ranges = [own.count for own in self.parameters.values() if own.ranged]
+        return grid is None and math.prod(ranges) > MOST_LISTED
+
+    def with_traits(self, values: Sequence[float]) -> Player:
+        """The mutant whose traits have the first of these values."""
+        fixed = {key: own.values[0] for key, own in self.parameters.items()}
+        return self.player(fixed | dict(zip(self.traits, values, strict=False)))
+
+    def traits_of(self, player: Player) -> list[float] | None:
+        """Its values of the traits, if it is one of the mutants."""
+        values = []
+        for key in self.traits:
+            own, value = self.parameters[key], player.parameters.get(key)
+            if not isinstance(value, int | float) or not (
+                own.values[0] <= value <= own.values[1] if own.ranged else value in own.values
+            ):
+                return None
+            values.append(float(value))
+        return values if self.with_traits(values) == player else None
 
     def player(self, values: dict[str, Any]) -> Player:
         settings = ",".join(f"{key}={write_value(value)}" for key, value in values.items())
@@ -108,15 +217,10 @@ class Mutants:
         ranged = [key for key, own in self.parameters.items() if own.ranged]
         if grid is not None and not ranged:
             raise InputError(f"grid {grid} needs mutants with a range, such as alpha=0..1.")
-        parts = grid or int(
-            np.clip(round(DEFAULT_KINDS ** (1 / max(len(ranged), 1))), 2, MOST_VALUES)
-        )
-        shares = (np.arange(parts) + 0.5) / parts
-        shares = np.sin(shares * np.pi / 2) ** 2 if self.is_arcsine else shares
-        parameters = dict(self.parameters)
-        for key in ranged:
-            low, high = parameters[key].values
-            parameters[key] = self._cut(key, low, high, shares)
+        shares = None if grid is None else (np.arange(grid) + 0.5) / grid
+        if shares is not None and self.is_arcsine:
+            shares = np.sin(shares * np.pi / 2) ** 2
+        parameters = {key: own.on_grid(shares) for key, own in self.parameters.items()}
         count = math.prod(len(own.values) for own in parameters.values())
         if count > MAX_PLAYERS:
             raise UnsolvableError(
@@ -124,16 +228,6 @@ class Mutants:
                 "Use a smaller grid, or shorter lists."
             )
         return Mutants(self.name, parameters)
-
-    def _cut(self, key: str, low: float, high: float, shares: Floats) -> Values:
-        first = {name: own.values[0] for name, own in self.parameters.items()}
-        if isinstance(self.player(first).parameters[key], int):  # such as a memory
-            whole = np.floor(low + shares * (high + 1 - low))
-            every = high - low < len(shares)
-            return Values(tuple(range(int(low), int(high) + 1)) if every else tuple(whole.tolist()))
-        values = low + shares * (high - low)
-        decimals = 4 - math.floor(math.log10(np.diff(values).min()))  # keeps the names short
-        return Values(tuple(round(value, decimals) for value in values.tolist()))
 
     def kinds(self, opening_counts: bool) -> tuple[dict[str, Player], dict[str, Floats]]:
         """Of mutants with no range: the players by name, and each one's value of each trait."""

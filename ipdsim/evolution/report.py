@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 MAX_MATRIX = 12  # kinds whose matrix fits across a terminal
 MAX_LISTED = 24  # kinds, or rest points
+MAX_PARTS = 8  # of the mutants' ranges, which a picture shows better
 
 
 def evolution_report(result: "Evolution") -> list[str | Table]:
@@ -50,6 +51,11 @@ def _method(result: "Evolution") -> str:
         lines.append(f"Random mutants of {len(result.players):,} kinds: {setting.mutants}")
     if result.kinds and (sampled := result.kinds.sampled):
         lines.append(f"Payoffs from {sampled.replicates:,} runs of each match, seed {sampled.seed}")
+    if chains and (between := chains.interpolation):
+        ways = [f"{between.solved:,} matches solved"] if between.solved else []
+        if between.simulated:
+            ways.append(f"{between.simulated:,} matches run {between.match_replicates:,} times")
+        lines.append(f"Payoffs interpolated between {between.anchors} anchors: {', '.join(ways)}")
     if chains:
         steps = write_count(chains.steps, "step" if setting.mutation else "mutant")
         lines.append(
@@ -65,9 +71,10 @@ def _method(result: "Evolution") -> str:
 
 def _averages(result: "Evolution") -> Iterator[str | Table]:
     count, found = len(result.players), result.averages
-    order = np.arange(count)
+    between = result.chains.interpolation if result.chains else None
+    order, most = np.arange(count), MAX_PARTS if between else MAX_LISTED
     if result.setting.mutants or count > MAX_LISTED:
-        order = np.argsort(-result.log_abundance, kind="stable")[:MAX_LISTED]
+        order = np.argsort(-result.log_abundance, kind="stable")[:most]
     header = ["95% interval", "standard error"] if found.errors is None else []
     beside = result.exact.averages if result.chains and result.exact else None
     header += ["exact"] if beside else []
@@ -80,14 +87,16 @@ def _averages(result: "Evolution") -> Iterator[str | Table]:
 
     if result.limit:
         yield "Equal shares lead to:"
-    kind = "nearest pure strategy" if result.starts else "kind"
+    kind = "resident" if between else "nearest pure strategy" if result.starts else "kind"
     yield Table([kind, "abundance", *header], [row(result.players[i], i) for i in order.tolist()])
     if result.setting.mutants and any(name.startswith("DDDD") for name in result.players):
         yield "A pure strategy is named by its moves after CC, CD, DC and DD, own move first."
-    if count > MAX_LISTED:
-        yield f"Those are the commonest. The JSON lists all {count:,} kinds."
+    if count > most:
+        yield f"Those are the commonest. The JSON lists all {count:,}."
     labels = enumerate(["cooperation", "payoff", *result.means], count)
     yield Table(["", "average", *header], [row(label, place) for place, label in labels])
+    if between:
+        yield "The intervals and standard errors include the error of interpolating."
     if result.error is not None:
         yield f"Each abundance is computed to within {result.error.max():.1e}."
     if result.agrees and UNSETTLED in found.notes:

@@ -40,7 +40,8 @@ class Evolution(Result):
     Attributes
     ----------
     players : tuple of str
-        The kinds. Among memory-one mutants from ranges, they are the nearest pure strategies.
+        The kinds. Among mutants from ranges they are parts of the ranges, such as
+        ``alpha=0.2..0.3``, or for memory-one mutants the nearest pure strategies.
     abundance : array [kind]
         Each kind's share of the players, over time.
     error, stderr, interval
@@ -63,7 +64,7 @@ class Evolution(Result):
     setting, kinds, population
         The options, the kinds with their payoffs, and the population that ``EvolutionModel`` takes.
     starts : tuple of str
-        The first residents among memory-one mutants.
+        The first residents among mutants from ranges.
 
     Examples
     --------
@@ -271,6 +272,10 @@ class Evolution(Result):
             return {}
         names = "replicates", "steps", "warm_up", "engine", "counts"
         data = {name: getattr(chains, name) for name in names}
+        if between := chains.interpolation:
+            data["interpolation"] = own = between._asdict()
+            errors = own.pop("errors")[len(self.players) :]
+            own["error"] = dict(zip(["cooperation", "payoff", *self.means], errors, strict=True))
         if tried := chains.fixation:
             count = len(self.players)
             own = {"chance": tried.values, **tried.uncertainty(slice(None))}

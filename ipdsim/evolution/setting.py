@@ -25,7 +25,7 @@ from ipdsim.specifications.run import ENDING, Run
 
 OF_MATCHES = options.NOISE, *ENDING, own.PAYOFF_METHOD, options.TOLERANCE, own.MATCH_REPLICATES
 OF_CHAINS = own.STEPS, own.CHAINS
-OF_PROCESS = own.SIZE, own.SELECTION, own.MUTATION, own.PROCESS, own.GRID, own.SIMULATE
+OF_PROCESS = own.SIZE, own.SELECTION, own.MUTATION, own.PROCESS, own.ANCHORS, own.GRID, own.SIMULATE
 
 OPENING = (
     "Every mutant opens with C, so none is quite alld. To let the opening evolve too, give the "
@@ -33,7 +33,7 @@ OPENING = (
 )
 GRID = (
     "The listed values stand for the mutants' ranges, and errors and intervals are for those "
-    "values. Try a finer grid to see what the grid decides."
+    "values. Without a grid, mutants are drawn from the ranges themselves."
 )
 
 
@@ -51,13 +51,13 @@ class Setting:
     process: str
     network: Network | None
     mutants: Mutants | None
+    anchors: int | None
     grid: int | None
     simulated: bool
     steps: int | None
     payoff_method: str
     tolerance: float | None
     match_replicates: int | None
-    on_grid: bool = False  # whether listed mutants stand for ranges
 
     @classmethod
     def of(cls, game: Game, keywords: Mapping[str, Any], *, has_players: bool) -> "Setting":
@@ -91,10 +91,13 @@ class Setting:
                 )
         else:
             refuse((own.GRID,), "belongs to mutants with ranges. Add mutants, or remove grid")
-        if continuous:
-            refuse(OF_MATCHES[-3:], "changes nothing: memory-one mutants have exact payoffs")
-            if network:
-                raise InputError("on a network the mutants must be listed kinds. Add a grid.")
+        if mutants and continuous and mutants.is_memory_one:
+            unused = own.ANCHORS, *OF_MATCHES[-3:]
+            refuse(unused, "changes nothing: memory-one mutants have exact payoffs")
+        if not continuous:
+            refuse((own.ANCHORS,), "belongs to mutants that are drawn from ranges, with no grid")
+        elif network:
+            raise InputError("on a network the mutants must be listed kinds. Add a grid.")
         if not (has_players or mutants):
             refuse(
                 OF_MATCHES, "belongs to matches, and the game's own actions play none. Add players"
@@ -124,7 +127,7 @@ class Setting:
             mutants=mutants,
             simulated=simulated,
             steps=given["steps"] or (mutants.steps if mutants else None),
-            **{name: given[name] for name in ("noise", "selection", "process", "grid")},
+            **{name: given[name] for name in ("noise", "selection", "process", "anchors", "grid")},
             **{option.name: given[option.name] for option in OF_MATCHES[-3:]},
         )
 
@@ -140,7 +143,7 @@ class Setting:
     @property
     def notes(self) -> tuple[str, ...]:
         opening = self.mutants and self.mutants.open_with_c and self.opening_counts
-        return tuple(note for note, holds in ((OPENING, opening), (GRID, self.on_grid)) if holds)
+        return tuple(note for note, holds in ((OPENING, opening), (GRID, self.grid)) if holds)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -1,11 +1,12 @@
-"""Random memory-one mutants, one at a time, each fixing with its exact chance.
+"""Random mutants, one at a time, each fixing with the exact chance that its payoffs give it.
 
-A strategy is five chances of cooperating: after CC, CD, DC and DD, own move first, and in the first
-round. A match is a chain on the four outcomes, and its shares are found with nothing subtracted.
+A strategy is the values of five parameters, of which some may be fixed. In names such as ``rm``,
+the payoff is that of the first, a resident, against the second, a mutant.
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,132 +14,55 @@ from numpy.typing import NDArray
 from analytic.core.arrays import Floats
 from analytic.evolution.process import LEAST_FITNESS
 from ipdsim.kernels.arithmetic import uniform
-from ipdsim.kernels.compiler import exact, inlined, kernel
+from ipdsim.kernels.compiler import inlined, kernel
 
-Row = tuple[float, float, float, float]
-Matrix = tuple[Row, Row, Row, Row]
 Strategy = tuple[float, float, float, float, float]
 
-UNIFORM, ARCSINE = 0, -1  # in ``choices``, in place of a number of values
-CORNERS = 16
-# The long run is the limit of matches that start again with a small chance. That settles play which
-# never forgets its opening, and its cube, the least that a tree gets from it, is still a float.
-LONG_RUN_RESTART = 1e-90
+PARAMETERS = 5
+UNIFORM, ARCSINE, WHOLE = 0, -1, -2  # in ``choices``, in place of a number of values
 LOG_NEGLIGIBLE = -60.0  # ten million such terms do not show beside 1
 
 
 class World(NamedTuple):
-    """``values[chance]`` has the ``choices[chance]`` values of a list, or the ends of a range."""
+    """``values[parameter]`` has the ``choices[parameter]`` values of a list, or a range's ends.
+
+    Time is tallied by the ``parts[parameter]`` into which its first ``cuts[parameter]`` divide it.
+    """
 
     generator: NDArray[np.int64]
     resident: Floats
     choices: NDArray[np.int64]
     values: Floats
-    stage: Row  # R, S, T and P
-    noise: float
-    burn_in: int
-    rounds: int  # 0 if the match ends at random or never
-    restart: float
+    parts: NDArray[np.int64]
+    cuts: Floats
     size: int
     selection: float
     birth_death: bool
-    totals: Floats  # by nearest pure strategy; then cooperation, payoff and the five chances
+    totals: Floats  # by the parts of all parameters; then cooperation, payoff and the parameters
+
+
+Mutate = Callable[[World, Any, int], None]
 
 
 @inlined
-def _drawn(world: World, chance: int) -> float:
-    choices, low = world.choices[chance], float(world.values[chance, 0])
+def _drawn(world: World, parameter: int) -> float:
+    choices, low = world.choices[parameter], float(world.values[parameter, 0])
     if choices == 1:
         return low
-    share = uniform(world.generator, 0, 1)
+    share, span = uniform(world.generator, 0, 1), float(world.values[parameter, 1]) - low
     if choices > 1:
-        return float(world.values[chance, int(share * choices)])
+        return float(world.values[parameter, int(share * choices)])
+    if choices == WHOLE:
+        return low + int(share * (span + 1))
     if choices == ARCSINE:
         share = math.sin(share * math.pi / 2) ** 2
-    return float(low + share * (world.values[chance, 1] - low))
+    return low + share * span
 
 
 @inlined
-def _outcomes(own: float, other: float, noise: float) -> Row:
-    c, d = own * (1 - noise) + (1 - own) * noise, (1 - own) * (1 - noise) + own * noise
-    C, D = other * (1 - noise) + (1 - other) * noise, (1 - other) * (1 - noise) + other * noise
-    return c * C, c * D, d * C, d * D
-
-
-@inlined
-def _mixed(a: float, x: Row, b: float, y: Row) -> Row:
-    return a * x[0] + b * y[0], a * x[1] + b * y[1], a * x[2] + b * y[2], a * x[3] + b * y[3]
-
-
-@inlined
-def _after(x: Row, m: Matrix) -> Row:
-    return _mixed(1.0, _mixed(x[0], m[0], x[1], m[1]), 1.0, _mixed(x[2], m[2], x[3], m[3]))
-
-
-@inlined
-def _shares(x: Row) -> Row:
-    scale = 1 / (x[0] + x[1] + x[2] + x[3])
-    return x[0] * scale, x[1] * scale, x[2] * scale, x[3] * scale
-
-
-@exact
-def _advanced(start: Row, m: Matrix, rounds: int) -> tuple[Row, Row]:
-    """The distribution after these rounds and its sum over them, by repeated squaring."""
-    now, total, block = start, (0.0, 0.0, 0.0, 0.0), start
-    while rounds:
-        if rounds & 1:
-            now, total = _after(now, m), _mixed(1.0, block, 1.0, _after(total, m))
-        rounds >>= 1
-        block = _mixed(1.0, block, 1.0, _after(block, m))
-        first, second = _shares(_after(m[0], m)), _shares(_after(m[1], m))
-        m = first, second, _shares(_after(m[2], m)), _shares(_after(m[3], m))
-    return now, total
-
-
-@inlined
-def _trees(m: Matrix, root: int, a: int, b: int, c: int) -> float:
-    """The 16 spanning trees that lead to ``root``. Its long-run share is in proportion to them."""
-    x, y, z = m[a][root], m[b][root], m[c][root]
-    ab, ac, ba, bc, ca, cb = m[a][b], m[a][c], m[b][a], m[b][c], m[c][a], m[c][b]
-    return (
-        x * y * (z + ca + cb)
-        + z * (x * (ba + bc) + y * (ab + ac))
-        + x * (ba * (ca + cb) + bc * ca)
-        + y * (ab * (cb + ca) + ac * cb)
-        + z * (ac * (bc + ba) + ab * bc)
-    )
-
-
-@inlined
-def _frequencies(world: World, p: Strategy, q: Strategy) -> Row:
-    noise = world.noise
-    start = _outcomes(p[4], q[4], noise)
-    m = (
-        _outcomes(p[0], q[0], noise),
-        _outcomes(p[1], q[2], noise),
-        _outcomes(p[2], q[1], noise),
-        _outcomes(p[3], q[3], noise),
-    )
-    if world.burn_in:
-        start = _advanced(start, m, world.burn_in)[0]
-    if world.rounds:
-        return _shares(_advanced(start, m, world.rounds)[1])
-    going, restart = 1 - world.restart, world.restart
-    first, second = _mixed(going, m[0], restart, start), _mixed(going, m[1], restart, start)
-    m = first, second, _mixed(going, m[2], restart, start), _mixed(going, m[3], restart, start)
-    early = _trees(m, 0, 1, 2, 3), _trees(m, 1, 0, 2, 3)
-    return _shares((early[0], early[1], _trees(m, 2, 0, 1, 3), _trees(m, 3, 0, 1, 2)))
-
-
-@inlined
-def _paid(stage: Row, x: Row) -> float:
-    return stage[0] * x[0] + stage[1] * x[1] + stage[2] * x[2] + stage[3] * x[3]
-
-
-@inlined
-def _fixes(world: World, rr: float, rm: float, mr: float, mm: float) -> bool:
-    """Draw against the sum of ``analytic.evolution.fixation``, stopping once it is too big."""
-    draw, others, selection = uniform(world.generator, 0, 1), world.size - 1, world.selection
+def _fixes(world: World, draw: float, rr: float, rm: float, mr: float, mm: float) -> bool:
+    """Hold the draw against the sum of ``analytic.evolution.fixation``, until that is too big."""
+    others, selection = world.size - 1, world.selection
     falling, rising = (rm - rr) / others, (mm - mr) / others
     total, log_product = 1.0, 0.0
     for k in range(1, world.size):
@@ -156,30 +80,46 @@ def _fixes(world: World, rr: float, rm: float, mr: float, mm: float) -> bool:
 
 
 @inlined
-def _tally(world: World, resident: Strategy, own: Row, steps: int) -> None:
-    corner = 0
-    for chance in range(5):
-        world.totals[CORNERS + 2 + chance] += steps * resident[chance]
-        world.resident[chance] = resident[chance]
-        if chance < 4:
-            corner = 2 * corner + (resident[chance] > 0.5)
-    world.totals[corner] += steps
-    world.totals[CORNERS] += steps * (own[0] + own[1])
-    world.totals[CORNERS + 1] += steps * _paid(world.stage, own)
+def _tally(world: World, resident: Strategy, payoff: float, cooperation: float, steps: int) -> None:
+    place, means = 0, len(world.totals) - PARAMETERS
+    for parameter in range(PARAMETERS):
+        world.totals[means + parameter] += steps * resident[parameter]
+        world.resident[parameter] = resident[parameter]
+        place *= world.parts[parameter]
+        for cut in range(world.parts[parameter] - 1):
+            place += resident[parameter] > world.cuts[parameter, cut]
+    world.totals[place] += steps
+    world.totals[means - 2] += steps * cooperation
+    world.totals[means - 1] += steps * payoff
 
 
-@kernel
-def mutate(world: World, mutants: int) -> None:
-    """Let this many mutants try, and count the resident after each."""
-    p, stage = world.resident, world.stage
-    resident = p[0], p[1], p[2], p[3], p[4]
-    own, tallied = _frequencies(world, resident, resident), 0
-    for step in range(mutants):
-        early = _drawn(world, 0), _drawn(world, 1)
-        mutant = early[0], early[1], _drawn(world, 2), _drawn(world, 3), _drawn(world, 4)
-        alone, x = _frequencies(world, mutant, mutant), _frequencies(world, resident, mutant)
-        rm, mr = _paid(stage, x), _paid(stage, (x[0], x[2], x[1], x[3]))
-        if _fixes(world, _paid(stage, own), rm, mr, _paid(stage, alone)):
-            _tally(world, resident, own, step - tallied)
-            resident, own, tallied = mutant, alone, step
-    _tally(world, resident, own, mutants - tallied)
+def mutating(
+    name: str,
+    settle: Callable[[Any, Strategy], tuple[float, float]],
+    meet: Callable[[Any, Strategy, Strategy], tuple[float, float, float]],
+    alone: Callable[[Any, Strategy], float],
+) -> Mutate:
+    """The kernel that lets some mutants try, and counts the resident after each.
+
+    ``settle`` gives a new resident's payoff and cooperation. ``meet`` gives rm, mr and a bound on
+    mm from above, which turns most mutants away before ``alone`` is asked for mm itself.
+    """
+
+    def mutate(world: World, matches: Any, mutants: int) -> None:
+        p, tallied = world.resident, 0
+        resident = p[0], p[1], p[2], p[3], p[4]
+        rr, cooperation = settle(matches, resident)
+        for step in range(mutants):
+            early = _drawn(world, 0), _drawn(world, 1)
+            mutant = early[0], early[1], _drawn(world, 2), _drawn(world, 3), _drawn(world, 4)
+            rm, mr, most = meet(matches, resident, mutant)
+            draw = uniform(world.generator, 0, 1)
+            if _fixes(world, draw, rr, rm, mr, most) and _fixes(
+                world, draw, rr, rm, mr, alone(matches, mutant)
+            ):
+                _tally(world, resident, rr, cooperation, step - tallied)
+                resident, tallied = mutant, step
+                rr, cooperation = settle(matches, resident)
+        _tally(world, resident, rr, cooperation, mutants - tallied)
+
+    return kernel(mutate, name)

@@ -119,15 +119,18 @@ def solved(
     progress: bool,
     tolerance: float | None = None,
     only: NDArray[np.bool_] | None = None,
+    *,
+    lock_in: bool = True,
 ) -> Payoffs:
     """The exact payoffs, with a note for each uncounted match that has none.
 
-    ``only`` picks some of the meetings, and leaves NaN for the rest.
+    ``only`` picks some of the meetings, and leaves NaN for the rest. Without ``lock_in`` no match
+    is asked whether it locks in, which can cost more than its payoffs.
     """
     game, meetings = schedule.game, schedule.meetings if only is None else only
     pending = meetings.copy()
     payoffs, errors, cooperation = tables = np.full((3, 2, *pending.shape), np.nan)
-    lock_in, notes = {}, []
+    locked, notes = {}, []
     unmet: ToleranceError | None = None  # of the least accurate match, whose advice suits them all
     with progress_bar("Solving", pending.sum(), shown=progress) as advance:
         batches = _batches(schedule, meetings) if (tolerance or BATCH_ERROR) >= BATCH_ERROR else ()
@@ -151,13 +154,13 @@ def solved(
                     raise UnsolvableError(f"{names}: {error}") from None
             else:
                 tables[:, :, row, column] = found.payoffs, found.errors, found.cooperation
-                if not unmet and found.slowness and found.slowness.locks_in:
-                    lock_in[row, column] = found.slowness
+                if lock_in and not unmet and found.slowness and found.slowness.locks_in:
+                    locked[row, column] = found.slowness
             advance(1)
     if unmet:
         raise unmet
     payoffs, errors, cooperation = schedule.completed(tables)
-    return Payoffs(payoffs, errors, LockIns(lock_in), tuple(notes), cooperation=cooperation)
+    return Payoffs(payoffs, errors, LockIns(locked), tuple(notes), cooperation=cooperation)
 
 
 class _Kind(NamedTuple):

@@ -35,7 +35,15 @@ MUTANTS = Option(
     "Draw each mutant at random: memory-one, pure-memory-one, arcsine-memory-one, or a player "
     "with ranges, such as learner:alpha=0..0.9,beta=1. A number is that many memory-one mutants.",
 )
-GRID = Count("grid", "Values that stand for each range of the mutants.", 2, 2000)
+ANCHORS = Count(
+    "anchors",
+    "Mutants between whose matches all payoffs are interpolated. By default, enough.",
+    12,
+    1000,
+)
+GRID = Count(
+    "grid", "Replace each range of the mutants by this many values, solved exactly.", 2, 2000
+)
 SIMULATE = Flag("simulate", "Run the process, and hold it against the exact answer.")
 STEPS = Count(
     "steps", "Counted steps of each chain. Under rare mutations a step is a mutant.", 1, 10**13
