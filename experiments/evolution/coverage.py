@@ -44,17 +44,6 @@ def trials(rng):
     return part(result.chains.fixation, pairs), Averages(result.fixation.ravel()[pairs])
 
 
-def ranges(rng):
-    """Two chances have ranges. A fine grid stands for the exact long run, less the abundances."""
-    chances = rng.permutation(["0..1", "0..1", *rng.choice(["0", "1"], 2)])
-    keywords = {"game": f"donation:b={rng.uniform(1.5, 4)},c=1", "noise": 0.05, "size": 20}
-    keywords["mutants"] = "memory-one:cc={},cd={},dc={},dd={}".format(*chances)
-    keywords["selection"] = np.exp(rng.uniform(*np.log([0.1, 3])))
-    found = ipdsim.evolve(**keywords, steps=1000, seed=rng.integers(2**32), threads=1).averages
-    exact = ipdsim.evolve(**keywords, grid=16, progress=False).averages
-    return part(found, slice(-4, None)), Averages(exact.values[-4:])
-
-
 def simulated_payoffs(rng):
     players = rng.choice(PLAYERS, 3, replace=False).tolist()
     keywords = {"game": "pd", "noise": 0.05, "rounds": 10, "size": 20}
@@ -86,7 +75,6 @@ CASES = {
     "random mutants, selection 1 to 30": lambda rng: mutants(rng, (1, 30)),
     "simulated payoffs": simulated_payoffs,
     "fixation chances from trials": trials,
-    "mutants from two ranges, selection 0.1 to 3": ranges,
 }
 
 

@@ -40,7 +40,7 @@ DEFAULT_MUTANTS = 20_000, 1_000_000  # the fewest and the most that this comes t
 PILOT_SHARE = 0.2  # of the default mutants, in chains that only guide the anchors
 RERUN_CHAINS = 8
 GROWTH = math.sqrt(2)  # of the anchors in each turn, which doubles the matches
-KEPT = 0.75  # of the anchors, by a rival
+KEPT = 0.75  # of the other anchors than the corners, by a rival
 # An end of a range is never drawn, and play may be unlike there. So anchors stay this far inside.
 INWARD = 1e-3
 # The error that is aimed at in each average, and that which is refused, as shares of its range.
@@ -48,14 +48,12 @@ AIM, USELESS = 0.003, 0.04
 # If fresh matches miss by this many times what the rivals do, they have met something new. Past the
 # second figure the rivals say nothing of it.
 SURPRISE, BLIND = 3, 100
-NOISE_MARGIN = (
-    2  # times the variance of the fresh matches themselves, which is no fault of the spline
-)
-LIKELY = 3  # a mutant counts for half in a check, if it is e to this power less likely than a neutral one
+NOISE_MARGIN = 2  # times the fresh matches' own variance, which is no fault of the spline
+LIKELY = 3  # a mutant counts for half in a check, if its barrier cuts its chance by e to this power
 
 
 class Effort(NamedTuple):
-    """Anchors at first, in pursuit of the aim, and before refusing; and the fewest checked mutants."""
+    """Anchors at first, at most for the aim, and before a refusal; and the fewest checks."""
 
     first: int
     usual: int
@@ -90,15 +88,17 @@ class Surface:
         least, most = np.transpose([self.limits, (0, 1)])[..., None, None]
         return np.asarray((weights @ tables @ weights.T).clip(least, most))
 
-    def rivals(self, rng: np.random.Generator, *, solved: bool) -> Floats:
+    def rivals(self, rng: np.random.Generator, corners: int, *, solved: bool) -> Floats:
         """[rival, table, own, other]: how their values at the anchors differ from the matches'.
 
+        All keep the ``corners``, which come first, as the spline never has to reach beyond those.
         Simulated matches bring their noise with them. Solved ones are moved by their errors.
         """
         anchors, (tables, errors) = self.spline.anchors, self.found
         changes = []
         for _ in range(RERUNS):
-            kept = rng.permutation(len(anchors))[: round(KEPT * len(anchors))]
+            inside = rng.permutation(np.arange(corners, len(anchors)))
+            kept = np.append(np.arange(corners), inside[: int(KEPT * len(inside))])
             weights = replace(self.spline, anchors=anchors[kept]).at(anchors)
             change = weights @ tables[:, kept][:, :, kept] @ weights.T - tables
             changes.append(change + solved * errors * rng.choice([-1, 1], (len(anchors), 1)))
@@ -132,6 +132,11 @@ class Anchoring:
         payoffs = self.chains.setting.game.payoffs
         return float(payoffs.min()), float(payoffs.max())
 
+    @cached_property
+    def corners(self) -> Floats:
+        ranges = sum(own.ranged for own in self.chains.parameters)
+        return self._rounded(np.array(self.chains.corners(INWARD**-ranges)))
+
     def run(self) -> Chains:
         setting = self.chains.setting
         usual = int(np.clip(TAKEOVERS * setting.size, *DEFAULT_MUTANTS))
@@ -140,7 +145,7 @@ class Anchoring:
         while True:
             count, effort = len(surface.spline.anchors), self.effort
             played = self.chains.play(surface.payoffs(surface.found[0]), steps)
-            rivals = surface.rivals(self.rng, solved=not self.meetings.simulated)
+            rivals = surface.rivals(self.rng, len(self.corners), solved=not self.meetings.simulated)
             check = self._check(surface, rivals, played)
             error, sure = self._errors(surface, check.factor * rivals, played)
             worst = np.inf if check.factor > BLIND else sure.max()
@@ -156,14 +161,10 @@ class Anchoring:
                 return self._result(surface, played.chains, check, error)
 
     def _first(self) -> Surface:
-        traits = len(self.chains.mutants.traits)
-        corners = np.array(
-            self.chains.corners(INWARD ** -sum(own.ranged for own in self.chains.parameters))
-        )
+        traits, corners = len(self.chains.mutants.traits), self.corners
         count = max(self.effort.first - len(corners), 2 * traits)
         shares = np.sin(qmc.Halton(PARAMETERS, seed=self.rng).random(count) * np.pi / 2) ** 2
         # The corners come first and alone: if any mutants are refused, it is likely to be they.
-        corners = self._rounded(corners)
         found = self.meetings.among(corners, np.ones((len(corners),) * 2, bool))
         inside = self._drawn(shares.clip(INWARD, 1 - INWARD))
         return self._surface(corners, found, _fresh(inside, corners))
@@ -275,10 +276,12 @@ class Anchoring:
         mutants = self.chains.mutants
         name = ["cooperation", "the payoff", *(f"the mean {key}" for key in mutants.traits)]
         effect = f"could move {name[sure.argmax()]} by {sure.max():.0%} of its range"
+        effect = "has no known effect" if check.factor > BLIND else effect
+        runs = "more match_replicates, " if self.meetings.simulated else ""
         return UnsolvableError(
-            f"the payoffs among {mutants} are too uneven for {count} anchors: their error of "
-            f"{check.payoff_error:.1g} {'cannot be followed through' if check.factor > BLIND else effect}. "
-            "Use narrower ranges, a lower selection or size, more anchors, or a grid."
+            f"the payoffs among {mutants} are not resolved by {count} anchors: their error of "
+            f"{check.payoff_error:.1g} {effect}. Use narrower ranges, a lower selection or size, "
+            f"more anchors, {runs}or a grid."
         )
 
     def _result(self, surface: Surface, found: Chains, check: Check, error: Floats) -> Chains:

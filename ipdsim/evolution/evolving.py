@@ -64,7 +64,7 @@ def evolve(
     ----------
     players : list, mapping or matrix, optional
         The kinds. With none, the game's actions are the kinds. A square matrix of numbers, a
-        DataFrame or a ``Game`` here is that game. With ``mutants`` from ranges, the first residents.
+        DataFrame or a ``Game`` here is that game. With ranges of ``mutants``, the first residents.
     game, noise
         As in ``Match``. The game must be symmetric, and may be a bare matrix.
     rounds, continuation, burn_in

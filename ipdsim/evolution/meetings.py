@@ -11,22 +11,23 @@ from analytic.core.arrays import Floats
 from analytic.core.errors import ToleranceError
 from ipdsim.core.errors import UnsolvableError
 from ipdsim.core.progress import progress_bar
+from ipdsim.core.streams import random_lengths
 from ipdsim.evolution import kinds
 from ipdsim.evolution.mutants import Mutants
 from ipdsim.evolution.setting import Setting
-from ipdsim.kernels.lanes import WIDTH
-from ipdsim.kernels.totals import total_counts
+from ipdsim.kernels.engine import play
 from ipdsim.players import Player, Rule
 from ipdsim.repeated.schedule import Schedule, solved
-from ipdsim.solution.payoffs import cooperation_of
+from ipdsim.specifications.jobs import Job
+from ipdsim.specifications.match import Match
 
 # A rule's match takes 0.05 to 1 s to solve. Up to this length it is quicker to simulate, and the
 # noise that is left is less than the error of interpolating.
 LONGEST_SIMULATED = 1000
-DEFAULT_ROUNDS = 400_000  # of one match, in all its runs: a few milliseconds
-MOST_RUNS = 20_000  # by default
-FEWEST_LENGTHS = 16  # that stand for those of a match that ends at random
-MAX_ROUNDS = 10**9  # of one match, in all its runs. A hundred anchors then take hours
+# By default a match has as many runs as make these rounds, some 3 ms, within these numbers.
+DEFAULT_ROUNDS, DEFAULT_RUNS = 200_000, (500, 10_000)
+LONG_ROUNDS, FEWEST_RUNS = 2_000_000, 16  # which lower the first number for long matches
+MAX_ROUNDS = 10**8  # of one match, in all its runs. A hundred anchors then take an hour
 # Solved frequencies may move the log of a fixation chance by about this, within these tolerances.
 LOG_FIXATION_ERROR, TOLERANCES = 0.01, (1e-5, 1e-3)
 
@@ -57,10 +58,10 @@ class Meetings:
     @property
     def runs(self) -> int:
         """Of each simulated match."""
-        setting = self.setting
-        runs = setting.match_replicates or min(DEFAULT_ROUNDS / self._length, MOST_RUNS)
-        fewest = FEWEST_LENGTHS if setting.horizon.continuation else 1
-        return WIDTH * max(math.ceil(runs / WIDTH), fewest)
+        usual = min(
+            np.clip(DEFAULT_ROUNDS / self._length, *DEFAULT_RUNS), LONG_ROUNDS / self._length
+        )
+        return max(self.setting.match_replicates or round(usual), FEWEST_RUNS)
 
     @property
     def _length(self) -> float:
@@ -117,25 +118,30 @@ class Meetings:
                 f"{MAX_ROUNDS:,} rounds. Use shorter matches, fewer match_replicates, or a grid."
             )
         found = np.full((2, 2, *wanted.shape), np.nan)
+        cooperating = np.indices(game.shape) == np.reshape(game.cooperative, (2, 1, 1))
+        weights = np.reshape([game.payoffs, cooperating], (2, 2, -1))  # [table, seat, outcome]
+        alone = np.repeat(weights.mean(axis=1, keepdims=True), 2, axis=1)  # both seats are alike
         with progress_bar("Simulating", wanted.sum(), shown=self.progress) as advance:
             for row, column in np.argwhere(wanted).tolist():
-                match, seed = schedule.match(row, column), int(self.rng.integers(2**63))
-                counts = total_counts(match, seed, horizon.burn_in, self._lengths())
-                shares = counts / counts.sum(axis=1, keepdims=True)
-                lanes = np.array(
-                    [game.payoffs.reshape(2, -1) @ shares.T, cooperation_of(game, shares)]
-                )
-                lanes = (lanes + lanes[:, ::-1]) / 2 if row == column else lanes
-                figures = np.array([lanes.mean(axis=2), lanes.std(axis=2) / np.sqrt(WIDTH - 1)])
+                shares, spread = self._played(schedule.match(row, column))
+                own = alone if row == column else weights
+                errors = np.sqrt(((own @ spread) * own).sum(axis=-1).clip(0))
+                figures = np.array([own @ shares, errors])
                 found[:, :, row, column], found[:, :, column, row] = figures.transpose(2, 0, 1)
                 advance(1)
         self.simulated += int(wanted.sum())
         return found
 
-    def _lengths(self) -> list[int]:
-        """If matches end at random, one from each equally likely band of lengths."""
-        horizon, count = self.setting.horizon, self.runs // WIDTH
-        if not horizon.continuation:
-            return [horizon.rounds or 1] * count
-        beyond = (np.arange(count) + 1 - self.rng.random(count)) / count
-        return [1 + int(rounds) for rounds in np.log(beyond) / np.log(horizon.continuation)]
+    def _played(self, match: Match) -> tuple[Floats, Floats]:
+        """The share of each outcome, as total over total, and the covariance of those shares."""
+        horizon, runs, seed = self.setting.horizon, self.runs, int(self.rng.integers(2**63))
+        lengths = np.full(runs, horizon.rounds or 1)
+        if horizon.continuation:
+            lengths = random_lengths(seed, runs, horizon.continuation)
+        marks = horizon.burn_in + np.column_stack([0 * lengths, lengths])
+        # One match is too little work to share between threads.
+        (record,) = play([Job([match], [seed], marks)], lambda rounds: None, 1)
+        counts = (record.counts[0, :, 1] - record.counts[0, :, 0]).T
+        shares = counts.sum(axis=1) / lengths.sum()
+        residuals = (counts - np.outer(shares, lengths)) / lengths.sum()
+        return shares, residuals @ residuals.T

@@ -163,7 +163,7 @@ class Mutants:
 
     @property
     def parts(self) -> dict[str, list[Values]]:
-        """Of each trait. Chains tally their time by these, unless the mutants are memory-one."""
+        """Of each trait. Chains among ranges tally their time by these, but for memory-one."""
         most = PARTS[len(self.traits) - 1]
         return {key: self.parameters[key].parts(most) for key in self.traits}
 

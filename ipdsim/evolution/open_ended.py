@@ -25,7 +25,7 @@ CALL_TERMS = 20_000_000  # of fixation sums in one call, at the very most
 # A probe has not met the chains if it is off by this many of their standard deviations, and by this
 # share of the possible range besides, which one long-lived resident can add to a rare kind.
 APART_DEVIATIONS, APART_SHARE = 4, 0.1
-# Of the chains' averages in the warm-up with those that count. It takes a memory as long as the run.
+# Of the chains' averages in the warm-up with those that count: a memory as long as the run.
 HELD_CORRELATION = 0.7
 ROUNDING = 1e-12  # which is no change, and no difference
 
@@ -64,7 +64,7 @@ class MutantChain:
 
 
 class Played(NamedTuple):
-    """``means`` is [chain, quantity], and ``residents`` a sample of them, as [resident, parameter]."""
+    """``means`` is [chain, quantity], and ``residents`` is a sample, [resident, parameter]."""
 
     chains: Chains
     means: Floats

@@ -13,7 +13,8 @@ from analytic.core.arrays import Indices
 from ipdsim.core.errors import InputError
 from ipdsim.core.options import Choice
 from ipdsim.evolution.simplex import draw_simplex
-from ipdsim.plots.layout import colour_bar, key, name_ticks, wrap
+from ipdsim.evolution.traits import draw_path, draw_traits
+from ipdsim.plots.layout import key, name_ticks, wrap
 from ipdsim.plots.style import PALETTE, ink, literal, panels
 
 if TYPE_CHECKING:
@@ -48,12 +49,16 @@ def plot_evolution(result: "Evolution", kind: str | None, ax: Axes | None) -> Fi
     return figure
 
 
+def _is_interpolated(result: "Evolution") -> bool:
+    return bool(result.chains and result.chains.interpolation)
+
+
 def _possible(result: "Evolution") -> list[str]:
     """The most telling first."""
     count, traits = len(result.players), result.kinds.traits if result.kinds else {}
     spread = result.limit or (result.exact and result.exact.long_run.counts is not None)
     holds = {
-        "traits": len(traits) in (1, 2),
+        "traits": len(traits) in (1, 2) or _is_interpolated(result),
         "simplex": count == 3 and spread,
         "time": result.chains or result.limit,
         "invasion": result.log_fixation is not None,
@@ -64,7 +69,7 @@ def _possible(result: "Evolution") -> list[str]:
 
 def _suited(result: "Evolution") -> list[str]:
     possible = _possible(result)
-    return possible[:2] if result.limit else [possible[0], "abundance"]
+    return possible[:2] if result.limit or _is_interpolated(result) else [possible[0], "abundance"]
 
 
 def _commonest(result: "Evolution", most: int) -> Indices:
@@ -153,11 +158,15 @@ def _abundance(ax: Axes, result: "Evolution") -> None:
         key(ax)
     name_ticks(ax.yaxis, rows, [literal(result.players[kind]) for kind in shown])
     ax.set(xlim=(0, None), ylim=(len(shown) - 0.5, -0.5), xlabel="share of the population")
-    ax.set_title(f"{'Nearest pure strategy' if result.starts else 'Abundance'}")
+    pure = result.starts and not _is_interpolated(result)
+    ax.set_title("Nearest pure strategy" if pure else "Abundance")
     ax.set_ylabel(_among(result, shown).strip(" ()"))
 
 
 def _time(ax: Axes, result: "Evolution") -> None:
+    if _is_interpolated(result):
+        draw_path(ax, result)
+        return
     shown = _commonest(result, len(COLOURS))
     names = [_name(result, kind, 20) for kind in shown]
     if result.limit:
@@ -181,26 +190,6 @@ def _time(ax: Axes, result: "Evolution") -> None:
     key(ax)
 
 
-def _traits(ax: Axes, result: "Evolution") -> None:
-    assert result.kinds
-    names = list(map(literal, result.kinds.traits))
-    found = [np.unique(one, return_inverse=True) for one in result.kinds.traits.values()]
-    shares = np.zeros([len(values) for values, _ in found])
-    shares[tuple(places for _, places in found)] = result.abundance
-    if len(names) == 1:
-        ax.plot(found[0][0], shares, "o-", color=COLOURS[0], ms=4)
-        ax.set(ylim=(0, None), ylabel="share of the time")
-    else:
-        image = ax.imshow(shares.T, origin="lower", aspect="auto", vmin=0)
-        colour_bar(ax, image, "share of the time")
-        ax.grid(False)
-        for axis, (values, _) in zip((ax.xaxis, ax.yaxis), found, strict=True):
-            ticks = np.arange(0, len(values), -(-len(values) // 5))
-            axis.set_ticks(ticks, [f"{value:.3g}" for value in values[ticks]])
-        ax.set_ylabel(names[1])
-    ax.set(xlabel=names[0], title="Residents")
-
-
 def _simplex(ax: Axes, result: "Evolution") -> None:
     draw_simplex(ax, result, [_name(result, kind) for kind in range(3)])
     ax.set_title("Flow" if result.limit else "Time spent")
@@ -212,5 +201,5 @@ PICTURES: dict[str, tuple[Callable[[Axes, "Evolution"], None], str]] = {
     "simplex": (_simplex, "three kinds, with a mutation or size inf"),
     "time": (_time, "simulate or size inf"),
     "abundance": (_abundance, "a population that comes to rest"),
-    "traits": (_traits, "listed mutants that differ in one or two parameters"),
+    "traits": (draw_traits, "mutants with one or two lists, or ranges other than memory-one"),
 }

@@ -45,7 +45,8 @@ class Spline:
 
         def missed(logs: Floats) -> float:  # Rippa's formula for the errors of leaving one out
             inverse = spline(logs).weights[: len(anchors)]
-            return float(((inverse @ values / np.diag(inverse)[:, None]) ** 2).sum())
+            misses = np.linalg.norm(inverse @ values / np.diag(inverse)[:, None], axis=1)
+            return float(misses.sum())  # squares would let the corners decide
 
         first = np.append(np.mean(LOG_SMOOTHINGS), np.zeros(varying.sum()))
         simplex = np.vstack([first, first + np.diag(np.where(first, 3, 0.7))])

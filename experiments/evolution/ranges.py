@@ -1,0 +1,151 @@
+"""How often the 95% intervals cover the long run, among mutants that are drawn from ranges.
+
+python -m experiments.evolution.ranges [SEED [PART OF A CASE'S NAME]]
+
+The long run comes from Gauss's quadrature: the exact chain among kinds at its nodes, which arise as
+mutants in proportion to its weights. It uses no random chain and no spline. The chains here are
+short and the anchors few, so that both errors show. A refused run counts for nothing.
+"""
+
+import sys
+import time
+from itertools import pairwise, product
+
+import numpy as np
+
+import ipdsim
+from analytic.evolution.fixation import log_abundance, log_fixation
+from analytic.evolution.process import Process
+from experiments.benchmarks.timing import print_table
+from ipdsim.repeated.schedule import Schedule, solved
+
+RUNS = 5  # in each game, with other sizes, selections and seeds
+KINK, JUMP = 0.5, 0.7
+
+
+def chances(trust, patience, hope):
+    return min(trust / KINK, 1), 0.8 if patience > JUMP else patience / 4, trust * patience, hope
+
+
+class Moody(ipdsim.Rule):
+    """A memory-one strategy in disguise, whose ``chances`` have a kink and a jump."""
+
+    trust: float
+    patience: float
+    hope: float = 0.1
+
+    def start(self, seat):
+        return [1.0, *chances(self.trust, self.patience, self.hope)]
+
+    def weight(self, state, action):
+        return state[0] if action == 0 else 1 - state[0]
+
+    def learn(self, state, own, other, earnings):
+        for outcome in range(4):
+            if outcome == 2 * own + other:
+                state[0] = state[1 + outcome]
+
+
+def nodes(count, *edges):
+    """Points and weights, with so many between each two edges."""
+    x, w = np.polynomial.legendre.leggauss(count)
+    panels = [(a + (b - a) * (x + 1) / 2, (b - a) * w) for a, b in pairwise(edges)]
+    return list(zip(*np.hstack(panels).tolist(), strict=True))
+
+
+def donation(rng):
+    return f"donation:b={rng.uniform(1.5, 4)},c=1"
+
+
+def memory_one(rng, ranges, count):
+    given = rng.permutation(["0..1"] * ranges + [*rng.choice(["0", "1"], 4 - ranges)])
+    mutants = "memory-one:cc={},cd={},dc={},dd={}".format(*given)
+    keywords = {"mutants": mutants, "game": donation(rng), "noise": 0.05}
+    return keywords, mutants.replace("0..1", "{}").format, [nodes(count, 0, 1)] * ranges
+
+
+def generous(rng):
+    keywords = {"mutants": "gtft:forgiveness=0..1", "game": donation(rng), "noise": 0.02}
+    return keywords, "gtft:forgiveness={}".format, [nodes(30, 0, 0.1, 1)]
+
+
+def learners(rng, anchors, *axes):
+    game = f"R=1,S={rng.uniform(-2, 0)},T={rng.uniform(1, 2)},P=0"
+    text = "learner:" + ",".join(["alpha={}", "beta={}", "foregone={}"][: len(axes)])
+    mutants = text.format("0..1", "0..2", "0..1")
+    keywords = {"mutants": mutants, "game": game, "rounds": 5, "anchors": anchors}
+    return keywords, text.format, axes
+
+
+def moody(rng, anchors, ranges):
+    def player(trust, patience, hope=0.1):
+        return "memory-one:cc={},cd={},dc={},dd={}".format(*chances(trust, patience, hope))
+
+    mutants = "moody:" + ",".join(f"{key}=0..1" for key in ["trust", "patience", "hope"][:ranges])
+    ending = [{"rounds": 10}, {"continuation": 0.8}][rng.integers(2)]
+    keywords = {"mutants": mutants, "game": donation(rng), "noise": 0.02, **ending}
+    axes = nodes(6, 0, KINK, 1), nodes(6, 0, JUMP, 1), nodes(7, 0, 1)
+    return keywords | {"anchors": anchors, "match_replicates": 2000}, player, axes[:ranges]
+
+
+CASES = {  # and the games of each
+    "memory-one, two ranges": (lambda rng: memory_one(rng, 2, 20), 20),
+    "memory-one, three ranges": (lambda rng: memory_one(rng, 3, 10), 6),
+    "gtft, one range": (generous, 8),
+    "learner, two ranges, 16 anchors": (
+        lambda rng: learners(rng, 16, nodes(9, 0, 1), nodes(9, 0, 2)),
+        6,
+    ),
+    "a rule with a kink and a jump, two ranges, 34 anchors": (lambda rng: moody(rng, 34, 2), 6),
+    "the same rule, three ranges, 34 anchors": (lambda rng: moody(rng, 34, 3), 6),
+}
+
+
+def quadrature(keywords, player, axes):
+    """The exact cooperation, payoff and mean parameters, as a function of the process."""
+    points, weights = np.array(list(product(*axes))).transpose(2, 0, 1)
+    players = tuple(ipdsim.parse_player(player(*point)) for point in points.tolist())
+    horizon = ipdsim.Horizon(keywords.get("rounds"), continuation=keywords.get("continuation"))
+    game, noise = ipdsim.parse_game(keywords["game"]), keywords.get("noise", 0)
+    found = solved(Schedule(players, game, noise, horizon, True), False, 1e-5, lock_in=False)
+    own = np.column_stack([np.diag(found.cooperation[0]), np.diag(found.values[0]), points])
+    arising = np.log(weights.prod(axis=1) / weights.prod(axis=1).sum())
+    return lambda process: (
+        np.exp(log_abundance(log_fixation(found.values[0], process) + arising)) @ own
+    )
+
+
+def runs(case, rng):
+    keywords, *exact = case(rng)
+    long_run = quadrature(keywords, *exact)
+    for _ in range(RUNS):
+        size, selection = int(rng.integers(10, 31)), np.exp(rng.uniform(*np.log([0.1, 2])))
+        sampling = {"steps": 5000, "seed": rng.integers(2**32), "threads": 1, "progress": False}
+        try:
+            result = ipdsim.evolve(**keywords, size=size, selection=selection, **sampling)
+        except ipdsim.UnsolvableError:
+            yield None
+            continue
+        found, means = result.averages, slice(len(result.players), None)
+        truth, (low, high) = long_run(Process(size, selection)), found.interval[:, means]
+        errors = abs(found.values[means] - truth)
+        yield (low <= truth) & (truth <= high), errors / found.stderr[means], (high - low)[2:] / 2
+
+
+def main(seed=1, chosen=""):
+    rows = []
+    for number, (name, (case, games)) in enumerate(CASES.items()):
+        if chosen not in name:
+            continue
+        rng, begun = np.random.default_rng([int(seed), number]), time.process_time()
+        found = [run for _ in range(games) for run in runs(case, rng)]
+        covered, scores, reach = map(np.concatenate, zip(*filter(None, found), strict=True))
+        figures = f"{covered.mean():.1%} of {len(covered)}", f"{np.nanmax(scores):.1f}"
+        ending = f"{np.median(reach):.3f}", f"{time.process_time() - begun:.0f}"
+        rows.append([name, len(found), found.count(None), *figures, *ending])
+    header = ["case", "runs", "refused", "covered", "worst miss / se", "median reach", "seconds"]
+    print_table(header, rows)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
