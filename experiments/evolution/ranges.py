@@ -17,6 +17,7 @@ import ipdsim
 from analytic.evolution.fixation import log_abundance, log_fixation
 from analytic.evolution.process import Process
 from experiments.benchmarks.timing import print_table
+from ipdsim.players import parse_player
 from ipdsim.repeated.schedule import Schedule, solved
 
 RUNS = 5  # in each game, with other sizes, selections and seeds
@@ -64,6 +65,12 @@ def memory_one(rng, ranges, count):
     return keywords, mutants.replace("0..1", "{}").format, [nodes(count, 0, 1)] * ranges
 
 
+def strong(rng):
+    """Residents crowd at the ends of the ranges, and can outlast the chains."""
+    keywords, player, _ = memory_one(rng, 2, 1)
+    return keywords | {"selection": (2, 10)}, player, [nodes(6, 0, 0.01, 0.1, 0.9, 0.99, 1)] * 2
+
+
 def generous(rng):
     keywords = {"mutants": "gtft:forgiveness=0..1", "game": donation(rng), "noise": 0.02}
     return keywords, "gtft:forgiveness={}".format, [nodes(30, 0, 0.1, 1)]
@@ -91,6 +98,7 @@ def moody(rng, anchors, ranges):
 CASES = {  # and the games of each
     "memory-one, two ranges": (lambda rng: memory_one(rng, 2, 20), 20),
     "memory-one, three ranges": (lambda rng: memory_one(rng, 3, 10), 6),
+    "memory-one, two ranges, strong selection": (strong, 16),
     "gtft, one range": (generous, 8),
     "learner, two ranges, 16 anchors": (
         lambda rng: learners(rng, 16, nodes(9, 0, 1), nodes(9, 0, 2)),
@@ -104,7 +112,7 @@ CASES = {  # and the games of each
 def quadrature(keywords, player, axes):
     """The exact cooperation, payoff and mean parameters, as a function of the process."""
     points, weights = np.array(list(product(*axes))).transpose(2, 0, 1)
-    players = tuple(ipdsim.parse_player(player(*point)) for point in points.tolist())
+    players = tuple(parse_player(player(*point)) for point in points.tolist())
     horizon = ipdsim.Horizon(keywords.get("rounds"), continuation=keywords.get("continuation"))
     game, noise = ipdsim.parse_game(keywords["game"]), keywords.get("noise", 0)
     found = solved(Schedule(players, game, noise, horizon, True), False, 1e-5, lock_in=False)
@@ -117,9 +125,9 @@ def quadrature(keywords, player, axes):
 
 def runs(case, rng):
     keywords, *exact = case(rng)
-    long_run = quadrature(keywords, *exact)
+    long_run, strengths = quadrature(keywords, *exact), keywords.pop("selection", (0.1, 2))
     for _ in range(RUNS):
-        size, selection = int(rng.integers(10, 31)), np.exp(rng.uniform(*np.log([0.1, 2])))
+        size, selection = int(rng.integers(10, 31)), np.exp(rng.uniform(*np.log(strengths)))
         sampling = {"steps": 5000, "seed": rng.integers(2**32), "threads": 1, "progress": False}
         try:
             result = ipdsim.evolve(**keywords, size=size, selection=selection, **sampling)

@@ -22,6 +22,7 @@ from scipy.stats import qmc
 
 from analytic.core.arrays import Floats
 from ipdsim.core.errors import InputError, UnsolvableError
+from ipdsim.evolution.averages import UNSETTLED
 from ipdsim.evolution.chains import RERUN_QUANTILE, RERUNS, Chains, Interpolation
 from ipdsim.evolution.kinds import COOPERATION, PAYOFF
 from ipdsim.evolution.meetings import Meetings
@@ -38,6 +39,7 @@ from ipdsim.specifications.run import Run
 TAKEOVERS = 1000  # that a chain's default mutants make without selection
 DEFAULT_MUTANTS = 20_000, 1_000_000  # the fewest and the most that this comes to
 PILOT_SHARE = 0.2  # of the default mutants, in chains that only guide the anchors
+LONGER = 8  # times the default mutants, for one more try if the chains have not settled
 RERUN_CHAINS = 8
 GROWTH = math.sqrt(2)  # of the anchors in each turn, which doubles the matches
 KEPT = 0.75  # of the other anchors than the corners, by a rival
@@ -145,6 +147,9 @@ class Anchoring:
         while True:
             count, effort = len(surface.spline.anchors), self.effort
             played = self.chains.play(surface.payoffs(surface.found[0]), steps)
+            if steps == usual and not setting.steps and UNSETTLED in played.chains.averages.notes:
+                steps = wanted = LONGER * usual
+                continue
             rivals = surface.rivals(self.rng, len(self.corners), solved=not self.meetings.simulated)
             check = self._check(surface, rivals, played)
             error, sure = self._errors(surface, check.factor * rivals, played)

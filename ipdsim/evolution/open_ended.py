@@ -27,6 +27,9 @@ CALL_TERMS = 20_000_000  # of fixation sums in one call, at the very most
 APART_DEVIATIONS, APART_SHARE = 4, 0.1
 # Of the chains' averages in the warm-up with those that count: a memory as long as the run.
 HELD_CORRELATION = 0.7
+# Of the chains, that keep one resident through the second half of the warm-up. Residents that last
+# so long are slow to arrive as well, and the averages creep towards them.
+LASTING_SHARE = 1 / 3
 ROUNDING = 1e-12  # which is no change, and no difference
 
 
@@ -50,7 +53,7 @@ class MutantChain:
         self._start, self.held = start, 0
         self._world = world._replace(generator=words, resident=start.copy(), totals=self.totals)
         self._mutate, self._matches = payoffs.mutate, payoffs.matches()
-        self.residents: dict[int, Floats] = {}  # by the step at which it paused
+        self.residents = {0: start}  # by the step at which it paused
 
     def advance(self, last: int) -> int:
         mutants = min(last - self._done, 1 + CALL_TERMS // max(self._world.size, 100))
@@ -113,9 +116,11 @@ class OpenEnded:
         warm_up = sums.marks[1]
         # No draw brings a first resident back, so it is no part of the long run.
         lingers = any(chain.held >= warm_up for chain in chains[:count])
+        kept = [chain.residents[sums.marks[0]] == chain.residents[warm_up] for chain in chains]
+        lasting = bool(np.all(kept[:count], axis=1).mean() > LASTING_SHARE)
         means = sums.means(2)[:count]
         counts = np.rint(means[:, : self._shares] * steps).astype(np.int64)
-        averages = self._averages(sums, lingers)
+        averages = self._averages(sums, lingers, lasting)
         found = Chains(self._seed, count, steps, warm_up, "compiled", averages, counts, path)
         residents = [chain.residents[mark] for chain in chains for mark in sums.marks[1:]]
         return Played(found, means, np.array(residents))
@@ -199,7 +204,7 @@ class OpenEnded:
         sums = replace(sums, totals=sums.totals[..., kept])
         return sums, Path(path.times, path.values[:, kept]), chains
 
-    def _averages(self, sums: Sums, lingers: bool) -> Averages:
+    def _averages(self, sums: Sums, lingers: bool, lasting: bool) -> Averages:
         """The chains after the first ``replicates`` are probes, and no part of the mean."""
         count, possible = self.replicates, self.possible
         found = Averages.of(sums.sample(possible, slice(count)))
@@ -208,7 +213,7 @@ class OpenEnded:
         allowed = APART_DEVIATIONS * own.std(axis=0) + APART_SHARE * spans
         apart = (abs(probes - found.values) > allowed + ROUNDING * abs(found.values)).any()
         early, late = sums.means(1)[:count, self.means], own[:, self.means]
-        held = _are_held(early, late, spans[self.means])
+        held = lasting or _are_held(early, late, spans[self.means])
         if not (lingers or apart or held or _drifts(late - early)):
             return found
         reached = np.vstack([found.ends, (means if held else probes).clip(*possible)])

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ipdsim.evolution.result import Evolution
 
 LINES = "-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1))
+MARGIN = 0.02  # of a range, so that a path along its end shows
 MOST_TICKS = 5  # of a list's values
 SHARE, PLACE = "share of the time", "place in its range"
 
@@ -66,7 +67,10 @@ def draw_path(ax: Axes, result: "Evolution") -> None:
         low, high = min(own := mutants.parameters[name].values), max(own)
         if len(values) == 1:
             ax.plot(times, path, color=colour, lw=1)
-            ax.set(ylabel=literal(name), ylim=(low, high))
+            ax.set(
+                ylabel=literal(name),
+                ylim=(low - MARGIN * (high - low), high + MARGIN * (high - low)),
+            )
         else:
             ax.plot(
                 times,
@@ -76,7 +80,7 @@ def draw_path(ax: Axes, result: "Evolution") -> None:
                 lw=1,
                 label=_label(mutants, name),
             )
-            ax.set(ylabel=PLACE, ylim=(-0.02, 1.02))
+            ax.set(ylabel=PLACE, ylim=(-MARGIN, 1 + MARGIN))
     ax.xaxis.set_major_formatter(EngFormatter(sep=""))
     ax.set(xlabel="mutants", title="The first chain", xlim=(0, times[-1]))
     key(ax)
