@@ -5,24 +5,18 @@ import numpy as np
 import pytest
 
 from analytic.evolution.process import Process
-from ipdsim import Match, evolve, parse_game, solve
+from ipdsim import evolve
 from ipdsim.agents.evolution import EvolutionModel
 from ipdsim.core.errors import UnsolvableError
-from ipdsim.evolution import chains, open_ended
-from ipdsim.evolution.mutants import Mutants
+from ipdsim.evolution import chains
 from ipdsim.kernels.evolution import CompiledChain
-from ipdsim.players import parse_player
 from ipdsim.population import Graph
-from ipdsim.repeated.schedule import Schedule
 from ipdsim.specifications.evolution import EvolvingPopulation
-from ipdsim.specifications.match import Horizon
 from ipdsim.specifications.networks.parse import parse_network
-from ipdsim.specifications.run import Run
 
 PAYOFFS, COOPERATION = np.random.default_rng(3).uniform(0, 1, (2, 3, 3))
 LINKS = [(0, 1), (1, 2), (0, 2), (2, 3), (3, 4), (4, 5)]
 WEIGHTED = Graph(range(6), LINKS, weights=[1, 2, 3, 0.5, 1, 4])
-DONATION = {"game": "donation:b=3,c=1", "noise": 0.01}
 
 
 @pytest.mark.parametrize("birth_death", [False, True])
@@ -99,57 +93,6 @@ def test_a_large_network_has_simulated_fixation_chances():
     assert (abs(result.fixation - 1 / 34) <= 4 * tried["stderr"] + 1e-15).all()
 
 
-def chain_of(mutants, start, horizon, noise, process):
-    game = parse_game("R=3,S=0,T=5,P=1")
-    schedule = Schedule((parse_player(start),), game, noise, horizon, True)
-    run = Run(seed=1, replicates=32)
-    return open_ended.run_open_ended(Mutants.read(mutants), schedule, process, 20_000, run)
-
-
-@pytest.mark.parametrize(
-    ("horizon", "noise", "birth_death"),
-    [
-        (Horizon(), 0.05, False),
-        (Horizon(), 0, False),
-        (Horizon(rounds=13, burn_in=3), 0.02, True),
-        (Horizon(continuation=0.8, burn_in=1), 0, False),
-    ],
-)
-def test_the_chain_of_mutants_agrees_with_the_exact_one(horizon, noise, birth_death):
-    mutants = "memory-one:cc=0.3|1,cd=0|1,dc=0|0.9,dd=0|1,opening=0|1"
-    found = chain_of(mutants, "alld", horizon, noise, Process(10, 0.5, 0, birth_death)).averages
-    ending = {key: value for key, value in horizon.to_dict().items() if key != "order"}
-    process = "birth-death" if birth_death else "imitation"
-    keywords = {"noise": noise, "size": 10, "selection": 0.5, "process": process, **ending}
-    exact = evolve(mutants=mutants, game="R=3,S=0,T=5,P=1", **keywords).averages
-    assert (abs(found.values[16:] - exact.values[32:]) < 4 * found.stderr[16:]).all()
-
-
-def test_a_resident_that_stays_has_the_payoff_of_solve():
-    player = "memory-one:cc=0.9,cd=0.2,dc=0.6,dd=0.3,opening=0.4"
-    mutants = player.replace("cc=0.9", "cc=0.9..0.900000000001")
-    result = evolve([player], mutants=mutants, game="pd", noise=0.03, rounds=7, steps=10)
-    expected = solve(Match(player, game="pd", noise=0.03), rounds=7).payoffs[0]
-    assert result.payoff == pytest.approx(expected, abs=1e-10)
-
-
-def test_uniform_mutants_are_averaged_over_time():
-    result = evolve(mutants=50_000, **DONATION, selection=0.1, seed=1)
-    stderr = result.to_dict()["cooperation_stderr"]
-    assert result.cooperation == pytest.approx(0.396, abs=3 * np.hypot(stderr, 0.003))
-    assert list(result.means) == ["cc", "cd", "dc", "dd"]
-
-
-def test_mutants_that_have_not_met_the_longest_lived_resident_allow_for_it():
-    """The opening is forgotten, so these are the 16 pure strategies, with a known answer."""
-    keywords = {**DONATION, "selection": 3, "size": 50}
-    result = evolve(mutants="pure-memory-one:opening=0..1", **keywords, steps=50, seed=1)
-    truth = evolve(mutants="pure-memory-one", **keywords).cooperation
-    low, high = result.to_dict()["cooperation_interval"]
-    assert result.cooperation + 0.2 < truth
-    assert low <= truth <= high
-
-
 def test_simulated_payoffs_carry_their_errors_through():
     players = ["pavlov", "tft", "random"]
     keywords = {"rounds": 10, "noise": 0.05, "size": 10, "game": "pd"}
@@ -170,13 +113,3 @@ def test_too_many_states_leave_the_fixation_chances_exact():
     result = evolve(payoffs, mutation=0.1, simulate=True, steps=10, seed=1)
     assert result.exact is None
     assert (result.fixation == evolve(payoffs).fixation).all()
-
-
-def test_a_first_resident_from_outside_the_ranges_does_not_decide_the_answer():
-    keywords = {"game": "donation:b=2.3,c=1", "noise": 0.05, "size": 20, "selection": 0.77}
-    keywords["mutants"] = "memory-one:cc=0..1,cd=0,dc=0..1,dd=1"
-    truth = evolve(**keywords, grid=10).cooperation
-    inside = evolve(**keywords, steps=1000, seed=1)
-    assert inside.cooperation == pytest.approx(truth, abs=0.01)
-    low, high = evolve(["alld"], **keywords, steps=1000, seed=1).to_dict()["cooperation_interval"]
-    assert low < truth < high

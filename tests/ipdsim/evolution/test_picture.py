@@ -4,6 +4,7 @@ from matplotlib.patches import FancyArrowPatch
 
 from ipdsim import InputError, evolve
 
+RANGES = {"rounds": 3, "size": 5, "selection": 0.1, "steps": 200, "anchors": 12, "seed": 1}
 THREE = {"players": ["allc", "alld", "tft"], "game": "pd", "rounds": 10}
 
 
@@ -12,7 +13,10 @@ THREE = {"players": ["allc", "alld", "tft"], "game": "pd", "rounds": 10}
     [
         (THREE | {"size": "inf"}, ["simplex", "time"]),
         (THREE | {"size": 9, "mutation": 0.1, "simulate": True, "steps": 99}, ["simplex", "time"]),
-        ({"mutants": "gtft:forgiveness=0..1", "noise": 0.1}, ["traits", "invasion"]),
+        ({"mutants": "gtft:forgiveness=0..1", "noise": 0.1, "grid": 9}, ["traits", "invasion"]),
+        (RANGES | {"mutants": "gtft:forgiveness=0..1"}, ["traits", "time", "abundance"]),
+        (RANGES | {"mutants": "gtft:forgiveness=0..1,opening=1|0"}, ["traits", "time"]),
+        (RANGES | {"mutants": "extort:chi=1..2,phi=0.01..0.05,opening=0..1"}, ["traits", "time"]),
         ({"mutants": "memory-one:cc=1,dc=1,cd=0|1,dd=0|1", "noise": 0.1}, ["traits", "abundance"]),
     ],
 )
@@ -35,3 +39,9 @@ def test_arrows_lead_to_favoured_and_neutral_mutants():
     assert sorted(arrow.get_linestyle() for arrow in arrows) == ["-", "-", ":", ":"]
     with pytest.raises(InputError, match="needs simulate or size inf"):
         result.plot("time")
+
+
+def test_listed_values_are_drawn_in_rising_order():
+    result = evolve(mutants="gtft:forgiveness=0.9|0.1|0.3", noise=0.1)
+    (steps,) = result.plot("traits").axes[0].patches
+    assert steps.get_data().values.tolist() == result.abundance[[1, 2, 0]].tolist()
