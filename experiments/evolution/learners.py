@@ -4,9 +4,11 @@ python -m experiments.evolution.learners [PICTURE]
 """
 
 import sys
+import time
 
 import ipdsim
 from experiments.benchmarks.timing import print_table
+from ipdsim.evolution.averages import UNSETTLED
 from ipdsim.plots.style import panels, save
 
 MUTANTS = "learner:alpha=0..1,beta=0..2"
@@ -19,7 +21,7 @@ def draw(results):
     with panels(title, len(GAMES)) as (figure, axes):
         for ax, game in zip(axes, GAMES, strict=True):
             results[game, 0.1].plot("traits", ax=ax)
-            ax.set_title(game)
+            ax.set_title(f"{game} (dot: the mean)")
     return figure
 
 
@@ -27,18 +29,22 @@ def main(picture=None):
     results, rows = {}, []
     for game in GAMES:
         for selection in SELECTIONS:
+            begun = time.process_time()
             result = results[game, selection] = ipdsim.evolve(
-                mutants=MUTANTS, game=game, rounds=20, selection=selection, payoff_method="exact"
+                mutants=MUTANTS, game=game, rounds=20, selection=selection, seed=1, threads=1
             )
-            top = f"{result.players[result.abundance.argmax()]} ({result.abundance.max():.2f})"
-            means = (
-                f"{x:.3f}" for x in (*result.means.values(), result.cooperation, result.payoff)
-            )
+            found = result.averages
+            means = [
+                f"{found.values[i]:.3f} ({found.ends[0, i]:.3f} to {found.ends[1, i]:.3f})"
+                for i in (-2, -1, -4, -3)
+            ]
+            work = result.chains.interpolation.anchors, f"{time.process_time() - begun:.0f}"
             rows.append(
-                [game, selection, *means, top if selection else "", f"{result.error.max():.0e}"]
+                [game, selection, *means, *work, "no" if UNSETTLED in result.notes else "yes"]
             )
-    header = ["game", "selection", "alpha", "beta", "cooperation", "payoff", "commonest", "error"]
-    print_table(header, rows)
+            print(*rows[-1], file=sys.stderr)
+    header = ["game", "selection", "alpha", "beta", "cooperation", "payoff", "anchors", "seconds"]
+    print_table([*header, "settled"], rows)
     if picture:
         save(lambda: draw(results), picture)
 

@@ -76,12 +76,10 @@ def generous(rng):
     return keywords, "gtft:forgiveness={}".format, [nodes(30, 0, 0.1, 1)]
 
 
-def learners(rng, anchors, *axes):
+def learners(rng):
     game = f"R=1,S={rng.uniform(-2, 0)},T={rng.uniform(1, 2)},P=0"
-    text = "learner:" + ",".join(["alpha={}", "beta={}", "foregone={}"][: len(axes)])
-    mutants = text.format("0..1", "0..2", "0..1")
-    keywords = {"mutants": mutants, "game": game, "rounds": 5, "anchors": anchors}
-    return keywords, text.format, axes
+    keywords = {"mutants": "learner:alpha=0..1,beta=0..2", "game": game, "rounds": 5, "anchors": 16}
+    return keywords, "learner:alpha={},beta={}".format, [nodes(9, 0, 1), nodes(9, 0, 2)]
 
 
 def moody(rng, anchors, ranges):
@@ -98,14 +96,11 @@ def moody(rng, anchors, ranges):
 CASES = {  # and the games of each
     "memory-one, two ranges": (lambda rng: memory_one(rng, 2, 20), 20),
     "memory-one, three ranges": (lambda rng: memory_one(rng, 3, 10), 6),
-    "memory-one, two ranges, strong selection": (strong, 16),
+    "memory-one, two ranges, strong selection": (strong, 10),
     "gtft, one range": (generous, 8),
-    "learner, two ranges, 16 anchors": (
-        lambda rng: learners(rng, 16, nodes(9, 0, 1), nodes(9, 0, 2)),
-        6,
-    ),
-    "a rule with a kink and a jump, two ranges, 34 anchors": (lambda rng: moody(rng, 34, 2), 6),
-    "the same rule, three ranges, 34 anchors": (lambda rng: moody(rng, 34, 3), 6),
+    "learner, two ranges, 16 anchors": (learners, 4),
+    "a rule with a kink and a jump, two ranges, 34 anchors": (lambda rng: moody(rng, 34, 2), 5),
+    "that rule, three ranges, 34 anchors": (lambda rng: moody(rng, 34, 3), 4),
 }
 
 
@@ -151,6 +146,7 @@ def main(seed=1, chosen=""):
         figures = f"{covered.mean():.1%} of {len(covered)}", f"{np.nanmax(scores):.1f}"
         ending = f"{np.median(reach):.3f}", f"{time.process_time() - begun:.0f}"
         rows.append([name, len(found), found.count(None), *figures, *ending])
+        print(*rows[-1], file=sys.stderr)
     header = ["case", "runs", "refused", "covered", "worst miss / se", "median reach", "seconds"]
     print_table(header, rows)
 

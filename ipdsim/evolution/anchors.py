@@ -46,7 +46,7 @@ KEPT = 0.75  # of the other anchors than the corners, by a rival
 # An end of a range is never drawn, and play may be unlike there. So anchors stay this far inside.
 INWARD = 1e-3
 # The error that is aimed at in each average, and that which is refused, as shares of its range.
-AIM, USELESS = 0.003, 0.04
+AIM, USELESS = 0.004, 0.04
 # If fresh matches miss by this many times what the rivals do, they have met something new. Past the
 # second figure the rivals say nothing of it.
 SURPRISE, BLIND = 3, 100

@@ -41,7 +41,7 @@ class Payoffs(NamedTuple):
 
 
 class MutantChain:
-    """A ``RunningChain`` without invasions. Its first resident was last seen at step ``held``."""
+    """A ``RunningChain`` without invasions. It notes its state at each step where it pauses."""
 
     invasions: NDArray[np.int64]
 
@@ -50,10 +50,10 @@ class MutantChain:
     ) -> None:
         words = generator_state(stream_words(seed, 1, first=number)[0]).view(np.int64)
         self.totals, self._done = np.zeros(len(world.totals)), 0
-        self._start, self.held = start, 0
-        self._world = world._replace(generator=words, resident=start.copy(), totals=self.totals)
+        own = {"generator": words, "resident": start.copy(), "takeovers": np.zeros(1, np.int64)}
+        self._world = world._replace(**own, totals=self.totals)
         self._mutate, self._matches = payoffs.mutate, payoffs.matches()
-        self.residents = {0: start}  # by the step at which it paused
+        self.residents, self.takeovers = {0: start}, {0: 0}
 
     def advance(self, last: int) -> int:
         mutants = min(last - self._done, 1 + CALL_TERMS // max(self._world.size, 100))
@@ -61,8 +61,7 @@ class MutantChain:
         self._done += mutants
         if self._done == last:
             self.residents[last] = self._world.resident.copy()
-        if (self._world.resident == self._start).all():
-            self.held = self._done
+            self.takeovers[last] = int(self._world.takeovers[0])
         return self._done
 
 
@@ -113,11 +112,11 @@ class OpenEnded:
     def play(self, payoffs: Payoffs, steps: int) -> Played:
         count = self.replicates
         sums, path, chains = self._chains(payoffs, steps, count, self.corners(count * steps))
-        warm_up = sums.marks[1]
+        early, warm_up, _ = sums.marks
         # No draw brings a first resident back, so it is no part of the long run.
-        lingers = any(chain.held >= warm_up for chain in chains[:count])
-        kept = [chain.residents[sums.marks[0]] == chain.residents[warm_up] for chain in chains]
-        lasting = bool(np.all(kept[:count], axis=1).mean() > LASTING_SHARE)
+        lingers = any(not chain.takeovers[warm_up] for chain in chains[:count])
+        kept = sum(chain.takeovers[early] == chain.takeovers[warm_up] for chain in chains[:count])
+        lasting = kept > LASTING_SHARE * count
         means = sums.means(2)[:count]
         counts = np.rint(means[:, : self._shares] * steps).astype(np.int64)
         averages = self._averages(sums, lingers, lasting)
@@ -171,6 +170,7 @@ class OpenEnded:
         return compiled.World(
             np.zeros(4, np.int64),
             np.zeros(PARAMETERS),
+            np.zeros(1, np.int64),
             np.array(choices, np.int64),
             np.array([np.resize(own.values, max(*choices, 2)) for own in self.parameters], float),
             parts,

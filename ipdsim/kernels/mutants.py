@@ -31,6 +31,7 @@ class World(NamedTuple):
 
     generator: NDArray[np.int64]
     resident: Floats
+    takeovers: NDArray[np.int64]  # one number
     choices: NDArray[np.int64]
     values: Floats
     parts: NDArray[np.int64]
@@ -119,6 +120,7 @@ def mutating(
             ):
                 _tally(world, resident, rr, cooperation, step - tallied)
                 resident, tallied = mutant, step
+                world.takeovers[0] += 1
                 rr, cooperation = settle(matches, resident)
         _tally(world, resident, rr, cooperation, mutants - tallied)
 

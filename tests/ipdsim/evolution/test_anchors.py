@@ -18,7 +18,7 @@ QUICK = {"steps": 3000, "seed": 1}
 
 
 class Disguised(ipdsim.Rule):
-    """``memory-one:cc=1,dc=1``, with these chances after CD and DD."""
+    """``memory-one:cc=1,dc=0``, with these chances after CD and DD."""
 
     cd: float
     dd: float
@@ -30,7 +30,7 @@ class Disguised(ipdsim.Rule):
         return state[0] if action == 0 else 1 - state[0]
 
     def learn(self, state, own, other, earnings):
-        state[0] = 1.0 if other == 0 else self.cd if own == 0 else self.dd
+        state[0] = 1.0 - own if other == 0 else self.cd if own == 0 else self.dd
 
 
 def means(result):
@@ -70,16 +70,16 @@ def test_a_rule_in_disguise_agrees_with_memory_one_mutants():
     found = evolve(
         mutants="disguised:cd=0..1,dd=0..1", **keywords, anchors=20, match_replicates=2000
     )
-    same = evolve(mutants="memory-one:cc=1,dc=1,cd=0..1,dd=0..1", **keywords)
+    same = evolve(mutants="memory-one:cc=1,dc=0,cd=0..1,dd=0..1", **keywords)
     assert agree(found, same)
-    assert abs(found.means["dd"] - 0.5) > 8 * means(found)[1][3]  # selection shows
+    assert found.means["cd"] + 8 * means(found)[1][2] < 0.5  # selection shows
     assert found.chains.interpolation.solved == 0
 
 
 @pytest.mark.parametrize("ending", [{"rounds": 5, "burn_in": 2}, {"continuation": 0.7}])
 def test_simulated_matches_agree_with_solved_ones(ending):
     points, tables = np.array([[0.1, 0.9], [0.6, 0.2]]), []
-    for mutants in ("disguised:cd=0..1,dd=0..1", "memory-one:cc=1,dc=1,cd=0..1,dd=0..1"):
+    for mutants in ("disguised:cd=0..1,dd=0..1", "memory-one:cc=1,dc=0,cd=0..1,dd=0..1"):
         setting = evolve(mutants=mutants.replace("..", "|"), **SMALL, **ending).setting
         rng, drawn = np.random.default_rng(1), Mutants.read(mutants)
         meetings = Meetings(drawn, setting, rng, progress=False)
@@ -96,6 +96,11 @@ def test_without_selection_residents_are_as_mutants():
     assert (abs(values[2:] - [0.4, 2]) < 4 * stderr[2:]).all()
     assert found.players[:2] == ("alpha=0.2..0.24,memory=1", "alpha=0.2..0.24,memory=2")
     assert found.abundance == pytest.approx(1 / 30, abs=0.005)
+
+
+def test_a_whole_number_that_comes_back_is_no_lingering_resident():
+    result = evolve(mutants="learner:alpha=0.5,beta=1,memory=1..26", rounds=1, size=2, **QUICK)
+    assert abs(result.means["memory"] - 13.5) < 4 * means(result)[1][2]
 
 
 def test_a_seed_gives_the_same_result_on_any_threads(cli):
