@@ -155,9 +155,11 @@ class Anchoring:
             error, sure = self._errors(surface, check.factor * rivals, played)
             worst = np.inf if check.factor > BLIND else sure.max()
             short = worst > AIM or check.factor > SURPRISE or setting.anchors
-            if count < (effort.most if worst > USELESS else effort.usual if short else 0):
-                goal = effort.usual if count < effort.usual else effort.most
-                surface = self._grown(surface, check, min(round(GROWTH * count), goal) - count)
+            goal = effort.most if worst > USELESS else effort.usual if short else 0
+            goal = min(goal, effort.usual) if count < effort.usual else goal
+            more = _missed_most(surface.spline, check, min(round(GROWTH * count), goal) - count)
+            if len(more):
+                surface = self._surface(surface.spline.anchors, surface.found, more)
             elif worst > USELESS:
                 raise self._unresolved(count, check, sure)
             elif steps < wanted:
@@ -267,16 +269,6 @@ class Anchoring:
         sure = np.sqrt((squares - chance).clip(0)) / np.where(spans > 0, spans, 1)
         return np.sqrt(squares), sure[chains.means]
 
-    def _grown(self, surface: Surface, check: Check, count: int) -> Surface:
-        """With the checked mutants that were missed most, and are not near another anchor."""
-        spline, points, chosen = surface.spline, check.points, []
-        nearest = spline.distances(points, spline.anchors).min(axis=1)
-        misses = check.misses + 1e-3 * check.misses.max() + np.finfo(float).tiny
-        while len(chosen) < count and nearest.any():
-            chosen.append(best := int((misses * nearest).argmax()))
-            nearest = np.minimum(nearest, spline.distances(points, points[[best]])[:, 0])
-        return self._surface(spline.anchors, surface.found, points[chosen])
-
     def _unresolved(self, count: int, check: Check, sure: Floats) -> UnsolvableError:
         mutants = self.chains.mutants
         name = ["cooperation", "the payoff", *(f"the mean {key}" for key in mutants.traits)]
@@ -304,6 +296,19 @@ class Anchoring:
         runs = meetings.runs if meetings.simulated else None
         counts = len(anchors), meetings.solved, meetings.simulated, runs
         return replace(found, averages=averages, interpolation=Interpolation(*counts, error))
+
+
+def _missed_most(spline: Spline, check: Check, count: int) -> Floats:
+    """Up to this many of the checked mutants, none of them near an anchor or each other."""
+    points, chosen = check.points, list[int]()
+    nearest = spline.distances(points, spline.anchors).min(axis=1)
+    misses = (
+        check.misses / (check.misses.max() or 1) + 1e-3
+    )  # where none is missed, distance decides
+    while len(chosen) < count and nearest.any():
+        chosen.append(best := int((misses * nearest).argmax()))
+        nearest = np.minimum(nearest, spline.distances(points, points[[best]])[:, 0])
+    return points[chosen]
 
 
 def _fresh(points: Floats, known: Floats) -> Floats:

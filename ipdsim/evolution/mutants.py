@@ -49,7 +49,7 @@ class Values:
     def at(self, shares: Floats) -> Floats:
         """The values that uniform draws, from 0 and below 1, stand for."""
         if not self.ranged:
-            return np.sort(np.array(self.values, float))[(shares * self.count).astype(int)]
+            return np.sort(np.array(self.values, float)).take((shares * self.count).astype(int))
         low, high = self.values
         return np.asarray(
             low + (np.floor(shares * self.count) if self.whole else shares * (high - low))

@@ -50,8 +50,12 @@ class MutantChain:
     ) -> None:
         words = generator_state(stream_words(seed, 1, first=number)[0]).view(np.int64)
         self.totals, self._done = np.zeros(len(world.totals)), 0
-        own = {"generator": words, "resident": start.copy(), "takeovers": np.zeros(1, np.int64)}
-        self._world = world._replace(**own, totals=self.totals)
+        self._world = world._replace(
+            generator=words,
+            resident=start.copy(),
+            takeovers=np.zeros(1, np.int64),
+            totals=self.totals,
+        )
         self._mutate, self._matches = payoffs.mutate, payoffs.matches()
         self.residents, self.takeovers = {0: start}, {0: 0}
 

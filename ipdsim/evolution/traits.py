@@ -105,6 +105,6 @@ def _label(mutants: Mutants, name: str) -> str:
 def _edges(own: Values, parts: list[Values]) -> Floats:
     """Of the parts along an axis. A list's values stand at 0, 1, 2 and so on."""
     if not own.ranged:
-        return np.arange(len(parts) + 1) - 0.5
+        return np.linspace(-0.5, len(parts) - 0.5, len(parts) + 1)
     lows = [part.values[0] for part in parts]
-    return np.array([*lows, own.values[1] + own.whole]) - own.whole / 2
+    return np.asarray(np.append(lows, own.values[1] + own.whole) - own.whole / 2)

@@ -99,7 +99,9 @@ def test_without_selection_residents_are_as_mutants():
 
 
 def test_a_whole_number_that_comes_back_is_no_lingering_resident():
-    result = evolve(mutants="learner:alpha=0.5,beta=1,memory=1..26", rounds=1, size=2, **QUICK)
+    mutants = "learner:alpha=0.5,beta=1,memory=1..26"
+    result = evolve(mutants=mutants, rounds=1, size=2, anchors=30, steps=500, seed=1)
+    assert result.chains.interpolation.anchors <= 26
     assert abs(result.means["memory"] - 13.5) < 4 * means(result)[1][2]
 
 
