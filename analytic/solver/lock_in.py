@@ -19,6 +19,7 @@ from analytic.core.errors import LOOSEST, RoundingError, UnresolvedError
 from analytic.markov.chain import Chain, Span
 from analytic.markov.crossings import Crossings, crossing_rounds, find_crossings
 from analytic.markov.ladder import Ladder
+from analytic.markov.leaps import plane_of
 from analytic.markov.models import Direct, Locked, rounding
 from analytic.markov.wells import Wells
 from analytic.solver.refinement import CHEAP, MODEST_AIM, aim_at, change, error_of
@@ -26,6 +27,7 @@ from analytic.solver.well_ladder import MAX_SEARCH_WORK, Ascent, WellLadder, sea
 
 MAX_CROSSING_WORK = MAX_SEARCH_WORK
 WELLS_PART = 1 / 8  # of an error: about what one more rung would leave of the crossings' part
+USABLE = 1e-4  # an error at which, unasked, the crossings stop where the wells would have to
 LINEAR = 0.1  # an error of a logarithm up to this shows in proportion in the answer
 STATES_AIM, DWELL_AIM = 5e-4, 0.05
 LONGEST_DWELL = 1e15  # no run is longer, so past this a lower bound will do
@@ -92,7 +94,7 @@ class LockIn:
                     continue
                 history = _on_latest_wells(ascent, history, chain)
             states = _states(history, errors)
-            laborious = len(history) > 2 and search_work(ascent.last, chain) > MAX_SEARCH_WORK / 4
+            laborious = len(history) > 2 and _labour(ascent, chain) > MAX_SEARCH_WORK / 4
             if laborious or _is_legible(states, leeway(model)):
                 break
         # One rough state among sharp ones is still worth listing, with its own error.
@@ -111,6 +113,9 @@ class LockIn:
             if len(history) == 2:  # which can agree to a few digits by chance
                 aim = min(aim, aim_at(history[-1].cost))
             settled = doubt < aim / 2
+            usable = ascent.waits and tolerance is None and doubt < USABLE
+            if usable and not settled and _labour(ascent, chain) > MAX_SEARCH_WORK:
+                return
             if settled or not _is_affordable(chain, density, ascent.last.wells):
                 if not doubt < max(MODEST_AIM, aim_at(0, tolerance)):
                     return
@@ -208,6 +213,11 @@ def _long_run(
     model = Locked(ascent.last.chain, ascent.last.wells, latest.crossings, hidden, finest)
     model.discretisation = float(shown + errors.max())
     return model
+
+
+def _labour(ascent: Ascent, chain: Chain) -> float:
+    """Of finding the wells on this grid. Compiled orbits add a third in products of vectors."""
+    return search_work(ascent.last, chain) * (4 / 3 if plane_of(ascent.last.chain) else 1)
 
 
 def _crossing_work(chain: Chain, density: float, wells: Wells) -> float:

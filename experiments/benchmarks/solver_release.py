@@ -1,6 +1,6 @@
 """The solver against the release, in processor time. It needs the project's git history.
 
-python -m experiments.benchmarks.solver_release [diagram survey cases validate] [--seed 23] [--all]
+python -m experiments.benchmarks.solver_release [diagram survey cases validate] [--seed 31] [--all]
 
 Each version runs in a process of its own. The release is timed on a systematic sample of the cells
 and draws, which takes about four minutes in all, unless --all is given.
@@ -157,7 +157,7 @@ def main() -> None:
     parts = {part.__name__: part for part in (diagram, survey, cases, validate)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--seed", type=int, default=23)
+    parser.add_argument("--seed", type=int, default=31)
     parser.add_argument("--draws", type=int, default=DRAWS)
     parser.add_argument("--all", action="store_true")
     given = parser.parse_args()
