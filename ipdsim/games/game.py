@@ -163,10 +163,9 @@ class Game:
         ((3.0, 0.0), (5.0, 1.0))
         """
         from ipdsim.games.readers import read_file
-        from ipdsim.games.readers.cells import Notation
 
         settings = {"sheet": sheet, "separator": separator, "hidden": hidden}
-        return read_file(path, cooperative, Notation(cells, decimal), **settings)
+        return read_file(path, cooperative, cells=cells, decimal=decimal, **settings)
 
     @staticmethod
     def from_frame(

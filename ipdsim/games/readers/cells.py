@@ -1,45 +1,47 @@
-"""What the cells of a table hold: a number each, or a pair of payoffs each.
+"""A sheet as a grid of cells, and what they hold: a number each, or a pair of payoffs each.
 
 ``3,5``, ``3/5`` and ``3 500`` can be either. Other cells or the user's settings must say which.
 """
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, islice
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
+from unicodedata import normalize
+
+import numpy as np
 
 from ipdsim.core.errors import InputError
-from ipdsim.core.numbers import CURRENCY, MAX_LENGTH, PLAIN_FORMS, is_number, read_numbers, readings
-from ipdsim.core.options import PAYOFF, Choice
+from ipdsim.core.numbers import CURRENCY, MAX_LENGTH, PLAIN_FORMS, ambiguous, is_number, readings
+from ipdsim.core.options import Choice
+from ipdsim.core.stored import frame_values
+from ipdsim.core.tables import Sheet, text_sheet, value_sheet
 
+MAX_CELLS, MAX_LINES = 100_000, 25_000  # the largest game, as a list, has 40,000 and 10,000
 CELLS = Choice("cells", "What a cell such as 3,5 or 3/5 holds.", ("pairs", "numbers"))
 MARKS = (";", "|", "\\", ", ", ",", " ", "/")  # between the payoffs of a pair
-THOUSANDS = re.compile(r"\(-?[1-9]\d{0,2},\d{3}(\.\d+)?\)")  # as accountants write a loss
-DATE = r"\d+[-. ]+[a-z]{3}\.?|[a-z]{3}[-. ]\d+|\d+([-/.])\d+\1\d{4}|\d{4}-\d\d-\d\d.*|\d\d:\d\d:.*"
-CAUSES = {
-    DATE: "a date or time, as a spreadsheet makes of 3/3. Format it as text and type (3, 3).",
-    "=.+": "a formula with no stored value. Open the file in a spreadsheet and save it again.",
-    ".*": "not a payoff. Write a number such as -1.5, or a pair such as (3, 0).",
+REMARK = r"(?i)[#%] |[#%][a-z][a-z ]*$|(sources?|notes?|nb) ?:|[-=:, ]{3,}$"
+LOSS = r"\(-?[1-9]\d{0,2},\d{3}(\.\d+)?\)"  # as accountants write -1,100
+DATE = r"\d+[-.] ?[A-Za-z]{3}\.?|[A-Z][a-z]{2}-\d\d|\d+[-/.]\d+[-/.]\d{4}|\d{4}-\d\d-\d\d.*"
+SPOILT = {  # cells that were payoffs until a program changed them
+    DATE: "a date, as a spreadsheet makes of 3/3. Format it as text and type (3, 3)",
+    "=[^=]+": "a formula with no stored value. Open the file in a spreadsheet and save it again",
+}
+PAIRED = {  # lines of pairs, which would give lone numbers if parted at the pairs' own marks
+    "space": r"(?m)^[^,;|\t\n]{0,40}?(?:(?<!\S)[-\d.]++[,;|][-\d.]++ *+){2,}+$",
+    "comma": r"(?m)^[^;|\t\n]{0,40}?,(?<!\d,)(?:[-\d.]++[;|][-\d.]++,?){2,}+$",
 }
 
 
-class Notation(NamedTuple):
-    """The user's settings ``cells`` and ``decimal``."""
-
-    cells: str | None = None
-    decimal: str | None = None
-
-
-@dataclass(frozen=True)
 class Field:
-    """``place`` is for messages. A name and a remark are never payoffs, whatever they hold."""
+    """A cell. ``parts`` are its payoffs if it can hold several; ``count`` is the fewest it can."""
 
-    text: str
-    place: str
-    is_remark: bool = False
-    is_name: bool = False
+    def __init__(self, text: str = "", place: str = "the table's edge", is_name: bool = False):
+        self.text, self.place = " ".join(normalize("NFC", text).split()), place
+        starless = re.sub(r"(?<=\d)\*(?!\d)", "", self.text)  # teachers star the best replies
+        self.plain = "" if is_name else starless.translate(PLAIN_FORMS).removeprefix("'")
+        self.spoilt = [why for form, why in SPOILT.items() if re.fullmatch(form, self.plain)]
+        self.parts = _parts(self.plain) if len(text) <= MAX_LENGTH else []
+        self.count = 1 if self.spoilt or is_number(self.plain) else len(self.parts)
+        self.mark = self.parts and self.plain.removeprefix(self.parts[0])[: -len(self.parts[-1])]
 
     def __bool__(self) -> bool:
         return bool(self.text)
@@ -47,126 +49,131 @@ class Field:
     def __str__(self) -> str:
         return f"{self.place} holds {self.text[:40]!r}" if self else f"{self.place} is empty"
 
-    @cached_property
-    def plain(self) -> str:
-        if self.is_name or self.is_remark or len(self.text) > MAX_LENGTH:
-            return ""
-        text = re.sub(r"(?<=\d)\*(?!\d)", "", self.text)  # teachers star the best replies
-        return text.translate(PLAIN_FORMS).removeprefix("'")
-
-    @cached_property
-    def is_number(self) -> bool:
-        return is_number(self.plain)
-
-    @cached_property
-    def parts(self) -> list[str]:
-        """The payoffs, if the cell can be read as several. One sum of money cannot."""
-        inside = re.fullmatch(r"[(\[{](.*)[)\]}]", self.plain)
-        text = inside[1].strip() if inside else self.plain
-        splits = ([part.strip() for part in text.split(mark)] for mark in MARKS if mark in text)
-        # Nobody writes the payoff 05, so 1,05 and 1 000 are not pairs.
-        found = [s for s in splits if all(is_number(p) and not re.match(r"0\d", p) for p in s)]
-        if len(re.findall(CURRENCY, text)) == 1 and is_number(text.replace(", ", ",")):
-            found = [split for split in found if "0" in split and not is_number(text)]
-        return min(found, key=len, default=[])
-
-    @cached_property
-    def count(self) -> int:
-        """The fewest payoffs that the cell can hold."""
-        return 1 if self.is_number else len(self.parts)
-
-    @property
-    def mark(self) -> str:
-        return self.plain.removeprefix(self.parts[0]).removesuffix(self.parts[-1])
-
     def number(self) -> float:
         """The value where the format allows one number, with a decimal point."""
-        if not self.is_number:
-            self.refuse()
-        if "," in self.plain:
+        if is_number(self.plain) and "," in self.plain:
             raise InputError(f"{self}, which is ambiguous. Write a number without a comma.")
-        return readings(self.plain)["point"]
+        return readings(self.plain)["point"] if is_number(self.plain) else self.refuse()
 
     def refuse(self) -> NoReturn:
         """Say why this cell, which stands where a payoff must, is none."""
         if not self:
             raise InputError(f"a payoff is missing: {self}. Fill it in, with 0 if that is meant.")
-        cause = next(text for form, text in CAUSES.items() if re.fullmatch(form, self.text, re.I))
-        raise InputError(f"{self}, which is {cause}")
+        causes = [*self.spoilt, "not a payoff. Write a number such as -1.5, or a pair as in (3, 0)"]
+        raise InputError(f"{self}, which is {causes[0]}.")
+
+
+class Grid(NamedTuple):
+    """An array of Fields in a frame of two empty ones, and the rows of it that are comments."""
+
+    cells: Any
+    remarks: list[int]
+    separator: str
+    name: str
+
+
+def text_grid(text: str, separator: str | None) -> Grid:
+    if scale := re.search(r"(?m)^ *1\.0e[+-]\d+ \*$", text):
+        raise InputError(f"Matlab's factor {scale[0].strip()!r} is not read. Use its writematrix.")
+    paired = (name for name, line in PAIRED.items() if len(re.findall(line, text[:100_000])) > 1)
+    return sheet_grid(text_sheet(text, separator or next(paired, None)))
+
+
+def frame_grid(frame: Any, name: str) -> Grid:
+    """The frame as it would be saved. Its labels are names, unless they only count from 0."""
+    import pandas as pd
+
+    if (table := pd.DataFrame(frame)).index.is_unique and {*table.index} == {*table.columns}:
+        table = table[table.index]
+    rows = list(frame_values(table.rename_axis([None] * table.index.nlevels)))
+    named = table.index.nlevels == 1 and len(rows[-1]) > len(table.columns)
+    rows[0] = [] if table.columns.equals(pd.RangeIndex(table.shape[1])) else rows[0]
+    sheet, top = value_sheet(lambda: rows, name), table.columns.nlevels
+    return sheet_grid(sheet, top, named, lambda i, j: f"row {i - top}, column {j + 1 - named}")
+
+
+def sheet_grid(sheet: Sheet, above: int = 0, left: int = 0, place: Any = None) -> Grid:
+    """The first ``above`` lines and ``left`` columns hold names, even if these are numbers."""
+    rows, width, place = [], 0, place or sheet.place
+    for row in sheet.rows():
+        rows.append(row)
+        if len(rows) * (width := max(width, len(row[1]))) > MAX_CELLS or len(rows) > MAX_LINES:
+            limit = f"{MAX_CELLS:,} cells or {MAX_LINES:,} lines"
+            raise InputError(f"the table has more than {limit}. Give the payoffs alone.")
+    lines, remarks, spaced = list[list[Field]](), [], sheet.separator == " "
+    for i, (line, cells) in enumerate(rows):
+        if i and line > rows[i - 1][0] + 1:  # one empty row stands for a run of them
+            lines.append([Field()] * width)
+        below = [other for _, other in rows[i + 1 : i + 1 + max(2, min(len(cells), 100))]]
+        if remark := bool(re.match(REMARK, (" " if spaced else ",").join(filter(None, cells)))):
+            remarks.append(len(lines) + 2)
+            cells = cells[1:] if cells[0] == "#" else cells
+        elif cells[0] and [len(other) for other in below[:2]] == [len(cells) + 1] * 2:
+            worded = spaced and not any(Field(text).count for text in cells)
+            if worded or sorted(cells) == sorted(other[0] for other in below):
+                cells = ["", *cells]  # R and pandas leave out the corner above the rows' names
+        padded, named = enumerate(cells + [""] * (width - len(cells))), remark or line <= above
+        lines.append([Field(text, place(line, j), named or j < left) for j, text in padded])
+    framed = np.pad(np.array(lines or [[Field()]]), 2, constant_values=np.array(Field()))
+    return Grid(framed, remarks, sheet.separator, sheet.name)
+
+
+def _parts(text: str) -> list[str]:
+    text = re.sub(r"^[(\[{] *(.*?) *[)\]}]$", r"\1", text)
+    splits = ([part.strip() for part in text.split(mark)] for mark in MARKS if mark in text)
+    # Nobody writes the payoff 05, so 1,05 and 1 000 are not pairs. Nor is one sum of money.
+    found = [s for s in splits if all(is_number(p) and not re.match(r"0\d", p) for p in s)]
+    if len(re.findall(CURRENCY, text)) == 1 and is_number(text.replace(", ", ",")):
+        found = [split for split in found if "0" in split and not is_number(text)]
+    return min(found, key=len, default=[])
 
 
 def paired(first: Field, second: Field, unquoted: bool = False) -> Field:
     """The two players' payoffs from two cells, as one cell: as typed, if a comma parted them."""
     for cell in (first, second):
-        if not cell.is_number:
+        if not is_number(cell.plain):
             cell.refuse()
     if re.search(CURRENCY, first.plain) and re.fullmatch(r"\d{3}(\.\d+)?", second.plain):
         raise InputError(f"{first} and the next {second.text!r}. Put quotes around one sum.")
     return Field(f"({first.plain}{',' if unquoted else '; '}{second.plain})", first.place)
 
 
-def read_payoffs(
-    tables: Sequence[list[Field]], separator: str, told: Notation
-) -> list[list[float]]:
-    """Each table's payoffs: one for every cell, or two. All tables have one decimal mark."""
-    split = [_split(cells, separator, told) for cells in tables]
-    cells, texts = zip(*chain(*split), strict=True)
-    values = read_numbers(texts, lambda i: cells[i].place, told.decimal, separator)
-    for cell, value in zip(cells, values, strict=True):
-        if abs(value) > PAYOFF.high:
-            raise InputError(f"{cell}, which is beyond {PAYOFF.high:g}. Rescale the payoffs.")
-    remaining = iter(values)
-    return [list(islice(remaining, len(table))) for table in split]
-
-
-def _split(cells: Sequence[Field], separator: str, told: Notation) -> list[tuple[Field, str]]:
+def payoff_texts(cells: list[Field], separator: str, told: dict[str, Any]) -> list[list[str]]:
+    """One payoff for every cell of a table, or two."""
+    for cell in (cell for cell in cells if cell.spoilt or not cell.count):
+        cell.refuse()
+    kind, decimal = told.get("cells"), told.get("decimal")
+    pairs = CELLS(kind) == "pairs" if kind else _are_pairs(cells, separator, decimal)
+    slashed = pairs and any(cell.mark == "/" for cell in cells)  # so no slash is a fraction's
     for cell in cells:
-        if not cell.count:
-            cell.refuse()
-        if cell.count > 2:
-            raise InputError(f"{cell}, which is {cell.count} payoffs. A game has two players.")
-    pairs = CELLS(told.cells) == "pairs" if told.cells else _are_pairs(cells, separator, told)
-    slashed = pairs and any(cell.mark == "/" for cell in cells if cell.parts)
-    for cell in cells:
+        if cell.count > 1 + pairs or (slashed and "/" in "".join(cell.parts)):
+            raise InputError(f"{cell}, an extra payoff. Write one in every cell, or two in each.")
         if pairs and len(cell.parts) != 2:
             raise InputError(f"a payoff is missing: {cell}, in a table of pairs. Give both.")
-        if (not pairs and not cell.is_number) or (slashed and "/" in "".join(cell.parts)):
-            raise InputError(f"{cell}, an extra payoff beside the other cells. Write all alike.")
-    return [(cell, text) for cell in cells for text in (cell.parts if pairs else [cell.plain])]
+    return [cell.parts if pairs else [cell.plain] for cell in cells]
 
 
-def _are_pairs(cells: Sequence[Field], separator: str, told: Notation) -> bool:
-    pairs = [cell for cell in cells if cell.count == 2]
-    both = [cell for cell in cells if cell.is_number and cell.parts]
-    mirrored = sorted(c.parts for c in pairs + both) == sorted(c.parts[::-1] for c in pairs + both)
-    if not mirrored and all(THOUSANDS.fullmatch(cell.plain) for cell in cells):
-        raise InputError(
-            f"{cells[0]}, which is ambiguous: a pair, or one number with a thousands mark. Add the "
-            "setting cells=pairs, or write numbers without that mark, and a loss with a minus sign."
-        )
-    if pairs and 2 * (len(pairs) + len(both)) < len(cells):
-        return False  # the fewer kind is the mistake
+def _are_pairs(cells: list[Field], separator: str, decimal: str | None) -> bool:
+    """Cells that can be either follow those that cannot, where they are written alike."""
+    split = [cell for cell in cells if cell.parts]
+    pairs, either = ([cell for cell in split if cell.count == count] for count in (2, 1))
+    mirrored = sorted(c.parts for c in split) == sorted(c.parts[::-1] for c in split)
+    if not mirrored and all(re.fullmatch(LOSS, cell.plain) for cell in cells):
+        raise ambiguous(f"{cells[0]}, which", {"cells=pairs": "a pair; write a loss with a minus"})
     if pairs:
         marks = {cell.mark for cell in pairs}
-        doubts = [c for c in both if c.mark not in marks and not re.search(r",\d\d?$", c.plain)]
+        unclear = [c for c in either if c.mark not in marks and not re.search(r",\d\d?$", c.plain)]
     else:
-        doubts = [cell for cell in both if not re.search(r"[., ]\d{3}[., ]\d", cell.plain)]
-        lost = mirrored and len(doubts) == len(cells) - 1  # one pair may have lost a payoff
-        if told.decimal or (len(doubts) < len(cells) and not lost):
+        unclear = [cell for cell in either if not re.search(r"[., ]\d{3}[., ]\d", cell.plain)]
+        if decimal or len(unclear) < len(cells) - mirrored:  # a pair may have lost one payoff
             # Between commas and in workbooks, a number seldom has a comma unless another shows it.
-            commas = sum("," in cell.plain for cell in cells) > len(doubts)
-            unusual = separator in ("", ",") and not (told.decimal or commas)
-            doubts = [cell for cell in doubts if unusual and cell.mark == ","]
-    if not doubts:
-        return bool(pairs)
-    values = {} if pairs else readings(doubts[0].plain)
-    choices = [f"decimal={mark} for {value:g}" for mark, value in values.items()]
-    if len(set(values.values())) == 1:
-        choices = [f"cells=numbers for {values.popitem()[1]:g}"]
-    if pairs or len(both) == len(cells):
-        choices.insert(0, f"cells=pairs for ({', '.join(doubts[0].parts)})")
-    lone = next((f", while {cell}" for cell in cells if not cell.parts), "")
-    raise InputError(
-        f"{doubts[0]}, which is ambiguous: a pair or one number{lone}. Write every pair in "
-        f"brackets, as (3; 0), or add the setting {' or '.join(choices)}."
-    )
+            shown = decimal or sum("," in cell.plain for cell in cells) > len(unclear)
+            unclear = [c for c in unclear if c.mark == "," and separator in "," and not shown]
+    if not unclear:
+        return bool(pairs) and 2 * len(split) >= len(cells)  # the fewer kind is the mistake
+    lone = next((f" (while {cell})" for cell in cells if not cell.parts), "")
+    meanings = {"cells=pairs": "a pair"} if pairs or split == cells else {}
+    values = {} if pairs else readings(unclear[0].plain)
+    for mark, value in values.items():
+        meanings[f"decimal={mark}" if len({*values.values()}) > 1 else "cells=numbers"] = str(value)
+    raise ambiguous(f"{unclear[0]}{lone}, which", meanings)

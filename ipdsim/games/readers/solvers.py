@@ -1,71 +1,92 @@
-"""The text files of other solvers. In all but lrsnash's, the row action changes fastest.
-
-lrsnash      the two sizes on a line, then the row player's matrix and the column player's
-GameTracer   (.gam) the number of players, the sizes, then all payoffs of each player in turn
-GAMUT        (SimpleOutput) a line ``[i j] : [ payoff payoff ]`` for each outcome
-Gambit       (.nfg) see ``nfg``
-"""
+"""The text files of other solvers. In all but lrsnash's, the row action changes fastest."""
 
 import re
-from collections.abc import Callable
-from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ipdsim.core.errors import InputError
-from ipdsim.games.cooperation import with_cooperation
-from ipdsim.games.game import Cooperative, Game
-from ipdsim.games.readers.nfg import Tokens, game_from_nfg
+from ipdsim.games.readers.cells import MAX_CELLS, Field
 
-COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
-GAMUT = re.compile(r"\s*+\[[\d \t]++\][ \t]*+:")
+FORMS = {
+    "Gambit": 'NFG 1 R "title" { "player" "player" } { strategies }, then the payoffs or outcomes',
+    "GAMUT": "one line [i j] : [ payoff payoff ] for each outcome",
+    "GameTracer .gam": "2, the two sizes, then all payoffs of each player in turn",
+    "lrsnash": "the two sizes, then the row player's matrix and the column player's",
+}
+TEXT = r'"(?:[^"\\]|\\[\s\S])*+"'
+STRATEGIES = rf"\s*+(\{{(?:[\s,]*+{TEXT}){{0,999}}+\s*\}}|\d{{1,3}}\b)"  # their names or number
+OUTCOME = rf'\s*\{{\s*{TEXT}(?:[\s,]*+[^\s,{{}}"]++){{2}}\s*\}}'
+NFG = re.compile(
+    rf"(?i)\s*NFG\s+1\s+[RD]\s*{TEXT}\s*\{{\s*{TEXT}[\s,]*{TEXT}\s*\}}\s*\{{{STRATEGIES}"
+    rf'{STRATEGIES}\s*\}}\s*+(?:{TEXT})?\s*+(?:\{{((?:{OUTCOME})*+)\s*\}})?([^{{}}"]*)'
+)
+GAMUT = re.compile(r"(\s*+\[\s*\d+\s+\d+\s*\]\s*:\s*\[\s*[^\s\]]+\s+[^\s\]]+\s*\])++\s*")
 GAM = re.compile(r"\s*+\d[ \t]*+\n\s*+\d++([ \t]++\d++)++[ \t]*+\n\s*\n")
 LRSNASH = re.compile(r"[\n ]*+(\d{1,3})[ \t]++(\d{1,3})[ \t]*+\n(\s*\n)?([-+.\d/eE\s]++)")
 
 
-def solver_game(text: str, suffix: str) -> Callable[[Cooperative | None, str], Game] | None:
-    """What makes the game, given its cooperative actions and name, if the text is a solver's."""
+def read_solver(text: str, suffix: str) -> tuple[Any, Any, Any] | None:
+    """Both matrices and any names of actions, if the text is a solver's."""
     if suffix == ".nfg" or text.lstrip().startswith(("NFG ", "EFG ")):
-        return partial(game_from_nfg, text)
-    declared = re.search(r"^# ?Actions:\s+(\d{1,9})\s+(\d{1,9})", text, re.MULTILINE)
-    text = COMMENT.sub("", text) + "\n"
-    if GAMUT.match(text):
-        tokens = Tokens(re.sub(r"[\[\]:]", r" \g<0> ", text), "a GAMUT file")
-        found = {}
-        while tokens.next:
-            place = tokens.take(r"\[", "'[' and an outcome").place
-            outcome = tokens.size(1), tokens.size(1)
-            for mark in "]:[":
-                tokens.take(re.escape(mark), "'] : [' after two players' actions")
-            if outcome in found:
-                raise InputError(f"{place} of this GAMUT file lists an outcome again. Keep one.")
-            found[outcome] = tokens.payoff(), tokens.payoff()
-            tokens.take(r"\]", "']' after two players' payoffs")
-        m, n = np.max(list(found), axis=0)
-        if len(found) != m * n or (declared and declared.groups() != (str(m), str(n))):
-            raise InputError(f"this GAMUT file has {len(found)} outcomes. List those it lacks.")
-        row, column = np.reshape([found[key] for key in sorted(found)], (m, n, 2)).transpose(
-            2, 0, 1
-        )
-    elif suffix == ".gam" or GAM.match(text):
-        tokens = Tokens(text, "a GameTracer .gam file")
-        tokens.take("2", "2 for a game of two players")
-        m, n = tokens.size(), tokens.size()
-        row, column = np.reshape(tokens.rest(2 * m * n), (2, n, m)).transpose(0, 2, 1)
-    elif _is_lrsnash(text):
-        tokens = Tokens(text, "an lrsnash file")
-        m, n = tokens.size(), tokens.size()
-        row, column = np.reshape(tokens.rest(2 * m * n), (2, m, n))
+        return _gambit(text)
+    bare = re.sub(r"(?m)^[ \t]*#.*", "", text) + "\n"
+    if re.match(r"\s*+\[[\d \t]++\][ \t]*+:", bare):
+        _require(GAMUT.fullmatch(bare), "GAMUT")
+        lines = np.reshape(_numbers(bare), (-1, 4))
+        declared = re.search(r"(?m)^# ?Actions:\s+(\d{1,3})\s+(\d{1,3})", text)
+        m, n = map(int, declared.groups() if declared else lines[:, :2].max(axis=0).clip(0, 999))
+        lines = lines[np.lexsort(lines.T[:2])]
+        _require(np.array_equal(lines[:, 1::-1] - 1, list(np.ndindex(n, m))), "GAMUT")
+        row, column = lines[:, 2:].reshape(n, m, 2).T
+    elif suffix == ".gam" or GAM.match(bare):
+        sizes = _require(re.match(r"\s*2\s+(\d{1,3})\s+(\d{1,3})\s", bare), "GameTracer .gam")
+        m, n = map(int, sizes.groups())
+        row, column = _shaped(_numbers(bare)[3:], (2, n, m), "GameTracer .gam").transpose(0, 2, 1)
+    elif (found := LRSNASH.fullmatch(bare)) and _are_sizes(found):
+        row, column = _shaped(_numbers(found[4]), (2, int(found[1]), int(found[2])), "lrsnash")
     else:
         return None
-    return partial(with_cooperation, row, column, None)
+    return row, column, None
 
 
-def _is_lrsnash(text: str) -> bool:
-    """Whether two whole numbers are sizes, and not the first row of a matrix with two columns."""
-    if not (found := LRSNASH.fullmatch(text)):
-        return False
+def _are_sizes(found: re.Match[str]) -> bool:
+    """Whether two whole numbers are lrsnash's sizes, and not the first row of a matrix."""
     rows = [len(line.split()) for line in found[4].split("\n", 1000) if line.strip()]
     fits = sum(rows) == 2 * int(found[1]) * int(found[2])
     # Two stacked matrices have an even number of rows, and with the sizes lrsnash has an odd one.
     return (fits and len(rows) > 1 and len(rows) % 2 == 0) or bool(found[3] and set(rows) != {2})
+
+
+def _gambit(text: str) -> tuple[Any, Any, Any]:
+    if players := re.match(rf"\s*NFG[^\"]*{TEXT}\s*\{{((?:\s*{TEXT}){{3,99}})", text):
+        _require(False, "Gambit", f"{len(re.findall(TEXT, players[1]))} players")
+    *strategies, outcomes, body = _require(NFG.fullmatch(text), "Gambit").groups()
+    actions, payoffs = [], _numbers(body)
+    for own in strategies:  # empty and repeated names are told apart by their position
+        names = [re.sub(r'\\(["\\])', r"\1", name[1:-1]) for name in re.findall(TEXT, own)]
+        listed = enumerate([""] * int(own) if own.isdigit() else names, 1)
+        actions.append([f"{s} ({i})" if s and names.count(s) > 1 else s or i for i, s in listed])
+    if outcomes is not None:  # the body gives their numbers, and 0 pays nothing
+        pairs = np.reshape([0, 0, *_numbers(re.sub(TEXT, " ", outcomes))], (-1, 2))
+        _require(set(payoffs) <= set(range(len(pairs))), "Gambit", "an unlisted outcome")
+        payoffs = list(pairs[list(map(int, payoffs))].flat)
+    row, column = _shaped(payoffs, (len(actions[1]), len(actions[0]), 2), "Gambit").T
+    return row, column, actions
+
+
+def _numbers(text: str) -> list[float]:
+    if len(tokens := re.findall(r"[^\s,:{}\[\]]+", text)) > MAX_CELLS:
+        raise InputError(f"the file has more than {MAX_CELLS:,} numbers. Give the payoffs alone.")
+    return [Field(token, "the file").number() for token in tokens]
+
+
+def _shaped(numbers: list[float], shape: tuple[int, ...], kind: str) -> Any:
+    _require(len(numbers) == (size := np.prod(shape)), kind, f"{len(numbers)} payoffs, not {size}")
+    return np.reshape(numbers, shape)
+
+
+def _require(found: Any, kind: str, fault: str = "a part missing or extra") -> Any:
+    if not found:
+        raise InputError(f"this {kind} file has {fault}. For two players, write {FORMS[kind]}.")
+    return found

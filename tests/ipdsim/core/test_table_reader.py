@@ -27,12 +27,18 @@ def test_titles_and_empty_rows_keep_line_numbers(mark):
     sheet = text_sheet(
         'Play, by round\n\nid_Act_note\n1_c_"two\nlines"\n__\n2_d\n'.replace("_", mark)
     )
-    assert sheet.header(["act", "ID"]) == (3, ["id", "Act", "note"])
+    assert sheet.head()[1] == (3, ["id", "Act", "note"])
     table = sheet.columns([1, 2], below=3)
     assert table.to_dict("index") == {
         4: {1: "c", 2: "two\nlines", "width": 3},
         7: {1: "d", 2: "", "width": 2},
     }
+
+
+@pytest.mark.parametrize("mark", "\t;|, ")
+def test_a_cell_in_brackets_needs_no_quotes(mark):
+    cells = ["(3, 0; 1|2)", "[,1]", "((0, 1), 2)", "f(x)"]
+    assert text_sheet(mark.join([*cells, '"a (1, 2) b"'])).head() == [(1, [*cells, "a (1, 2) b"])]
 
 
 @pytest.mark.parametrize("text", ['a,b\n1,"x\n2,y\n3,z', 'a,b\n1,"x\n2,"y\n3,z'])
@@ -78,7 +84,7 @@ def test_a_damaged_file_is_refused(tmp_path, name):
         ("1.234.567,5|\u22120,5|5.000", [1234567.5, -0.5, 5000]),
         ("1,23,456.5|1,500|-$2", [123456.5, 1500, -2]),
         ("1\u202f200|12 %|-1 1/2|\u00be|1e3", [1200, 0.12, -1.5, 0.75, 1000]),
-        ("5.000|2", [5, 2]),
+        ("5.125|2", [5.125, 2]),
         ("\u00a31,500|2", [1500, 2]),
     ],
 )
@@ -86,7 +92,7 @@ def test_numbers(cells, values):
     assert read_numbers(cells.split("|"), str) == values
 
 
-@pytest.mark.parametrize("cells", ["1,500|2", "5.000|2.5|2,5", "5.000 \u20ac"])
+@pytest.mark.parametrize("cells", ["1,500|2", "5.000|2", "5.000|2.5|2,5", "5.000 \u20ac"])
 def test_a_number_with_two_values_needs_the_decimal_mark(cells):
     with pytest.raises(InputError, match=r"decimal=point .* decimal=comma"):
         read_numbers(cells.split("|"), str)

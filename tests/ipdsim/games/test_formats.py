@@ -87,7 +87,7 @@ def test_dataframes():
     assert Game(listed) == Game(listed.reset_index()) == UNEQUAL
     assert Game(pd.DataFrame(ROW, [10, 20], [10, 20])).actions[0] == ("10", "20")
     assert Game(row, cooperative="Build").cooperative == (1, 1)
-    with pytest.raises(InputError, match="missing: row 1, column 2 of the DataFrame"):
+    with pytest.raises(InputError, match="missing: row 1, column 2"):
         Game(row.replace(0, np.nan))
 
 
@@ -136,7 +136,7 @@ def test_a_game_reads_back_from_its_own_data():
         ('{"row": [[3, 0], [5, 1]], "actions": "CD"}', "list of names"),
         ('{"row": [[3, 0], [5, 1]], "actions": [1, 2], "cooperative": 1}', "ambiguous"),
         ('{"row": 3}', "must be a matrix"),
-        ("3", "needs the keys"),
+        ("3", "must be a matrix"),
         ("[" * 100_000, "not valid JSON"),
     ],
     ids=lambda text: text[:30],
@@ -167,15 +167,15 @@ def test_gambit_files(read, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('NFG 1 R "" { "a" "b" "c" } { 2 2 2 }', "line 1 lists 3 players"),
-        ('EFG 2 R ""', "line 1 holds 'EFG'"),
-        (START + "{ 2 2 }\n1 2 3 4 5 6 7", "ends at line 3"),
-        (START + "{ 2 2 }\n1 2 3 4 5 6 7 8\n9", "line 4 holds '9', an extra"),
-        (START + "{ 2 2 }\n1 2 3 4 5 6 7 1/0", "line 3 holds '1/0'"),
-        (START + "{ 2 999999999 }", "limits are 2 and 100"),
-        (START + '{ 2 2 } { { "" 1 2 3 } } 1 1 1 1', "two payoffs"),
-        (START + '{ 2 2 } { { "" 1 2 } } 1 1 1 2', "only 1 outcomes"),
-        (START + '{ { "a', "in quotes"),
+        ('NFG 1 R "" { "a" "b" "c" } { 2 2 2 }', "has 3 players"),
+        ('EFG 2 R ""', "write NFG 1 R"),
+        (START + "{ 2 2 }\n1 2 3 4 5 6 7", "7 payoffs, not 8"),
+        (START + "{ 2 2 }\n1 2 3 4 5 6 7 8\n9", "9 payoffs, not 8"),
+        (START + "{ 2 2 }\n1 2 3 4 5 6 7 1/0", "holds '1/0'"),
+        (START + "{ 2 999999999 }", "missing or extra"),
+        (START + '{ 2 2 } { { "" 1 2 3 } } 1 1 1 1', "missing or extra"),
+        (START + '{ 2 2 } { { "" 1 2 } } 1 1 1 2', "an unlisted outcome"),
+        (START + '{ { "a', "missing or extra"),
     ],
 )
 def test_wrong_gambit_files_are_refused(read, text, message):

@@ -1,6 +1,7 @@
 """Numbers in every locale, other solvers' files, and the advice that refusals give."""
 
 import gzip
+import json
 import re
 
 import numpy as np
@@ -15,6 +16,10 @@ ROW, COLUMN = [[3, 0], [5, 1]], [[2, 7], [-1, 4]]
 DILEMMA, UNEQUAL = [ROW, [[3, 5], [0, 1]]], [ROW, COLUMN]
 UNQUOTED = [[[1, 3], [1, 2]], [[100, 200], [250, 400]]]
 SUMS = [[3200, 1100], [5500, 1400]]
+THOUSANDS = {
+    "decimal=comma": [SUMS, [[3200, 5500], [1100, 1400]]],
+    "decimal=point": [[[3.2, 1.1], [5.5, 1.4]], [[3.2, 5.5], [1.1, 1.4]]],
+}
 WIDE = [[[1, 2, 3], [4, 5, 6]], [[7, 8, 9], [0, 1, 0.5]]]
 
 
@@ -41,7 +46,7 @@ def symmetric(row):
         ('"2,300.5","-1,200" / 4,1', [[2300.5, -1200], [4, 1]]),
         ("2,5;0 / 4.000;1", [[2.5, 0], [4000, 1]]),
         ("a;b;u / C;C;2,5 / C;D;0 / D;C;4.000 / D;D;1", [[2.5, 0], [4000, 1]]),
-        ("2.125,0 / 4.000,1", [[2.125, 0], [4, 1]]),
+        ("2.125,0 / 4,1", [[2.125, 0], [4, 1]]),
         ("2'300;0 / 4'500.5;1", [[2300, 0], [4500.5, 1]]),
     ],
 )
@@ -90,7 +95,8 @@ def test_one_number_is_never_a_pair(write, text, row):
         ('"3,5",0 / 5,1', {"cells=numbers": symmetric([[3.5, 0], [5, 1]])}),
         ('"3, 2",0/7 / "5, -1","1, 4"', {"cells=pairs": UNEQUAL}),
         ("3;2,0;7 / 5;-1,1;4", {"separator=comma": UNEQUAL}),
-        ("C,3;2,0;7 / D,5;-1,1;4", {"separator=comma": UNEQUAL}),
+        ("3.200 1.100 / 5.500 1.400", THOUSANDS),
+        ("3.200,1.100 / 5.500,1.400", THOUSANDS),
     ],
 )
 def test_each_setting_that_a_refusal_offers_gives_its_reading(write, text, meanings):
@@ -120,12 +126,19 @@ def test_a_comment_names_no_actions(write, header):
     assert parse_game(write(f"{header} / 3 0 / 5 1")) == Game(ROW)
 
 
+GAMUT = (
+    "# Players:\t2 / # Actions:\t2 3 / [1  1] :\t[ 1.0 7.0 ] / [2  1] :\t[ 4.0 0.0 ] / "
+    "[1  2] :\t[ 2.0 8.0 ] / [2  2] :\t[ 5.0 1.0 ] / [1  3] :\t[ 3.0 9.0 ] / [2  3] :\t[ 6.0 0.5 ]"
+)
+NFG = 'NFG 1 R "" { "a" "b" } { 2 2 }'
 LISTED = "a,b,u,v / C,C,3,2 / C,D,0,7 / D,C,5,-1"
 BOTH = "row player / 3,0 / 5,1 /  / column player / 2,7 / -1,4"
 PAIRS = ",C,D / C,3 2,0 7 / D,5 -1,1 4"
 WHOLE = LISTED + " / D,D,1,4"
 SEATED = ",,P2, / ,,C,D / P1,C,3 2,0 7 / ,D,5 -1,1 4"
-NAMED = "U,1,2,3,4 / D,5,6,7,8 /  / U,4,3,2,1 / D,8,7,6,5"
+NAMED = "row player / 1,2,3,4 / 5,6,7,8 / column player / 4,3,2,1 / 8,7,6,5"
+HEADED = "row,column,row payoff,column payoff"
+COLUMNS = WHOLE.replace("a,b,u,v", HEADED)
 HALVES = [[[1, 2, 3, 4], [5, 6, 7, 8]], [[4, 3, 2, 1], [8, 7, 6, 5]]]
 NINE = symmetric([[1, 2, 3], [4, 5, 6], [7, 8, 9]])
 
@@ -133,7 +146,6 @@ NINE = symmetric([[1, 2, 3], [4, 5, 6], [7, 8, 9]])
 @pytest.mark.parametrize(
     ("text", "advice", "mended", "payoffs"),
     [
-        ("3,3;0,5 / 5,0;1,1", "in brackets", "(3,3);(0,5) / (5,0);(1,1)", DILEMMA),
         (
             ",C,D / C,$3,200,$1,100 / D,$5,500,$1,400",
             "quotes around one sum",
@@ -144,9 +156,9 @@ NINE = symmetric([[1, 2, 3], [4, 5, 6], [7, 8, 9]])
         ("3,0 / 5,one", "Write a number", "3,0 / 5,1", DILEMMA),
         ("3-Mar,0/5 / 5/0,1-Jan", r"type \(3, 3\)", "(3, 3),(0, 5) / (5, 0),(1, 1)", DILEMMA),
         ("3 2,0 7 / 5 -1,1", "Give both", PAIRS, UNEQUAL),
-        ("3,0 5 / 5,1", "Write all alike", "3,0 / 5,1", DILEMMA),
-        ("3,0 / 5e15,1", "Rescale", "3,0 / 5,1", DILEMMA),
-        (",C,D / C,3,0,7 / D,5,1", "Remove it", ",C,D / C,3,0 / D,5,1", DILEMMA),
+        ("3,0 5 / 5,1", "one in every cell", "3,0 / 5,1", DILEMMA),
+        ("3,0 / 5e15,1", "must be between", "3,0 / 5,1", DILEMMA),
+        (",C,D / C,3,0,7 / D,5,1", "a payoff is extra", ",C,D / C,3,0 / D,5,1", DILEMMA),
         (",C,C / C,3,0 / D,5,1", "its own name", ",C,D / C,3,0 / D,5,1", DILEMMA),
         (",D,X / C,3,0 / D,5,1", "same names", ",C,D / C,3,0 / D,5,1", DILEMMA),
         (",C,D,Mean / C,3,0,1.5 / D,5,1,3", "drop it", ",C,D / C,3,0 / D,5,1", DILEMMA),
@@ -156,7 +168,7 @@ NINE = symmetric([[1, 2, 3], [4, 5, 6], [7, 8, 9]])
         ("Column payoffs / 2,7 / -1,4", "one for each player", BOTH, UNEQUAL),
         (",L,R / U,3,0 / D,5,1 /  / ,U,D / L,2,-1 / R,7,4", "as rows", BOTH, UNEQUAL),
         (f"{PAIRS} /  / {PAIRS}", "keep one table", PAIRS, UNEQUAL),
-        ("2 3,7 0 / -1 5,4 1 / Column player first", "Swap each pair", PAIRS, UNEQUAL),
+        ("2 3,7 0 / -1 5,4 1 / Column player first", "Swap it, and each pair", PAIRS, UNEQUAL),
         ("row column / C D C D / C 3 0 2 7 / D 5 1 -1 4", "below the other", BOTH, UNEQUAL),
         (
             ",L,R / U,1 7,2 8 / M,4 0,5 1 / Added much later / D,3 9,6 2",
@@ -167,25 +179,43 @@ NINE = symmetric([[1, 2, 3], [4, 5, 6], [7, 8, 9]])
         (",a,b,c / a,1,2,3 / ,4,5,6 / c,7,8,9", "or none", "1,2,3 / 4,5,6 / 7,8,9", NINE),
         (",,P1, / ,,C,D / P2,C,2 3,-1 5 / ,D,7 0,4 1", "player 1 there", SEATED, UNEQUAL),
         ("Payoffs / are to come", "two or more rows", PAIRS, UNEQUAL),
-        ("1,2,3,4 / 5,6,7,8 /  / 4,3,2,1 / 8,7,6,5", "name the actions", NAMED, HALVES),
+        ("1,2,3,4 / 5,6,7,8 /  / 4,3,2,1 / 8,7,6,5", "Head them", NAMED, HALVES),
         (
             "a,b,u,v,w / C,C,3,2,1 / C,D,0,7,1 / D,C,5,-1,1 / D,D,1,4,1",
-            "one payoff for each",
-            WHOLE,
+            HEADED,
+            COLUMNS,
             UNEQUAL,
         ),
-        ("p1,p2,u2 / C,C,2 / C,D,7 / D,C,-1 / D,D,4", "the first's too", WHOLE, UNEQUAL),
-        ("x,y,C,D / A,C,3,0 / A,D,5,1 / B,C,2,7 / B,D,-1,4", "above them", BOTH, UNEQUAL),
+        ("p1,p2,u2 / C,C,2 / C,D,7 / D,C,-1 / D,D,4", HEADED, COLUMNS, UNEQUAL),
+        ("x,y,C,D / A,C,3,0 / A,D,5,1 / B,C,2,7 / B,D,-1,4", HEADED, COLUMNS, UNEQUAL),
         ('3,0 / "5,1 / Note', "its quotes", "3,0 / 5,1 / Note", DILEMMA),
+        (
+            "row / me,L,R / 5,3,0 / 9,5,1 / column / me,L,R / 5,2,7 / 9,-1,4",
+            "rows in words",
+            "row / me,L,R / U,3,0 / D,5,1 / column / me,L,R / U,2,7 / D,-1,4",
+            UNEQUAL,
+        ),
+        ("1.0e+03 * / 3.2 1.1 / 5.5 1.4", "writematrix", "3200,1100 / 5500,1400", symmetric(SUMS)),
+        ("1 2 / " * 25_001, "payoffs alone", "3,0 / 5,1", DILEMMA),
+        (
+            "2 2 /  / 3 0 / 5 1 /  / 2 7 / -1",
+            "sizes, then",
+            "2 2 / 3 0 / 5 1 / 2 7 / -1 4",
+            UNEQUAL,
+        ),
+        ("[1 1] : [ 1 7 ] / [2 3] : [ 6 0.5 ]", "for each outcome", GAMUT, WIDE),
+        ("2 / 2 2 /  / 3 5 0 1", "each player in turn", "2 / 2 2 /  / 3 5 0 1 2 -1 7 4", UNEQUAL),
+        (f"{NFG} 3 2 5 -1", "then the payoffs", f"{NFG} 3 2 5 -1 0 7 1 4", UNEQUAL),
         (LISTED, "Add one", WHOLE, UNEQUAL),
         (LISTED + " / D,D,1,4" * 2, "Keep one", WHOLE, UNEQUAL),
         (
             "0,0,3,2 / 0,1,0,7 / 1,0,5,-1 / 1,1,1,4",
-            "header row,column,row payoff,column payoff",
+            HEADED,
             "row,column,row payoff,column payoff / 0,0,3,2 / 0,1,0,7 / 1,0,5,-1 / 1,1,1,4",
             UNEQUAL,
         ),
     ],
+    ids=lambda value: str(value)[:20],
 )
 def test_a_file_mended_as_advised_gives_the_game(write, text, advice, mended, payoffs):
     with pytest.raises(InputError, match=advice):
@@ -193,19 +223,70 @@ def test_a_file_mended_as_advised_gives_the_game(write, text, advice, mended, pa
     assert parse_game(write(mended)).payoffs.tolist() == payoffs
 
 
+APART = {"row": ROW, "column": COLUMN}
+
+
 @pytest.mark.parametrize(
-    ("data", "advice"),
+    ("data", "advice", "mended"),
     [
-        ({"payoffs": np.dstack(UNEQUAL).tolist()}, "as row and column"),
-        ({"payoffs": [["3/2", "0/7"], ["5/1", "1/4"]]}, "as row and column"),
-        ({"row": [[3, "0,0"], [5, 1]], "column": COLUMN}, "without a comma"),
-        ({"row": [[3, 0], [5]], "column": COLUMN}, "one shape"),
+        ({"payoffs": np.dstack(UNEQUAL).tolist()}, "as row and column", APART),
+        ({"payoffs": [["3/2", "0/7"], ["5/1", "1/4"]]}, "as row and column", APART),
+        ({"payoffs": np.ones((2, 2, 3)).tolist()}, "as row and column", APART),
+        (APART | {"row": [[3, "0,0"], [5, 1]]}, "without a comma", APART),
+        (APART | {"row": [[3, 0], [5]]}, "one shape", APART),
+        (APART | {"row": [[3, "none"], [5, 1]]}, "Write a number", APART),
+        (APART | {"A": ROW}, "Keep one", APART),
+        ({"row": ROW, "colum": COLUMN}, "Did you mean 'column'", APART),
+        ({"column": COLUMN}, "or row and column", APART),
+        (APART | {"actions": "CD"}, r'as \["C", "D"\]', APART | {"actions": ["C", "D"]}),
     ],
 )
-def test_data_mended_as_advised_gives_the_game(data, advice):
+@pytest.mark.parametrize("name", ["game.json", "game.toml"])
+def test_data_mended_as_advised_gives_the_game(write, name, data, advice, mended):
+    def saved(data):
+        lines = (f"{key} = {json.dumps(value)}" for key, value in data.items())
+        return write(json.dumps(data) if "json" in name else " / ".join(lines), name)
+
     with pytest.raises(InputError, match=advice):
-        parse_game(data)
-    assert parse_game({"row": ROW, "column": COLUMN}).payoffs.tolist() == UNEQUAL
+        parse_game(saved(data))
+    assert parse_game(saved(mended)).payoffs.tolist() == UNEQUAL
+
+
+def test_both_ways_to_mend_an_ambiguous_cooperative_action():
+    data = APART | {"actions": [1, 2]}
+    with pytest.raises(InputError, match=r'"1" for that name, or \[1, 1\] for positions'):
+        parse_game(data | {"cooperative": 1})
+    assert parse_game(data | {"cooperative": "1"}).cooperative == (0, 0)
+    assert parse_game(data | {"cooperative": [1, 1]}).cooperative == (1, 1)
+
+
+SAVED = {
+    ".csv": lambda path: pd.DataFrame(ROW).to_csv(path),
+    ".xlsx": lambda path: pd.DataFrame(ROW).to_excel(path),
+    ".parquet": lambda path: pd.DataFrame(ROW).to_parquet(path),
+    ".toml": lambda path: path.write_text(f"payoffs = {ROW}"),
+    ".nfg": lambda path: path.write_text(f"{NFG} 3 3 5 0 0 5 1 1"),
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "advice", "suffixes"),
+    [
+        ("game.ods", b"PK", "Save the table as .csv or .xlsx", ".csv .xlsx"),
+        ("game.yaml", b"R: 3", "Save it as .csv, .toml or .nfg", ".csv .toml .nfg"),
+        ("game.csv", "3,0\n5,1".encode("utf-16"), "Save the file as UTF-8", ".csv"),
+        ("game.csv", "3,0\n5,1".encode("utf-16-le"), "as CSV in UTF-8", ".csv"),
+        ("game.xlsx", b"PK", "Save it again", ".xlsx"),
+        ("game.parquet", b"PAR1", "Save it again", ".parquet"),
+    ],
+)
+def test_a_file_saved_as_advised_gives_the_game(tmp_path, name, content, advice, suffixes):
+    (path := tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=advice):
+        parse_game(path)
+    for suffix in suffixes.split():
+        SAVED[suffix](path.with_suffix(suffix))
+        assert parse_game(path.with_suffix(suffix)).payoffs.tolist() == DILEMMA
 
 
 def test_a_hidden_action_is_neither_used_nor_dropped_unasked(tmp_path):
@@ -218,12 +299,6 @@ def test_a_hidden_action_is_neither_used_nor_dropped_unasked(tmp_path):
         parse_game(path)
     assert parse_game(f"{path}:hidden=skip,decimal=comma").row == ((3, 0), (5, 1.125))
     assert Game.from_file(path, hidden="read").shape == (3, 3)
-
-
-GAMUT = (
-    "# Players:\t2 / # Actions:\t2 3 / [1  1] :\t[ 1.0 7.0 ] / [2  1] :\t[ 4.0 0.0 ] / "
-    "[1  2] :\t[ 2.0 8.0 ] / [2  2] :\t[ 5.0 1.0 ] / [1  3] :\t[ 3.0 9.0 ] / [2  3] :\t[ 6.0 0.5 ]"
-)
 
 
 @pytest.mark.parametrize(
@@ -249,9 +324,9 @@ def test_files_of_other_solvers(write, name, text, payoffs):
         ("game.txt", "3 3 /  / 1 2 3 / 4 5 6 / 7 8 9", "lrsnash"),
         ("game.txt", "2 2 /  / 3 0 / 5 1 /  / 2 7 / -1", "lrsnash"),
         ("game.gam", "3 / 2 2 2 /  / 1 2", r"\.gam .* two players"),
-        ("game.gam", "2 / 2 2 /  / 1 2 3 4 5 6 7 8 9", r"extra .* \.gam"),
+        ("game.gam", "2 / 2 2 /  / 1 2 3 4 5 6 7 8 9", r"\.gam file has 9 payoffs, not 8"),
         ("game.game", "[1 1 1] : [ 1 2 3 ]", "GAMUT .* two players"),
-        ("game.game", GAMUT.partition(" / [1  3]")[0], "GAMUT file has 4 outcomes"),
+        ("game.game", GAMUT.partition(" / [1  3]")[0], "GAMUT file has a part missing"),
     ],
 )
 def test_a_broken_file_of_another_solver_is_refused_by_that_name(write, name, text, message):

@@ -1,91 +1,147 @@
-"""What a network file lists, and the settings that say how to take it."""
+"""What every format's reader takes and gives, and the nodes that a table's cells name."""
 
+import re
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from itertools import dropwhile
+from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ipdsim.core import tables
 from ipdsim.core.errors import InputError
-from ipdsim.core.options import Choice, Count
-from ipdsim.core.text import read_settings
+from ipdsim.core.numbers import ambiguous, read_numbers
+from ipdsim.core.options import Count
 from ipdsim.specifications.networks.graph import DIRECTED, Graph, check_weights, unused_weights
 from ipdsim.specifications.networks.named import link_keys
 
-CHOICES = dict.fromkeys(("header", "comments", "bipartite"), "yes no") | {
-    "format": "edges adjlist matrix graphml gexf gml pajek mtx",
-    "names": "exact",
-    "directions": "drop",
-    "repeats": "sum mean",
-}
 SKIP = Count("skip", "Lines to pass over at the top.", 0, 10**9)
+NUMBER = re.compile(r"[+-]?[0-9]{1,100}(\.[0-9]{0,100})?([eE][+-]?[0-9]{1,2})?")  # R writes 1e+05
+THOUSANDS = re.compile(r"(?<=\d)[,.'](?=\d{3})")
+ERROR_CELL = r"#N/A|#[A-Z/0]+[!?]"
+MARKED = re.compile(rf"(?!(?:{ERROR_CELL})$)[#%]")
+FIRST_ROW = {"header=yes": "a header or count", "header=no": "a link", "skip=LINES": "a title"}
+COMMENT = {"comments=yes": "a comment", "comments=no": "a link"}
+DAMAGED = {
+    "marks a missing node": rf"NA|N/A|n/a|NaN|nan|NULL|null|None|<NA>|\\N|[-?.]|{ERROR_CELL}",
+    "begins a total or a note": r"(?i:(grand )?totals?:?|sum|(sources?|notes?) ?:.*)",
+    "has a stray bracket or colon": r"[(\[][^)\]]*|[^(\[]*[)\]],?|\w+:",
+    "holds several numbers": r"\d+:?([ ;|][ \d.,;|]*|,(\d\d?|\d{4,})(,[\d,]*)?)",
+    "a program has rounded": r"\d[.,](\d{1,5}[Ee]\+[1-9]\d|\d{4}[Ee]\+0[5-9]|\d{5}[Ee]\+0[6-9])",
+}
+DAMAGE = re.compile("|".join(DAMAGED.values()))
+STRAY_SHARE = 0.25  # words that name no more of the nodes than this stand among numbered ones
 
 
-class Settings(NamedTuple):
-    """What may follow a file's name, as in ``links.csv:source=u,target=v``."""
+@dataclass
+class Source:
+    """A file, its text if it is text, and the user's settings."""
 
-    format: str | None = None
-    source: str | None = None
-    target: str | None = None
-    weight: str | None = None
-    header: str | None = None
-    skip: int = 0
-    comments: str | None = None
-    names: str | None = None
-    bipartite: str | None = None
-    directions: str | None = None
-    repeats: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    sheet: str | None = None
-    hidden: str | None = None
+    path: Path
+    text: str
+    told: dict[str, str]
+    limit: int
 
-    @classmethod
-    def from_text(cls, text: str) -> "Settings":
-        given: dict[str, Any] = read_settings(text, "network file", cls._fields)
-        for key in given.keys() & CHOICES:
-            given[key] = Choice(key, "", tuple(CHOICES[key].split()))(given[key])
-        if ("source" in given) != ("target" in given):
-            raise InputError("the settings source and target go together. Give both.")
-        return cls(skip=SKIP(given.pop("skip", 0)), **given)
+    @cached_property
+    def sheet(self) -> tables.Sheet:
+        """The table, less the lines to skip and the comments that end a line."""
+        text, comments = self.text.replace("\xa0", " "), self.told.get("comments")
+        if "#" in text and comments != "no":
+            before = r'(?:[^"#\n]|"[^"\n]*"|(?<!\s)#)' if comments else r"[\d. \t]"
+            text = re.sub(rf"(?m)^({before}++)(?<=[ \t])#(?=\s).*", r"\1", text)
+        if text and "sheet" not in self.told:
+            whole = tables.text_sheet(text, self.told.get("separator"))
+        else:
+            whole = tables.read_sheet(self.path, self.limit, **self.told)
+        skip = SKIP(self.told.get("skip", 0))
+        return whole._replace(rows=lambda: dropwhile(lambda row: row[0] <= skip, whole.rows()))
 
-    def refuse(self, kind: str, *names: str) -> None:
-        """Refuse settings that would have no effect on this kind of file."""
-        for name in names:
-            if getattr(self, name) not in (None, 0):
-                raise InputError(f"the setting {name} does not apply to {kind}. Remove it.")
+    def unclear(self, line: int, cells: list[str], comment: bool = False) -> InputError:
+        meanings = COMMENT if comment else FIRST_ROW
+        return ambiguous(f"{self.sheet.place(line)}, {shown(cells)},", meanings)
+
+    def numbers(self, cells: list[str], lines: Any) -> Any:
+        decimal, (_, separator, _), place = self.told.get("decimal"), self.sheet, self.sheet.place
+        return np.array(read_numbers(cells, lambda i: place(lines[i]), decimal, separator))
+
+    def nodes(self, cells: Any, lines: Any) -> tuple[list[Any], Any]:
+        """The nodes that cells name, sorted with numbers first, and each cell's place in them."""
+        (codes, labels), exact = pd.factorize(cells), "names" in self.told
+        labels = [s if exact else " ".join(normalize("NFKC", s).split()) for s in labels]
+        nodes = [_node(label, exact) for label in labels]
+        for i, problem in () if exact else _problems(labels, nodes, np.bincount(codes)):
+            raise InputError(
+                f"{self.sheet.place(lines[np.argmax(codes == i)])} has {labels[i][:60]!r}, which "
+                f"{problem}. Mend the line or, if every name is right, add the setting names=exact."
+            )
+        ordered = sorted({*nodes}, key=lambda n: (1, n.casefold(), n) if n == str(n) else (0, n))
+        places = {node: index for index, node in enumerate(ordered)}
+        return ordered, np.array([places[node] for node in nodes], np.int64)[codes]
 
 
 class Listing(NamedTuple):
     """Links as places among the nodes. Weights are numbers if asked for, and else unchecked."""
 
     nodes: Sequence[Hashable]
-    links: NDArray[np.integer[Any]]
+    links: Any
     weights: Any = ()
     directed: bool = False
     notes: Sequence[str] = ()
+    others: Sequence[Hashable] = ()  # a bipartite network's second side, which may repeat names
 
-    def graph(self, name: str, settings: Settings) -> Graph:
-        if self.directed and not settings.directions:
+    def graph(self, name: str, told: dict[str, str]) -> Graph:
+        nodes, links = self.nodes, self.links + np.array([0, len(self.nodes) if self.others else 0])
+        if self.others:
+            nodes = [(1, node) for node in nodes] + [(2, node) for node in self.others]
+        if self.directed and "directions" not in told:
             raise InputError(f"{DIRECTED} To ignore directions, add the setting directions=drop.")
-        if settings.weight is None:
+        if "weight" not in told:
             unused = unused_weights(self.weights, "Add the setting weight=weight")
-            return Graph(self.nodes, self.links, name, notes=[*self.notes, *unused])
-        weights = check_weights(self.nodes, self.links, self.weights)
-        repeats = pd.Series(weights).groupby(link_keys(*self.links.T))
-        if not settings.repeats:  # a link may be listed once from each end, with the same weight
-            again = pd.DataFrame(self.links).duplicated() | (repeats.transform("first") != weights)
-            for one, other in self.links[again & np.not_equal(*self.links.T)][:1]:
-                raise InputError(
-                    f"the link of {self.nodes[one]!r} and {self.nodes[other]!r} has several "
-                    "weights. Add the setting repeats=sum or repeats=mean."
-                )
-        if settings.repeats != "sum":
+            return Graph(nodes, links, name, notes=[*self.notes, *unused])
+        weights = check_weights(nodes, links, self.weights)
+        repeats = pd.Series(weights).groupby(link_keys(*links.T))
+        # A link may be listed once from each end, with the same weight.
+        again = pd.DataFrame(links).duplicated() | (repeats.transform("first") != weights)
+        for a, b in () if "repeats" in told else links[again & np.not_equal(*links.T)]:
+            cause = f"the link of {nodes[a]!r} and {nodes[b]!r} has several weights"
+            raise InputError(f"{cause}. Add the setting repeats=sum or repeats=mean.")
+        if told.get("repeats") != "sum":
             weights = weights / repeats.transform("size").to_numpy()
-        return Graph(self.nodes, self.links, name, weights=weights, notes=self.notes)
+        return Graph(nodes, links, name, weights=weights, notes=self.notes)
 
 
-def two_sided(rows: Sequence[Hashable], columns: Sequence[Hashable]) -> list[Hashable]:
-    """The nodes of a bipartite network, whose sides may use the same names."""
-    return [(side, node) for side, nodes in enumerate((rows, columns), 1) for node in nodes]
+def shown(cells: Any) -> str:
+    return ", ".join(repr(cell[:30]) for cell in cells[:8]) + (", ..." if len(cells) > 8 else "")
+
+
+def _node(label: str, exact: bool = False) -> int | str:
+    """7, 7.0 and 7e0 are one node."""
+    if NUMBER.fullmatch(label) and (number := Decimal(label)) == int(number):
+        return label if exact and str(int(number)) != label else int(number)
+    return label
+
+
+def _problems(labels: list[str], nodes: list[int | str], uses: Any) -> Any:
+    """The labels that may not mean what they say, each with the reason."""
+    spellings: dict[int | str, str] = {}
+    for i, (label, node) in enumerate(zip(labels, nodes, strict=True)):
+        if not label.isdecimal() and DAMAGE.fullmatch(label):
+            yield i, next(why for why, form in DAMAGED.items() if re.fullmatch(form, label))
+        key = _node(THOUSANDS.sub("", label.casefold())) if node == label else node
+        plain = node != label and not re.fullmatch(r"0\d+|\d+\.000|\d+[eE]\d+", label)  # not 007
+        if (other := spellings.setdefault(key, own := str(node) if plain else label)) != own:
+            yield i, f"may or may not be the node {other!r}"
+    words = [i for i, node in enumerate(nodes) if isinstance(node, str)]
+    for i in words:
+        names = re.split(r" ?[,;|] ?", labels[i].casefold().rpartition(": ")[2])
+        if names != [labels[i].casefold()] and all(_node(name) in spellings for name in names):
+            yield i, "lists other nodes"
+        if " #" in labels[i] and _node(labels[i].partition(" #")[0].casefold()) in spellings:
+            yield i, "may end in a comment, which comments=yes leaves out"
+        if uses[i] == 1 and len(words) <= STRAY_SHARE * len(nodes):
+            yield i, "is a word among numbered nodes"

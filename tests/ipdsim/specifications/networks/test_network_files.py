@@ -3,6 +3,7 @@
 import gzip
 import re
 
+import networkx as nx
 import pytest
 
 import ipdsim
@@ -78,6 +79,9 @@ def written(links):
         ('*Vertices 3\n1 "A a"\n2 "b"\n3 "c"\n*Arcs\n*Edges\n1 2\n3 2 4 c Red\n', "Aa-b b-c"),
         ('% x\n*vertices 3\n1 "a"\n2 "a"\n3 "c"\n*Edgeslist\n1 2 3\n', "1-2 1-3"),
         ("0 1\n1 2\n", "0-1 1-2"),
+        ("0 1\n0 2\n", "0-1 0-2"),
+        ("n1 n2\nn2 n3\nn4 n5\n", "n1-n2 n2-n3 n4-n5"),
+        ("from,to\nAnn,Bo\nCy,Di\n", "Ann-Bo Cy-Di"),
         ("0, 1\n1, 2\n", "0-1 1-2"),
         ("0,1\n0,1\n1,2\n", "0-1 1-2"),
         ("0,1,{}\n2,3,{}\n", "0-1 2-3"),
@@ -99,7 +103,7 @@ def test_a_file_is_read_as_it_is(read, text, links):
     ("text", "advice", "links"),
     [
         ("id,u,v\n1,5,6\n2,6,7\n", "source=NAME,target=NAME|source=u,target=v", "5-6 6-7"),
-        ("9 1 2\n9 2 3\n", "source=NUMBER,target=NUMBER|source=2,target=3", "1-2 2-3"),
+        ("9 1 2\n9 2 3\n", "by number from 1|source=2,target=3", "1-2 2-3"),
         ("from to\n1 5 6\n2 6 7\n", "source=2,target=3", "5-6 6-7"),
         ("from,to,to\n1,2,3\n2,4,5\n", "source=1|source=1,target=3", "1-3 2-5"),
         ("0 1 1\n1 0 0\n1 0 0\n", "format=matrix", "0-1 0-2"),
@@ -110,18 +114,23 @@ def test_a_file_is_read_as_it_is(read, text, links):
         ("3 2\n0 1\n1 2\n", "header=no", "3-2 0-1 1-2"),
         ("0,1\n1,2\n0,2\n", "header=yes", "1-2 0-2"),
         ("0\t1\n1\t2\n", "header=no", "0-1 1-2"),
+        ("0 1\n1 2\n1 3\n", "header=yes", "1-2 1-3"),
+        ("0 1\n1 2\n1 3\n", "header=no", "0-1 1-2 1-3"),
+        ("Our ties\n\n0,1\n1,2\n0,2\n", "header=yes", "1-2 0-2"),
+        ("My network\nAnn Bo\nBo Cy\n", "skip=LINES|skip=1", "Ann-Bo Bo-Cy"),
+        ("Ann Bo\nBo Cy\nDi Ed\n", "names=exact", "Ann-Bo Bo-Cy Di-Ed"),
         ("0 1\n5 6\n6 7\n", "header=yes", "5-6 6-7"),
         ("0 1 2\n5 6 0.5\n6 7 1.5\n", "header=yes|header=yes,source=1,target=2", "5-6 6-7"),
         ("from\tto\n1\t5\t6\n2\t6\t7\n", "source=2,target=3", "5-6 6-7"),
         ("from;to;n\n1;5;6;1\n2;6;7;1\n", "source=2,target=3", "5-6 6-7"),
-        ("0,5,6.0\n1,6,7.0\n", "source=NUMBER|source=2,target=3", "5-6 6-7"),
+        ("0,5,6.0\n1,6,7.0\n", "by number|source=2,target=3", "5-6 6-7"),
         ("a b 0,5\nb c 1,5\n", "separator=space", "a-b b-c"),
         ("a 1,5\nb 2,5\n", "separator=comma", "a1-5 b2-5"),
         ("Ties, 2024\nwho,whom\na,b\nb,c\n", "skip=LINES|skip=1,header=yes", "a-b b-c"),
         ("from,to\nShell,Total\n", "names=exact", "Shell-Total"),
-        ("3\n0 1\n1 2\n", "skip=1", "0-1 1-2"),
+        ("3\n0 1\n1 2\n", "skip=LINES|skip=1", "0-1 1-2"),
         ("person,friend\nann,bo\ncy,di\n", "header=yes", "ann-bo cy-di"),
-        ("ann bo\ncy di\n", "header=no", "ann-bo cy-di"),
+        ("ann,bo\ncy,di\n", "header=no", "ann-bo cy-di"),
         ("from a\nfrom to\na to\n", "header=no", "from-a from-to a-to"),
         ("from to\nfrom a\na to\n", "header=no", "from-a from-to a-to"),
         ("from,to\n1,2\n#2,3\n1,3\n", "comments=yes", "1-2 1-3"),
@@ -160,6 +169,8 @@ def test_a_refusal_names_the_setting_that_reads_the_file(read, text, advice, lin
         ("node,others\na,b,c\n", "format=adjlist", "header=yes", "a-b a-c"),
         (",a,Sum\na,0,1\nSum,1,0\n", "format=matrix", "names=exact", "a-Sum"),
         ("from\tto\tn\na\tb\t1.500\n", "weight=n", "decimal=comma", "a-b=1500"),
+        ("from,to,n,m\na,b,1,500\nb,c,9,\n", "weight=n", "separator=comma", "a-b=1 b-c=9"),
+        ("a b 3.200\nb c 900\n", "weight=3", "decimal=comma", "a-b=3200 b-c=900"),
         ("#a b\nb c\n", "format=adjlist", "comments=no", "#a-b b-c"),
         ("0,1,2\n5,6,1\n6,7,1\n", "source=1,target=2", "header=yes", "5-6 6-7"),
     ],
@@ -195,24 +206,28 @@ def test_settings_say_what_is_meant(read, text, settings, links):
         ("1 2\n2 3\n3\n", "", "line 3 must be a link of two nodes"),
         ("from,to,n\n1,2,1\n3,,1\n", "", "line 3 must be a link of two nodes"),
         ("from,to\na,b\nLee, Ann,b\n", "", "line 3 must be a link .* quotes"),
-        ("Ann Lee Bo {}\nBo Cy Wu {}\n", "", "names hold spaces"),
+        ("Ann Lee Bo {}\nBo Cy Wu {}\n", "", "names that hold a separator in quotes"),
         ("1,2\n#REF!,3\n2,3\n", "", "line 2 has '#REF!', which marks a missing node"),
         ("from,to\na,b\nb,NA\n", "", "line 3 has 'NA'"),
         ("from,to\n1.23457E+11,5\n", "", "has rounded"),
         ("1.2346e+05,5\n5,6\n", "", "has rounded"),
-        ("from,to\na,b\nSource: a survey, 2024\n", "", "line 3 .* a total or a note"),
-        ('from,to\na,"b, c"\nb,c\n', "", "line 2 .* lists other nodes"),
+        ("from,to\na,b\nSource: a survey, 2024\n", "", "line 3, .* may be a note"),
+        ('from,to\na,"b, c"\nb,c\nc,a\n', "", "line 2 .* lists other nodes"),
         ("a: b, c\nb: a, c\nc: a, b\n", "", "lists other nodes"),
-        ("[1, 2]\n[2, 3]\n", "header=no", "Remove brackets"),
-        ("Id,Label\n0,Ann\n1,Bo\n", "", "table of nodes"),
+        ("[1, 2]\n[2, 3]\n", "header=no", "has two columns"),
+        ("Id,Label\n0,Ann\n1,Bo\n", "", "has two columns"),
         ("0 Inf 1\nInf 0 1\n1 1 0\n", "format=matrix", "'Inf', which is not a finite"),
         ("a,b,1,500\nb,c,900\n", "source=1,target=2,weight=3", "line 1 must be a link"),
         ("from to n m\n1 a b 2 3\n", "source=2,target=3,weight=m", "column's number"),
         ("*Vertices 2\n*Matrix\n0 1\n1 0\n", "", "Save the links as"),
         ("from;to\n1;1.000\n", "", "may or may not be the node '1'"),
-        ("source,weight,since\na,1,x\n", "", "has two columns, or a header"),
-        ("1-2\n2-3\n", "", "cells of their own"),
-        (",1,0\n1,,1\n0,1,\n", "format=matrix", "Write 0 for no link"),
+        ("source,weight,since\na,1,x\n", "", "must be different columns"),
+        ("1-2\n2-3\n", "", "has two columns"),
+        ("a,b\n,1\n1,\n", "format=matrix", "Write 0 for no link"),
+        ("Ann Bo\nBo Cy\nThe end\n", "", "line 3, 'The', 'end', may be a note"),
+        ("from,to\nAnn,Bo\nBo,Cy\nSaved,2024\n", "", "line 4, .* may be a note"),
+        ("from,to\nAnn,Bo\nBo,Cy\n\nGood,bye\n", "", "line 5, .* may be a note"),
+        ("from,to,n,note\na,b,1,500,\nb,c,900,\n", "weight=n", "line 2 may hold .* 1,500"),
         ("# nothing\n", "", "no link"),
         ("source,target\n", "", "no link"),
         ("from,to,n\na,b,-1\n", "weight=n", "got -1.0 for the link of 'a' and 'b'"),
@@ -236,12 +251,53 @@ def test_a_damaged_file_is_refused_with_the_cause(read, text, settings, message)
         read(text, settings)
 
 
+def test_a_matrix_gets_no_advice_that_would_misread_it(read):
+    with pytest.raises(InputError) as refusal:
+        read("0 1 0 1\n1 0 1 0\n0 1 0 1\n1 0 1 0\n")
+    assert re.findall(r"\w+=\w+", str(refusal.value)) == ["format=matrix"]
+
+
 def test_agents_are_sorted_whatever_the_order_of_lines(read):
     assert read("from,to\nb,10\nC,9\na,9\n").nodes == (9, 10, "a", "b", "C")
 
 
-def test_a_line_that_looks_like_a_comment_is_a_link_with_a_note(read):
-    assert "'#x' are read as links" in read("from,to\n#x,a\na,b\n").notes[0]
+@pytest.mark.parametrize(
+    ("text", "settings", "advice", "mended", "links"),
+    [
+        ("a b\nb c\nThe end\n", "", "Remove it", "a b\nb c\n", "a-b b-c"),
+        ("from,to\na,b\nb,NA\n", "", "Mend the line", "from,to\na,b\nb,c\n", "a-b b-c"),
+        ("from,to\nLee, A,b\n", "", "in quotes", 'from,to\n"Lee, A",b\n', "Lee,A-b"),
+        ("1-2\n2-3\n", "", "has two columns", "1,2\n2,3\n", "1-2 2-3"),
+        (
+            "from,to,n,note\na,b,1,500,\nb,c,2.5,\n",
+            "weight=n",
+            "in quotes",
+            'from,to,n,note\na,b,"1,500",\nb,c,2.5,\n',
+            "a-b=1500 b-c=2.5",
+        ),
+        ("0 1\n1\n1 0\n", "format=matrix", "Write 0", "0 1\n1 0\n", "0-1"),
+        (",a,b,Sum\na,0,1,1\nb,1,0,1\n", "format=matrix", "Remove", ",a,b\na,0,1\nb,1,0\n", "a-b"),
+        ("*Vertices 2\n*Matrix\n0 1\n1 0\n", "", "as .Edges", "*Vertices 2\n*Edges\n1 2\n", "1-2"),
+        (GEXF[:-9] % "", "", "Save it again", GEXF % "", "a-b b-c"),
+        (GRAPHML % "" * 2, "", "by itself", GRAPHML % "", "a-b b-c"),
+    ],
+)
+def test_a_file_mended_as_advised_gives_the_network(read, text, settings, advice, mended, links):
+    with pytest.raises(InputError, match=advice):
+        read(text, settings)
+    assert links_of(read(mended, settings)) == written(links)
+
+
+@pytest.mark.parametrize(
+    ("name", "write"), [("a.json", nx.write_gml), ("a.adjlist", nx.write_adjlist)]
+)
+def test_a_graph_saved_as_advised_is_read(tmp_path, name, write):
+    graph = nx.Graph([("Ann Lee", "Bo"), ("Bo", "Cy")])
+    write(graph, tmp_path / name)
+    with pytest.raises(InputError, match=r"Save it with nx\.write_graphml"):
+        parse_network(tmp_path / name)
+    nx.write_graphml(graph, tmp_path / "a.graphml")
+    assert links_of(parse_network(tmp_path / "a.graphml")) == written("AnnLee-Bo Bo-Cy")
 
 
 @pytest.mark.parametrize("top", ["% asym unweighted", "# Directed graph: roads.txt"])
@@ -254,6 +310,8 @@ def test_the_limit_holds_for_what_is_unpacked(tmp_path, monkeypatch):
     (tmp_path / "links.txt.gz").write_bytes(gzip.compress(b"1 2\n" * 10_000))
     with pytest.raises(InputError, match="larger than the limit"):
         parse_network(tmp_path / "links.txt.gz")
+    (tmp_path / "links.txt.gz").write_bytes(gzip.compress(b"1 2\n" * 2_500))
+    assert links_of(parse_network(tmp_path / "links.txt.gz")) == written("1-2")
 
 
 def test_a_study_file_takes_settings_and_paths_from_its_own_folder(tmp_path):
