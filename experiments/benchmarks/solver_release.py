@@ -79,7 +79,7 @@ def timer(tree: Path) -> Iterator[Timer]:
             seconds, answered = child.stdout.readline().split()
             return np.array([seconds, answered], float)
 
-        timed("row(0.5, [0.1])")  # imports
+        timed("row(0.9, [1])")  # imports, and the compiler
         yield timed
 
 
@@ -97,13 +97,18 @@ def compared(task: str, before: float, now: float) -> list[str]:
 
 
 def diagram(release: Timer, current: Timer, given: argparse.Namespace) -> Iterator[list[str]]:
-    """The sample is a Fibonacci lattice, which meets every alpha and every beta once."""
-    rows = [BETAS if given.all else [BETAS[(8 * i + 10) % 21]] for i in range(len(ALPHAS))]
+    """The sample is two Fibonacci lattices, each of which meets every alpha and beta once.
+
+    Each alpha is a study of its own, so what a study of one trivial cell takes is deducted.
+    """
+    lattice = [[BETAS[(8 * i + shift) % 21] for shift in (0, 10)] for i in range(len(ALPHAS))]
+    rows = [BETAS] * len(ALPHAS) if given.all else lattice
     times = [
         [release(f"row({alpha}, {betas})")[0], current(f"row({alpha}, {betas}, tolerance=1e-4)")[0]]
         for alpha, betas in zip(ALPHAS, rows, strict=True)
     ]
-    yield compared(f"diagram, {sum(map(len, rows))} cells", *np.sum(times, axis=0))
+    fixed = [min(side("row(0, [1])")[0] for _ in range(3)) for side in (release, current)]
+    yield compared(f"diagram, {sum(map(len, rows))} cells", *np.subtract(times, fixed).sum(axis=0))
     if not given.all:
         whole = sum(current(f"row({alpha}, {BETAS}, tolerance=1e-4)")[0] for alpha in ALPHAS)
         yield ["diagram, 441 cells", "", f"{whole:.2f} s", ""]
