@@ -42,7 +42,6 @@ def main(picture=None):
             rows.append(
                 [game, selection, *means, *work, "no" if UNSETTLED in result.notes else "yes"]
             )
-            print(*rows[-1], file=sys.stderr)
     header = ["game", "selection", "alpha", "beta", "cooperation", "payoff", "anchors", "seconds"]
     print_table([*header, "settled"], rows)
     if picture:

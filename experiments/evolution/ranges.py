@@ -146,7 +146,6 @@ def main(seed=1, chosen=""):
         figures = f"{covered.mean():.1%} of {len(covered)}", f"{np.nanmax(scores):.1f}"
         ending = f"{np.median(reach):.3f}", f"{time.process_time() - begun:.0f}"
         rows.append([name, len(found), found.count(None), *figures, *ending])
-        print(*rows[-1], file=sys.stderr)
     header = ["case", "runs", "refused", "covered", "worst miss / se", "median reach", "seconds"]
     print_table(header, rows)
 

@@ -69,7 +69,7 @@ def _rest_points(ax: Axes, points: Sequence[RestPoint]) -> None:
     for point in points:
         if not point.isolated and np.count_nonzero(point.shares) == 2:
             ends = CORNERS[point.shares > 0].T
-            ax.plot(*ends, color=ORANGE, linewidth=3, label="all at rest", zorder=3)
+            ax.plot(*ends, color=ORANGE, linewidth=3, label="at rest", zorder=3)
     handles, labels = ax.get_legend_handles_labels()
     entries = dict(zip(labels, handles, strict=True))
     ax.legend(
