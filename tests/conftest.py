@@ -1,5 +1,6 @@
 """Fixtures for all tests."""
 
+import gc
 import json
 import os
 import shlex
@@ -11,6 +12,7 @@ import pytest
 from ipdsim.cli import main
 
 os.environ["MPLBACKEND"] = "agg"  # no test opens a window
+gc.set_threshold(100_000)  # numba makes many objects, and compiles a seventh faster so
 
 
 @dataclass(frozen=True)
