@@ -160,7 +160,8 @@ def _attend(plan: Schedule, read: Readings, block: Block, slots: int, now: int, 
     words, reals, stores, lanes, due, marked, _ = block
     width = len(lanes)
     for slot in range(slots):
-        if due[slot] == NEVER or not (met or due[slot] == now):
+        stops = met and marked[slot] < plan.marks.shape[1] - 1  # as ``Preludes`` allows
+        if due[slot] == NEVER or not (stops or due[slot] == now):
             continue
         lane = lanes[slot]
         match, run = plan.matches[lane], plan.runs[lane]
@@ -193,7 +194,7 @@ def _attend(plan: Schedule, read: Readings, block: Block, slots: int, now: int, 
             continue
         due[slot] = NEVER
         for mark in range(marked[slot], plan.marks.shape[1]):
-            if release + plan.marks[run, mark] > now and not met:
+            if release + plan.marks[run, mark] > now and not stops:
                 due[slot], marked[slot] = release + plan.marks[run, mark], mark
                 break
             for sequence in range(read.counts.shape[1]):

@@ -10,11 +10,11 @@ from functools import cache
 import numpy as np
 
 from ipdsim.core.progress import Advance
-from ipdsim.core.streams import generator_state, stream_words
 from ipdsim.kernels.compiler import kernel
 from ipdsim.kernels.engine import FIRST_CHUNK, aligned
 from ipdsim.kernels.factory import Kernel, match_kernel
 from ipdsim.kernels.lanes import ACTION, COUNTS, Reals, Words
+from ipdsim.kernels.seeding import generator_states
 from ipdsim.kernels.starts import starts_of
 from ipdsim.kernels.states import state_rows
 from ipdsim.kernels.threads import Pacer, run_on_threads
@@ -43,14 +43,14 @@ class _Recorder:
         shortest = (tape.ends - tape.skipped).min()
         lone = len(job.marks) == 1 or 2 * shortest > tape.capacity
         (self.start,) = starts_of(job.matches, lone, True, {})
-        start, self.words = self.start.layout, stream_words(job.seeds[0], len(job.marks), job.first)
-        self.width = start.seats[0].width
-        self.kernel = match_kernel(start.families, *start.seats, 1)
+        families, seats = self.start.layout.families, self.start.layout.seats
+        self.generators = generator_states(job.seeds, len(job.marks), job.first)[0]
+        self.width, self.kernel = seats[0].width, match_kernel(families, *seats, 1)
         self.watch = _watching(self.kernel, self.width)
         # Each pair is a row of a piece's cells, and the row of the block that it copies.
         actions, weights, states = (list[tuple[int, int]]() for _ in range(3))
         self.scales, self.height = dict[int, int](), 0
-        for seat, family in zip(start.seats, start.families, strict=True):
+        for seat, family in zip(seats, families, strict=True):
             state = state_rows(job.match, seat, family)
             actions.append((self.height, ACTION + seat.number))
             weights += enumerate(range(seat.weights, seat.rows), self.height + 1)
@@ -64,7 +64,7 @@ class _Recorder:
     def play(self, replicates: Words, pacer: Pacer) -> None:
         tape, lanes, outcomes = self.tape, len(replicates), len(self.job.match.game.outcomes)
         words = aligned(np.zeros((COUNTS + outcomes, self.width), np.int64))
-        words[:ACTION, :lanes] = generator_state(self.words[replicates]).view(np.int64).T
+        words[:ACTION, :lanes] = self.generators[replicates].T
         reals = aligned(self.start.reals.T.repeat(self.width, 1))
         stores = [
             aligned(

@@ -80,11 +80,9 @@ def _joined(parts: Sequence[Part]) -> _Tables:
     tables, match, run, source = [], 0, 0, 0
     for part in parts:
         tables.append(own := _tables(part, turns, match, run, source))
-        match, run, source = (
-            match + len(own.reals),
-            run + len(own.marks),
-            source + len(own.generators),
-        )
+        match += len(own.reals)
+        run += len(own.marks)
+        source += len(own.generators)
     joined: Any = tables[0] if len(tables) == 1 else map(np.concatenate, zip(*tables, strict=True))
     return _Tables(*map(np.ascontiguousarray, joined))
 

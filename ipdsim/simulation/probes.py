@@ -117,12 +117,8 @@ class Search:
     """
 
     def __init__(self, job: Job, horizon: Horizon, scripts: Scripts) -> None:
-        self.matches, self.seeds, self.horizon, self.scripts = (
-            job.matches,
-            job.seeds,
-            horizon,
-            scripts,
-        )
+        self.matches, self.seeds = job.matches, job.seeds
+        self.horizon, self.scripts = horizon, scripts
         self.rounds = _counted(horizon)
         self.total = horizon.burn_in + self.rounds
         self.windows = [self.total]
@@ -136,8 +132,9 @@ class Search:
         self.found = Probes(self.rounds, [], [], np.zeros(count), np.zeros(count, bool))
 
     def job(self) -> Job:
-        order, relative = self.horizon.order, len(self.windows) > 1 and not self.horizon.burn_in
-        streams = FIRST_STREAM + self.streams
+        # Before the last window, a probe's own counts are read only if it differs to the end.
+        relative = len(self.windows) > 1 and not self.horizon.burn_in
+        order, streams = self.horizon.order, FIRST_STREAM + self.streams
         preludes = Preludes(streams, self.outcomes, self.lengths, self.running, relative)
         marks = np.array([sorted(set(self._marks))]).repeat(len(streams), 0) + (order - 1)
         return Job(self.matches, self.seeds, marks, order, preludes)

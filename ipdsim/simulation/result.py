@@ -134,9 +134,8 @@ class Simulation(Result):
 
     @cached_property
     def payoffs(self) -> tuple[float, float]:
-        row, column = self._evidence.means(self.match.game.payoffs.reshape(2, -1).T[None]).tolist()[
-            0
-        ]
+        weights = self.match.game.payoffs.reshape(2, -1).T[None]
+        row, column = self._evidence.means(weights)[0].tolist()
         return row, column
 
     @property

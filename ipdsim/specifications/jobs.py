@@ -40,8 +40,8 @@ class Preludes:
     ``streams[i]`` afresh. Only what is ``wanted[match, run]`` is played.
 
     The first run of a stream has no prelude, and is the control of the others. If counts are
-    ``relative``, they matter only beside the control's wherever all of a stream come to play alike.
-    An engine may then stop that stream, and repeat its counts at the later marks.
+    ``relative``, they matter only beside the control's wherever all of a stream play alike by the
+    last mark but one. An engine may then stop that stream, and repeat its counts at later marks.
     """
 
     streams: NDArray[np.int64]

@@ -76,7 +76,7 @@ def plan_tasks(study: Study, pending: NDArray[np.bool_]) -> list[Task]:
 
 
 def _groups(study: Study, method: Method, cells: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
-    """Runs of cells that fill a whole number of blocks of lanes, or nearly. Else single cells."""
+    """Runs of cells that fill the lanes which a task has room for. Else single cells."""
     # Lanes share a block only if their players are of one family and memory, and do so well only
     # if they are of like length. So the axes that decide these move slowest.
     keys = [

@@ -18,7 +18,7 @@ from ipdsim.verbs.verb import MATCH, PAIR, Verb, noting, on_match
 if TYPE_CHECKING:
     from ipdsim.simulation.batches import Batch
 
-LANES = 64  # of one block of the compiled engine
+LANES = options.DEFAULT_REPLICATES  # about one block of the compiled engine
 TASK_ROUNDS = 10**8  # well under a second
 TASK_COUNTS = 2**18  # runs times outcomes: a few megabytes
 PROBE_LANES = 52  # of a cell in a 2x2 game, and about as many in others

@@ -85,6 +85,16 @@ def test_probes_that_have_met_stop_early_and_find_the_same(order, monkeypatch):
     assert played[True] < played[False]
 
 
+def test_a_probe_that_meets_its_control_late_is_played_out():
+    """It counts as stuck, so its own counts are read, and rounds left out would pay nothing."""
+    sticky = "memory-one:cc=0.997,cd=0.997,dc=0.003,dd=0.003"
+    match = Match(sticky, "random", game="R=103,S=100,T=105,P=101")
+    options = {"rounds": 1024, "replicates": 64, "seed": 114, "threads": 1}
+    mesa, compiled = (ipdsim.simulate(match, engine=e, **options) for e in ("mesa", "compiled"))
+    assert figures(compiled) == figures(mesa)
+    assert {np.nanmin(runs.sum(axis=1)) for _, runs in compiled.probes.runs} == {1}
+
+
 @pytest.mark.parametrize("order", [1, 2])
 def test_a_cells_row_is_what_simulate_gives_with_its_seed(order):
     axes = {"alpha": [0.2, 0.8, 0.99], "T": [1.5, 3], "rounds": [40, 1100], "noise": [0, 0.1]}
