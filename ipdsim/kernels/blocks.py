@@ -1,21 +1,17 @@
 """The compiled loop around the match kernel: it fills a block, plays preludes, and reads marks.
 
 A lane is one run of one match, and takes a slot of a block. The kernel plays all slots up to the
-next round at which something is due in any, and that is then attended to. The kernel is called by
-its address, so this loop is compiled once for all kinds of players.
+next round at which something is due in any, and that is then attended to.
 """
 
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from ipdsim.kernels.addresses import play_at
 from ipdsim.kernels.arithmetic import Word
 from ipdsim.kernels.compiler import exact, inlined, kernel, opaque
-from ipdsim.kernels.factory import Kernel
 from ipdsim.kernels.lanes import ACTION, COUNTS, FAULT, IMPOSED, NOISE, VECTOR, Reals, Words
 from ipdsim.specifications.jobs import FREE
 
@@ -24,9 +20,6 @@ NEVER = 2**63 - 1  # what is due in a slot whose lane has ended
 # seldom, so that it comes at most an eighth late.
 LOOK, LATENESS = 16, 8
 BLOCK, LAST_BLOCK, ROUND = range(3)  # the places of a clock
-
-_REALS = types.float64[::1]
-_ARGUMENTS = types.int64[::1], _REALS, _REALS, _REALS, *[types.int64] * 3, types.boolean
 
 
 class Place(NamedTuple):
@@ -88,28 +81,6 @@ class Block(NamedTuple):
     clock: Words
 
 
-@cache
-def address_of(play: Kernel) -> int:
-    compiled: Any = play
-    compiled.compile(_ARGUMENTS)
-    found = compiled.overloads[_ARGUMENTS]
-    return int(found.library.get_pointer_to_function(found.fndesc.llvm_func_name))
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _call(typing_context: Any, address: Any, arguments: Any) -> Any:
-    """Call the match kernel at this address, as numba calls one of its functions from another."""
-
-    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        kind = context.call_conv.get_function_type(types.none, _ARGUMENTS)
-        function = builder.inttoptr(given[0], kind.as_pointer())
-        values = [builder.extract_value(given[1], i) for i in range(len(_ARGUMENTS))]
-        context.call_conv.call_function(builder, function, types.none, _ARGUMENTS, values)
-        return context.get_dummy_value()
-
-    return types.none(types.int64, types.Tuple(_ARGUMENTS)), emit
-
-
 @kernel
 def play_on(address: int, plan: Schedule, read: Readings, block: Block, rounds: int) -> float:
     """Play this many more rounds of the clock's blocks, and return those of all running lanes."""
@@ -138,7 +109,7 @@ def play_on(address: int, plan: Schedule, read: Readings, block: Block, rounds: 
             if plan.meet and now >= release:
                 step = min(step, LOOK + (now - release) // LATENESS)
             arrays = words, reals, stores[0], stores[1]
-            _call(address, (*arrays, used + -used % VECTOR, now, now + step, now < release))
+            play_at(address, (*arrays, used + -used % VECTOR, now, now + step, now < release))
             played, rounds, now = played + running * step, rounds - step, now + step
             for seat in range(2):
                 for slot in range(count if plan.places[seat].fallible else 0):

@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from ipdsim.core.progress import Advance
 from ipdsim.kernels import blocks
+from ipdsim.kernels.addresses import address_of
 from ipdsim.kernels.blocks import NEVER, Block, Readings
 from ipdsim.kernels.factory import match_kernel
 from ipdsim.kernels.lanes import COUNTS, FAULT
@@ -90,7 +91,7 @@ class _Lanes:
         job, self.layout = parts[0].job, parts[0].starts.layout
         families, seats = self.layout.families, self.layout.seats
         self.width, self.sequences = seats[0].width, len(job.match.game.outcomes) ** job.order
-        self.address = blocks.address_of(match_kernel(families, *seats, job.order))
+        self.address = address_of(match_kernel(families, *seats, job.order))
         self.keepers = [
             Keeper(job, *pair) for pair in zip(seats, families, strict=True) if job.keep
         ]

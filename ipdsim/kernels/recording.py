@@ -4,15 +4,15 @@ The match kernel is called for one round at a time, so it has no code for record
 share a block only if all their rounds fit in one piece, which keeps the pieces in order.
 """
 
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
 
 import numpy as np
 
 from ipdsim.core.progress import Advance
+from ipdsim.kernels.addresses import address_of, play_at
 from ipdsim.kernels.compiler import kernel
 from ipdsim.kernels.engine import FIRST_CHUNK, aligned
-from ipdsim.kernels.factory import Kernel, match_kernel
+from ipdsim.kernels.factory import match_kernel
 from ipdsim.kernels.lanes import ACTION, COUNTS, Reals, Words
 from ipdsim.kernels.seeding import generator_states
 from ipdsim.kernels.starts import starts_of
@@ -46,7 +46,6 @@ class _Recorder:
         families, seats = self.start.layout.families, self.start.layout.seats
         self.generators = generator_states(job.seeds, len(job.marks), job.first)[0]
         self.width, self.kernel = seats[0].width, match_kernel(families, *seats, 1)
-        self.watch = _watching(self.kernel, self.width)
         # Each pair is a row of a piece's cells, and the row of the block that it copies.
         actions, weights, states = (list[tuple[int, int]]() for _ in range(3))
         self.scales, self.height = dict[int, int](), 0
@@ -63,13 +62,12 @@ class _Recorder:
 
     def play(self, replicates: Words, pacer: Pacer) -> None:
         tape, lanes, outcomes = self.tape, len(replicates), len(self.job.match.game.outcomes)
-        words = aligned(np.zeros((COUNTS + outcomes, self.width), np.int64))
+        address, width = address_of(self.kernel), self.width
+        words = aligned(np.zeros((COUNTS + outcomes, width), np.int64))
         words[:ACTION, :lanes] = self.generators[replicates].T
-        reals = aligned(self.start.reals.T.repeat(self.width, 1))
+        reals = aligned(self.start.reals.T.repeat(width, 1))
         stores = [
-            aligned(
-                store.repeat(self.width, 0) if family.by_lane else store.T.repeat(self.width, 1)
-            )
+            aligned(store.repeat(width, 0) if family.by_lane else store.T.repeat(width, 1))
             for family, store in zip(self.start.layout.families, self.start.stores, strict=True)
         ]
         block = words.ravel(), reals.ravel(), stores[0].ravel(), stores[1].ravel()
@@ -81,7 +79,7 @@ class _Recorder:
             lengths = np.minimum(ends - first, tape.capacity)
             places = lengths.cumsum() - lengths
             cells = np.empty((self.height, lengths.sum()))
-            self.watch(*block, first, lengths, places, *self.copies, cells)
+            _watch(address, block, width, first, lengths, places, *self.copies, cells)
             for row, scale in self.scales.items():
                 cells[row] /= scale
             rounds = np.arange(cells.shape[1]) + (first + 1 - places).repeat(lengths)
@@ -89,38 +87,32 @@ class _Recorder:
             self.advance(len(rounds))
 
 
-@cache
-def _watching(play: Kernel, width: int) -> Callable[..., None]:
-    """A kernel that copies a lane's next ``lengths`` rounds to ``cells``, from ``places`` on."""
-
-    def watch(
-        words: Words,
-        reals: Reals,
-        row_store: Reals,
-        column_store: Reals,
-        first: int,
-        lengths: Words,
-        places: Words,
-        actions: Words,
-        weights: Words,
-        states: Words,
-        cells: Reals,
-    ) -> None:
-        lanes, longest = len(lengths), 0
+@kernel
+def _watch(
+    address: int,
+    block: tuple[Words, Reals, Reals, Reals],
+    width: int,
+    first: int,
+    lengths: Words,
+    places: Words,
+    actions: Words,
+    weights: Words,
+    states: Words,
+    cells: Reals,
+) -> None:
+    """Copy each lane's next ``lengths`` rounds to ``cells``, from its place on."""
+    words, reals, lanes, longest = block[0], block[1], len(lengths), 0
+    for lane in range(lanes):
+        longest = max(longest, lengths[lane])
+    for step in range(longest):
         for lane in range(lanes):
-            longest = max(longest, lengths[lane])
-        for step in range(longest):
-            for lane in range(lanes):
-                for i in range(len(states) if step < lengths[lane] else 0):
-                    cells[states[i, 0], places[lane] + step] = reals[states[i, 1] * width + lane]
-            played = first + step
-            play(words, reals, row_store, column_store, lanes, played, played + 1, lanes < 0)
-            for lane in range(lanes):
-                if step < lengths[lane]:
-                    place = places[lane] + step
-                    for i in range(len(actions)):
-                        cells[actions[i, 0], place] = words[actions[i, 1] * width + lane]
-                    for i in range(len(weights)):
-                        cells[weights[i, 0], place] = reals[weights[i, 1] * width + lane]
-
-    return kernel(watch, play.__qualname__)
+            for i in range(len(states) if step < lengths[lane] else 0):
+                cells[states[i, 0], places[lane] + step] = reals[states[i, 1] * width + lane]
+        play_at(address, (*block, lanes, first + step, first + step + 1, False))
+        for lane in range(lanes):
+            if step < lengths[lane]:
+                place = places[lane] + step
+                for i in range(len(actions)):
+                    cells[actions[i, 0], place] = words[actions[i, 1] * width + lane]
+                for i in range(len(weights)):
+                    cells[weights[i, 0], place] = reals[weights[i, 1] * width + lane]
