@@ -4,7 +4,7 @@ import errno
 
 import numba
 import pytest
-from numba.core.caching import IndexDataCacheFile
+from numba.core.caching import IndexDataCacheFile, _CacheLocator
 
 from ipdsim.kernels.compiler import kernel
 
@@ -46,6 +46,14 @@ def test_a_damaged_file_is_replaced(tmp_path, suffix, damage):
 
 def test_a_full_disk_costs_only_the_compilation(monkeypatch):
     monkeypatch.setattr(IndexDataCacheFile, "_open_for_write", full)
+    assert [call(), call()] == [(42, False)] * 2
+
+
+def test_no_writable_folder_costs_only_the_compilation(monkeypatch):
+    def refuse(_):
+        raise PermissionError
+
+    monkeypatch.setattr(_CacheLocator, "ensure_cache_path", refuse)
     assert [call(), call()] == [(42, False)] * 2
 
 

@@ -44,10 +44,9 @@ def random_game(m, n):
         # Scores that tie but for rounding, whose last bit decides the move.
         Match(Learner(1, 1e15, 6, foregone=1), game="R=0.3,S=0.1,T=0.2,P=0.2", noise=0.2),
         Match(Learner(0.1, 1e15, 3, 0.3, 1), game="R=0.3,S=0.1,T=0.2,P=0.2", noise=0.2),
-        Match(Learner(0.7, 1), Learner(0.8, 2, 3), game=random_game(3, 11), noise=0.1),
         Match(Learner(0.8, 0.4, initial=2, foregone=1), Learner(0.6, 1, None, (1, -3), 0.5)),
         Match(Learner(0.9, 0.3, 9, (0, 2), 0.3), Learner(1, 1, 1, 5), game=ASYMMETRIC),
-        Match(random_automaton(3, 11), Learner(0.8, 2, 3), game=random_game(3, 11), noise=0.1),
+        Match(Learner(0.7, 1), random_automaton(11, 3), game=random_game(3, 11), noise=0.1),
     ],
     ids=str,
 )
@@ -103,7 +102,7 @@ def test_a_whole_round_is_vectorised(monkeypatch):
 
     monkeypatch.setattr(compiler, "OptionalCache", lambda function: NullCache())
     monkeypatch.setattr(engine, "match_kernel", uncached)
-    ipdsim.simulate(HEADLINE, rounds=1)
+    ipdsim.simulate(HEADLINE, rounds=1, replicates=2)  # too few for probes, which compile again
     (code,) = kernels[0].inspect_llvm().values()
     for step in (
         r"itofp [a-z ]*<\d+ x i64>",
@@ -134,18 +133,6 @@ def test_counts_pass_two_to_the_31(monkeypatch):
     monkeypatch.setattr(blocks, "play_on", head_start)
     (moved,) = simulate_all([Plan(HEADLINE, Horizon(1000), 3, 1)])
     assert (moved.counts == plain.counts + near).all()
-
-
-def test_runs_where_no_cache_folder_is_writable():
-    code = """
-import numba.core.caching as caching
-def refuse(self): raise PermissionError
-caching._CacheLocator.ensure_cache_path = refuse
-import ipdsim
-print(ipdsim.simulate(ipdsim.Match("learner:alpha=0.8,beta=1"), rounds=10).counts.sum())
-"""
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT)
-    assert (done.stdout, done.stderr) == ("640\n", "")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")

@@ -14,6 +14,7 @@ from ipdsim.kernels import engine
 from ipdsim.kernels.factory import family_of
 from ipdsim.kernels.lanes import Sitting
 from ipdsim.players.rules.bush_mosteller import BushMosteller
+from ipdsim.population import Graph
 from ipdsim.specifications.jobs import Job
 
 ENGINES = "compiled", "mesa"
@@ -159,9 +160,8 @@ def test_a_logit_may_rule_an_action_out():
 
 
 def test_rules_learn_from_the_weighted_means_over_neighbours():
-    nx = pytest.importorskip("networkx")
-    graph = nx.wheel_graph(7)
-    nx.set_edge_attributes(graph, {link: 1 + sum(link) for link in graph.edges}, "weight")
+    wheel = [(rim, other) for rim in range(1, 7) for other in (0, rim % 6 + 1)]
+    graph = Graph(range(7), wheel, weights=[1 + sum(link) for link in wheel])
     others = "roth-erev:forgetting=0.1,experimentation=0.2"
     found = [
         crowd(

@@ -14,24 +14,31 @@ ASYMMETRIC = Game([[3, 0], [5, 1]], [[2, 7], [-1, 4]])
 
 
 class Logit(ipdsim.Rule):
+    """After ``at`` rounds, and for one only, its logits are ``blip`` times 1e300."""
+
     beta: float = 1.0
+    at: int = -1
+    blip: float = 0.0
 
     def start(self, seat):
-        return [0.0, 0.0]
+        return [0.0, 0.0, 0.0]
 
     def logit(self, state, action):
-        return self.beta * state[action]
+        return self.blip * 1e300 if state[2] == self.at else self.beta * state[action]
 
     def learn(self, state, own, other, earnings):
         state[own] += 0.2 * (earnings[own] - state[own])
+        state[2] += 1
 
 
 class WrittenOut(ipdsim.Rule):
     beta: float = 1.0
+    at: int = -1
+    blip: float = 0.0
     start, learn = Logit.start, Logit.learn
 
     def weight(self, state, action):
-        return math.exp(self.beta * state[action])
+        return math.exp(Logit.logit(self, state, action))
 
 
 @numba.njit
@@ -104,3 +111,17 @@ def test_screening_changes_no_count(matches, monkeypatch):
     for ours, exact in zip(quick, results(), strict=True):
         assert (ours.counts == exact.counts).all()
         assert (ours.cooperation == exact.cooperation).all()
+
+
+@pytest.mark.parametrize(
+    ("players", "cause"),
+    [
+        ((Logit(at=37, blip=1e15), WrittenOut()), r"gave \[inf, inf\]"),
+        ((Logit(), WrittenOut(at=37, blip=1e-297)), "OverflowError"),
+        ((Logit(), WrittenOut(at=37, blip=-1e-297)), r"gave \[0, 0\]"),
+    ],
+)
+def test_a_fault_in_one_screened_round_is_found(players, cause):
+    for engine in "compiled", "mesa":
+        with pytest.raises(ipdsim.InputError, match=cause):
+            ipdsim.simulate(Match(*players), rounds=100, replicates=2, seed=1, engine=engine)

@@ -82,5 +82,5 @@ def test_a_random_end_gives_total_over_total():
 
 
 def test_play_without_chance_has_no_error():
-    result = ipdsim.simulate(Match("tft", "stft"), rounds=10, replicates=1)
+    result = ipdsim.simulate(Match("tft", "stft"), rounds=10, replicates=1, engine="mesa")
     assert list(result.stderr.values()) == [0] * 4

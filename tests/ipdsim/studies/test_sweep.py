@@ -96,9 +96,10 @@ def test_an_automaton_from_a_table_plays_as_the_strategy_it_spells():
 
 
 def test_a_q_learners_parameters_are_axes():
-    table = rows("q-learner", axes={"discount": [0, 0.9]}, methods=["simulate", "exact"], rounds=99)
+    axes, methods = {"discount": [0, 0.9]}, ["simulate", "exact"]
+    table = rows(["q-learner", LEARNER], axes=axes, methods=methods, rounds=99)
     assert [row["status"] for row in table] == ["ok", "unsolvable"] * 2
-    match = Match("q-learner:discount=0")
+    match = Match("q-learner:discount=0", LEARNER)
     alone = ipdsim.simulate(match, rounds=99, replicates=4, seed=table[0]["seed"])
     assert frequencies(table[0]) == alone.frequencies
 
