@@ -79,7 +79,7 @@ class _Recorder:
             lengths = np.minimum(ends - first, tape.capacity)
             places = lengths.cumsum() - lengths
             cells = np.empty((self.height, lengths.sum()))
-            _watch(address, block, width, first, lengths, places, *self.copies, cells)
+            _watch(address, block, width, first, lengths, places, cells, *self.copies)
             for row, scale in self.scales.items():
                 cells[row] /= scale
             rounds = np.arange(cells.shape[1]) + (first + 1 - places).repeat(lengths)
@@ -95,10 +95,10 @@ def _watch(
     first: int,
     lengths: Words,
     places: Words,
+    cells: Reals,
     actions: Words,
     weights: Words,
     states: Words,
-    cells: Reals,
 ) -> None:
     """Copy each lane's next ``lengths`` rounds to ``cells``, from its place on."""
     words, reals, lanes, longest = block[0], block[1], len(lengths), 0
