@@ -17,13 +17,14 @@ import math
 from collections.abc import Callable, Sequence
 from enum import IntEnum
 from functools import cache, partial, reduce
-from itertools import product
+from itertools import combinations, product
 from typing import Any
 
 from llvmlite import binding, ir
 
 OUTCOMES = 4
 ROWS = 8  # independent sums enough to hide the latency of a multiply-add
+LOST = -38.0  # three terms of e^this are lost in the rounding of their sum with 1
 try:
     FEATURES = binding.get_host_cpu_features()
 except RuntimeError:  # LLVM cannot list them on every platform, and then goes by the name alone
@@ -119,6 +120,28 @@ class _Writer:
         lane = self.code.insert_element(_VECTOR(None), self.code.load(place), _whole(0))
         return self.code.shuffle_vector(lane, lane, ir.VectorType(ir.IntType(32), LANES)(None))
 
+    def transposed(self, rows: list[Value]) -> list[Value]:
+        """Of a square. Each perfect shuffle moves one bit of the row's index into the lane's."""
+        half, order = LANES // 2, ir.VectorType(ir.IntType(32), LANES)
+        masks = [
+            order([first + i // 2 + i % 2 * LANES for i in range(LANES)]) for first in (0, half)
+        ]
+        for _ in range(half.bit_length()):
+            pairs = product(zip(rows[:half], rows[half:], strict=True), masks)
+            rows = [self.code.shuffle_vector(*pair, mask) for pair, mask in pairs]
+        return rows
+
+    def if_above(self, x: Value, least: float, function: Callable[[Value], Value]) -> Value:
+        """function(x), or at no cost 0 if no lane is above ``least``."""
+        code, before, bits = self.code, self.code.block, ir.IntType(LANES)
+        above = code.bitcast(code.fcmp_unordered(">", x, _vector(least)), bits)
+        with code.if_then(code.icmp_unsigned("!=", above, bits(0))):
+            value, inside = function(x), code.block
+        joined = code.phi(_VECTOR)
+        joined.add_incoming(_vector(0.0), before)
+        joined.add_incoming(value, inside)
+        return joined
+
     def fused(self, *terms: Value) -> Value:
         """a b + c."""
         return self.code.call(self._fused, list(map(_vector, terms)))
@@ -184,14 +207,19 @@ class _Rounds(_Writer):
             self.loop(0, last, LANES, lambda column: tile(now, then, row, column))
 
         def mirror(row: Value) -> None:
-            def copy(column: Value) -> None:
-                value = code.load(self._cell(then, row, column))
-                code.store(value, self._cell(then, column, row))
+            def square(column: Value) -> None:
+                below, above = self._cell(then, row, column), self._cell(then, column, row)
+                vectors = [self.load(self._cell(below, r, 0)) for r in range(LANES)]
+                for r, vector in enumerate(self.transposed(vectors)):
+                    self.store(vector, self._cell(above, r, 0))
 
-            self.loop(0, row, 1, copy)
+            self.loop(0, row, LANES, square)
+            corner = self._cell(then, row, row)
+            for r, c in combinations(range(LANES), 2):
+                code.store(code.load(self._cell(corner, c, r)), self._cell(corner, r, c))
 
         self.loop(0, self.given["height"], ROWS, tiles)
-        self.loop(0, code.select(self.mirrored, self.given["height"], _whole(0)), 1, mirror)
+        self.loop(0, code.select(self.mirrored, self.given["height"], _whole(0)), LANES, mirror)
         return [then, now]
 
     def _move_rows(self, now: Value, row: Value, outcome: Value) -> None:
@@ -276,12 +304,14 @@ class _Rounds(_Writer):
             # The largest term gives exp(0), so sorting it out saves one exponential in four.
             (a, b), (c, d) = self._sorted(a, b), self._sorted(c, d)
             top, c = self._sorted(a, c)
-            lesser = (self.exp(code.fsub(each, top)) for each in (b, c, d))
+            lesser = [self.if_above(code.fsub(each, top), LOST, self.exp) for each in (b, c, d)]
             self.store(top, term(0, r))
             self.store(code.fadd(reduce(code.fadd, lesser), _vector(1.0)), term(1, r))
 
         def finish(r: Value) -> None:
-            total = code.fadd(self.load(term(0, r)), self.log(self.load(term(1, r))))
+            total = code.fadd(
+                self.load(term(0, r)), self.if_above(self.load(term(1, r)), 1.0, self.log)
+            )
             kept = self.load(self._cell(given["kept"], code.add(row, r), column))
             self.store(code.fmul(total, kept), self._cell(then, code.add(row, r), column))
 

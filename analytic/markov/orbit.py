@@ -164,7 +164,9 @@ def _arnoldi(
     """The orbit of ``values`` if given, else of the distribution ``first``."""
     capacity = _capacity(chain)
     basis = np.empty((capacity + 1, chain.size))
-    basis[0] = first
+    basis[0] = flat = (
+        chain.size**-0.5
+    )  # until the end, so that the mean goes as any other part does
     # Row 0 holds the expansion of the seed, row i that of basis vector i after one step.
     table = np.zeros((capacity + 1, capacity + 2))
     # The residual of the resolvent at z is 1 / |p(z)|, with p the Arnoldi polynomial. It must be
@@ -173,8 +175,8 @@ def _arnoldi(
     polynomials = np.zeros((capacity + 2, len(circle)), complex)
     vector = rounds(first, stride) - first if values is None else values.copy()
     for last in range(capacity + 1):
-        _orthogonalise(vector, basis[1 : last + 1], table[last])
-        scaled = circle * polynomials[last] - table[last] @ polynomials if last else circle**0
+        table[last, : last + 1] = parts = _orthogonalise(vector, basis[: last + 1])
+        scaled = circle * polynomials[last] - parts @ polynomials[: last + 1] if last else circle**0
         spread = np.abs(vector).sum() if values is None else np.abs(vector).max()
         if spread <= tolerance * max(np.abs(scaled).min(), 0.01) or last == chain.size - 1:
             break
@@ -183,7 +185,8 @@ def _arnoldi(
         table[last, last + 1] = norm = math.sqrt(vector @ vector)
         polynomials[last + 1] = scaled / norm
         vector = rounds(np.divide(vector, norm, out=basis[last + 1]), stride)
-    matrix = table[: last + 1, : last + 1].copy()
+    matrix, basis[0] = table[: last + 1, : last + 1].copy(), first
+    matrix[:, 0] *= flat
     coordinates = unit(last + 1, 0)
     if values is None:
         matrix[:, 0] = coordinates
@@ -194,12 +197,10 @@ def _arnoldi(
     return Orbit(coordinates, matrix, basis[: last + 1], conserved)
 
 
-def _orthogonalise(vector: Floats, basis: Floats, coefficients: Floats) -> None:
-    """Take its mean and its parts along ``basis`` out of the vector. Twice is enough (Kahan)."""
-    for _ in range(2):
-        mean = vector.sum() / len(vector)
-        vector -= mean
-        parts = basis @ vector
-        vector -= parts @ basis
-        coefficients[0] += mean
-        coefficients[1 : len(basis) + 1] += parts
+def _orthogonalise(vector: Floats, basis: Floats) -> Floats:
+    """Take its parts along ``basis`` out of the vector, and give them. Twice is enough (Kahan)."""
+    parts = basis @ vector
+    vector -= parts @ basis
+    left = basis @ vector
+    vector -= left @ basis
+    return np.asarray(parts + left)
