@@ -6,7 +6,7 @@ a well can be left at all is asked of the rule. What the rates' errors leave ope
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
@@ -74,7 +74,9 @@ class Absorbing:
                 states = _states(history)
                 if states is None or _is_legible(states) or _is_large(rung.chain):
                     break
-        return states if states is not None and states.errors.min() < 0.1 else None
+        if states is None or not states.errors.min() < 0.1:
+            return None
+        return states.widened(history[-1].chain.memory)
 
     def _rungs(self) -> Iterator[_Rung]:
         history: list[Floats] = []
@@ -110,16 +112,8 @@ class RuleLockIn:
         if self.ladder.is_jagged():
             return None
         if isinstance(self._method, Absorbing):
-            states = self._method.states()
-        else:
-            states = LockIn(_Smooth(self.ladder, LISTING)).states() or self._method.states()
-        if states is None:
-            return None
-        # A well is read at its heaviest node. Nodes differ from rung to rung, and a well that is
-        # soon left looks a little different from each: by what leaves it while play settles.
-        memory = next(self.ladder.rungs())[1].memory
-        vague = math.exp(min(math.log(memory) - states.log_dwell_times.min(), 0))
-        return replace(states, errors=np.maximum(states.errors, vague))
+            return self._method.states()
+        return LockIn(_Smooth(self.ladder, LISTING)).states() or self._method.states()
 
     @cached_property
     def _method(self) -> LockIn | Absorbing:

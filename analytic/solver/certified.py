@@ -17,6 +17,7 @@ from analytic.solver.absorbing import RuleLockIn
 from analytic.solver.climbing import DIRECT, Climbing
 from analytic.solver.methods import Question
 from analytic.solver.refinement import Estimate, aim_at, change, error_of
+from analytic.solver.well_ladder import LABORIOUS
 
 WORK_PER_COST = 10  # a dense product is this much quicker than what ``chain.cost`` counts
 COSTLY = 3e8  # the work from which slow convergence is not pursued
@@ -24,7 +25,6 @@ SLOW = 1e-5  # a residual at a costly rung from which the rungs that are left wi
 FALL = 2  # of the misfit from rung to rung, which a kink or a jump does not reach
 HOPELESS = 5  # times the loosest error: an error at a costly rung from which they reach nothing
 SLOWING = 1.4  # of the slowest mode that is no well, from rung to rung, if true play has no slowest
-BRIEF_SEARCH = 3e7  # transitions, up to which the next rung's wells are worth a try anyway
 
 
 class Certified:
@@ -128,10 +128,14 @@ class Certified:
 
 
 def _keep_slowing(searches: list[Wells]) -> bool:
-    """Whether each rung finds slower modes, as where a wait grows without bound near an edge."""
+    """Whether each rung finds slower modes, as where a wait grows without bound near an edge.
+
+    A long wait that has a bound looks the same until the fit resolves it. So only the last rungs
+    that can be searched, which may take a minute, are given up for this.
+    """
     times = np.array([wells.fast_time for wells in searches[-3:]])
     grows = len(times) == 3 and (times[1:] > SLOWING * times[:-1]).all()
-    return bool(grows and searches[-1].work > BRIEF_SEARCH)
+    return bool(grows and searches[-1].work > LABORIOUS)
 
 
 def _estimate(model: Direct, value: Floats, error: float) -> Estimate:

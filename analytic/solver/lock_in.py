@@ -8,7 +8,7 @@ possible is added to the error of the answer.
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -23,7 +23,7 @@ from analytic.markov.leaps import plane_of
 from analytic.markov.models import Direct, Locked, rounding
 from analytic.markov.wells import Wells
 from analytic.solver.refinement import CHEAP, MODEST_AIM, aim_at, change, error_of
-from analytic.solver.well_ladder import MAX_SEARCH_WORK, Ascent, WellLadder, search_work
+from analytic.solver.well_ladder import LABORIOUS, MAX_SEARCH_WORK, Ascent, WellLadder, search_work
 
 MAX_CROSSING_WORK = MAX_SEARCH_WORK
 WELLS_PART = 1 / 8  # of an error: about what one more rung would leave of the crossings' part
@@ -43,6 +43,16 @@ class States:
     log_dwell_times: Floats
     log_dwell_errors: Floats
     relaxation_time: float | None
+
+    def widened(self, memory: float) -> "States":
+        """With the error that no grid shows: a well that is soon left has no sharp bounds.
+
+        It looks different from each of its nodes, by what leaves it while play settles. That may
+        even make a frequency negative, and what was clipped then shows in their sum.
+        """
+        leak = math.exp(min(math.log(memory) - self.log_dwell_times.min(), 0))
+        clipped = np.abs(self.frequencies.sum(axis=1) - 1)
+        return replace(self, errors=np.maximum(self.errors, leak + clipped).clip(max=1))
 
 
 class Reduction(Protocol):
@@ -94,11 +104,13 @@ class LockIn:
                     continue
                 history = _on_latest_wells(ascent, history, chain)
             states = _states(history, errors)
-            laborious = len(history) > 2 and _labour(ascent, chain) > MAX_SEARCH_WORK / 4
+            laborious = len(history) > 2 and _labour(ascent, chain) > LABORIOUS
             if laborious or _is_legible(states, leeway(model)):
                 break
         # One rough state among sharp ones is still worth listing, with its own error.
-        return states if states is not None and states.errors.min() < 0.1 else None
+        if states is None or not states.errors.min() < 0.1:
+            return None
+        return states.widened(ascent.last.chain.memory)
 
     def _reduced(
         self, ascent: Ascent, span: Span | None, tolerance: float | None

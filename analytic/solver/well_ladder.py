@@ -23,6 +23,7 @@ from analytic.solver.refinement import error_of
 MAX_COST = 3e7  # finding m wells takes 2m orbits
 # Transitions followed on one rung, at 1 to 5 ns each. The whole ladder takes twice its last rung.
 MAX_SEARCH_WORK = 1.2e9
+LABORIOUS = MAX_SEARCH_WORK / 4  # a search after which two more rungs fit at most
 COSTLY = 3e5  # from here the wells of one rung take a twentieth of a second or more
 # The errors up to which wells are clear: of their frequencies, and of the chance to fall into each.
 CLEAR_INSIDE, CLEAR_DIVIDE = 0.05, 0.1

@@ -14,6 +14,7 @@ from rich.console import Console
 import ipdsim
 from analytic.core.effort import Meter, watched
 from analytic.markov.models import Direct
+from analytic.solver import certified
 from analytic.solver.lock_in import LockIn
 from analytic.solver.refinement import refine
 from analytic.solver.well_ladder import WellLadder
@@ -131,14 +132,25 @@ def test_a_sweep_lists_no_states_that_its_relaxation_time_does_not_need(monkeypa
     assert frame.lock_in.dropna().to_dict() == {1: "several states, which solve lists"}
 
 
-def test_cross_learning_that_waits_ever_longer_is_refused_before_much_work():
+def cross(aspiration):
     game = ipdsim.Game([[3, 0], [5, 1]], [[2, 4], [0, 1.5]])
+    return Match(f"bush-mosteller:rate=0.5,aspiration={aspiration}", game=game)
+
+
+def test_cross_learning_that_waits_ever_longer_is_refused_before_the_last_fits(monkeypatch):
+    monkeypatch.setattr(certified, "LABORIOUS", 3e7)  # a tenth, for time
 
     def refused():
         with pytest.raises(UnsolvableError, match="forgets its past too slowly"):
-            solve(Match("bush-mosteller:rate=0.5,aspiration=0", game=game))
+            solve(cross(0))
 
     assert work_of(refused)[1] < 3e8  # every rung that fits takes over 2e9
+
+
+def test_a_long_wait_that_has_a_bound_is_answered():
+    """Its first six fits find ever slower modes too. 8,192 runs give CC 0.0315 +- 0.0019."""
+    solution = solve(cross(-0.05), tolerance=1e-3)
+    assert solution.frequencies["CC"] == approx(0.032229, abs=solution.error)
 
 
 def test_validate_drops_a_side_column_that_would_cost_more_than_its_test(monkeypatch):

@@ -140,3 +140,12 @@ def test_a_shift_that_hangs_on_chances_that_underflow_is_refused():
     match = Match(Learner(1, 1000, memory=1), game="R=2,S=0,T=0,P=1")
     with pytest.raises(UnsolvableError, match="k-shift"):
         solve(match, method="shift")
+
+
+def test_the_error_of_a_state_that_is_soon_left_covers_its_clipped_frequency():
+    """On every grid, DD comes out as -0.0022 in the state of CC, which lasts 7,000 rounds."""
+    game = "R=1,S=-0.906,T=0.338,P=0.4135"
+    states = solve(Match(Learner(0.876, 0.643), Learner(0.858, 0.738), game=game)).lock_in
+    assert len(states) == 2
+    for state in states:
+        assert abs(sum(state.frequencies.values()) - 1) <= state.error < 0.005
