@@ -23,8 +23,12 @@ ONWARD = 3  # minus the log of a low chance that play goes on from the edge of t
 def log_stay(match, attractors, own):
     """The least and greatest log of the mean stay with ``attractors[own]``, among these."""
     alphas, pushes = alphas_of(match), pushes_of(match)
+    reach = alphas / (1 - alphas) * np.abs(pushes).max(axis=1) + 1e-9
+    gaps = np.abs(attractors - attractors[own]).sum(axis=1)
+    given = alphas, pushes, float(match.noise), attractors, own, reach, gaps[gaps > 0].min() / 10
     (coarse, _), (cost, rounds) = (
-        _cheapest(alphas, pushes, float(match.noise), attractors, own, cells) for cells in CELLS
+        _cheapest(*given, cells, np.full(cells**2, np.inf), np.zeros(cells**2, bool))
+        for cells in CELLS
     )
     if cost == math.inf:
         return 0.0, math.inf
@@ -33,14 +37,8 @@ def log_stay(match, attractors, own):
 
 
 @numba.njit
-def _cheapest(alphas, pushes, noise, attractors, own, cells):
-    """The cost and the rounds of the cheapest way out."""
-    reach = (
-        alphas / (1 - alphas) * np.array([max(np.abs(pushes[0])), max(np.abs(pushes[1]))]) + 1e-9
-    )
-    gaps = np.abs(attractors - attractors[own]).sum(axis=1)
-    near = gaps[gaps > 0].min() / 10
-    best, closed = np.full(cells * cells, np.inf), np.zeros(cells * cells, np.bool_)
+def _cheapest(alphas, pushes, noise, attractors, own, reach, near, cells, best, closed):
+    """The cost and the rounds of the cheapest way out. Whole arrays would be slow to compile."""
     queue = [(0.0, 0, attractors[own, 0], attractors[own, 1])]
     while queue:
         cost, rounds, x, y = heapq.heappop(queue)

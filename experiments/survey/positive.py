@@ -7,6 +7,8 @@ proportion to the spacing: the scheme tells which wells share the long run, not 
 On deep wells it does not converge at any affordable spacing, and gives no bounds: see ``escapes``.
 """
 
+import math
+
 import numba
 import numpy as np
 from scipy.special import log_expit, logsumexp, softmax
@@ -100,31 +102,32 @@ def _chain(match, grids):
     return log_chances, (starts, order % size, np.concatenate(logs)[order])
 
 
-@numba.njit
 def _follow(starts, sources, logs, labels, own, count, rounds):
     """The log mass that was last in well ``own``, and the log rate at which it reaches each."""
     home = labels == own
     mass = np.where(home, -np.log(home.sum()), -np.inf)
-    flows = np.full(count, -np.inf)
+    cores = [np.flatnonzero(labels == label) for label in range(count)]
     for _ in range(rounds):
-        following = np.full(len(mass), -np.inf)
-        flows[:] = -np.inf
-        for state in range(len(mass)):
-            top, total = -np.inf, 0.0
-            for entry in range(starts[state], starts[state + 1]):
-                top = max(top, logs[entry] + mass[sources[entry]])
-            for entry in range(starts[state], starts[state + 1]):
-                term = logs[entry] + mass[sources[entry]]
-                if term > top - 12:
-                    total += np.exp(term - top)
-            if total and labels[state] in (own, -1):
-                following[state] = top + np.log(total)
-            elif total:
-                flows[labels[state]] = np.logaddexp(flows[labels[state]], top + np.log(total))
-        for flow in flows:
-            following[home] = np.logaddexp(following[home], flow - np.log(home.sum()))
-        mass = following
+        before, mass = mass, np.empty(len(mass))
+        _round(starts, sources, logs, before, mass)
+        flows = np.array([np.logaddexp.reduce(mass[core]) for core in cores])
+        flows[own] = mass[(labels >= 0) & ~home] = -np.inf
+        mass[home] = np.logaddexp(mass[home], np.logaddexp.reduce(flows) - np.log(home.sum()))
     return mass, flows
+
+
+@numba.njit
+def _round(starts, sources, logs, mass, following):
+    """Whole arrays are left to the caller, as they are slow to compile."""
+    for state in range(len(mass)):
+        top, total = -math.inf, 0.0
+        for entry in range(starts[state], starts[state + 1]):
+            top = max(top, logs[entry] + mass[sources[entry]])
+        for entry in range(starts[state], starts[state + 1]):
+            term = logs[entry] + mass[sources[entry]]
+            if term > top - 12:
+                total += math.exp(term - top)
+        following[state] = top + math.log(total) if total else top
 
 
 def _log_shares(rates):
