@@ -8,11 +8,12 @@ from analytic.core.effort import Meter, OverspentError, watched
 from ipdsim.core import options
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.players import Automaton, Custom
-from ipdsim.players.purity import edition
+from ipdsim.players.purity import code_of, edition
 from ipdsim.simulation.result import Simulation
 from ipdsim.simulation.simulating import plan_match, simulate_all
 from ipdsim.solution import RunMoments, Solution, solve
 from ipdsim.solution.runs import metered_moments
+from ipdsim.solution.slowness import Slowness
 from ipdsim.solution.translation import at_work
 from ipdsim.specifications.match import Horizon, Match, check_match
 from ipdsim.specifications.run import DEFAULT_RUN, Run
@@ -175,6 +176,7 @@ def judge(
         k=answers.k,
         solutions=dict(answers.solutions),
         unavailable=dict(answers.unavailable),
+        slowness=Slowness(match, horizon, code_of(match.seated), rough=True),
     )
 
 

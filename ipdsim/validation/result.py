@@ -15,6 +15,7 @@ from ipdsim.players import Rule
 from ipdsim.simulation.result import Simulation
 from ipdsim.solution import LockedState, RunMoments, Solution
 from ipdsim.solution.payoffs import lock_in_data, lock_in_paragraph
+from ipdsim.solution.slowness import Slowness
 from ipdsim.specifications.match import Match
 from ipdsim.validation.comparison import Comparison, mean_length
 from ipdsim.validation.mixing import Mixing
@@ -55,6 +56,8 @@ class Validation(Result):
         Those two, with the ``reason`` in words.
     solutions, unavailable : dict
         By method, the long run that ``solve`` gives, or the reason why it gave none.
+    slowness
+        What finds ``lock_in``, when that is first read.
 
     Examples
     --------
@@ -75,6 +78,7 @@ class Validation(Result):
     k: float
     solutions: dict[str, Solution]
     unavailable: dict[str, str]
+    slowness: Slowness
 
     @property
     def p_value(self) -> float:
@@ -107,7 +111,9 @@ class Validation(Result):
     @property
     def lock_in(self) -> tuple[LockedState, ...]:
         """The states that play locks into, as ``solve`` gives them."""
-        return self.solutions["exact"].lock_in if "exact" in self.solutions else ()
+        return (
+            self.solutions["exact"].lock_in if "exact" in self.solutions else self.slowness.states
+        )
 
     @property
     def shared_formulas(self) -> list[str]:

@@ -160,6 +160,14 @@ def test_validate_drops_a_side_column_that_would_cost_more_than_its_test(monkeyp
     assert "longer than the test" in validation.unavailable["shift"]
 
 
+def test_validate_lists_the_locked_states_without_its_long_run_column(monkeypatch):
+    monkeypatch.setattr(judging, "SMALL_WORK", 0)
+    validation = ipdsim.validate(Match(Learner(0.88, 0.3), game="pd"), rounds=3, seed=1)
+    assert "longer than the test" in validation.unavailable["exact"]
+    assert len(validation.lock_in) == 2
+    assert validation.lock_in == solve(validation.match, tolerance=1e-3).roughly().lock_in
+
+
 def test_an_easy_solve_loads_no_compiler():
     code = (
         "import sys, ipdsim; print(ipdsim.solve(ipdsim.Match('learner:alpha=0.8,beta=1')));"
