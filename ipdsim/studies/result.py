@@ -200,7 +200,7 @@ class Sweep(Result):
             yield (
                 f"{'* ' * (len(self.table) <= SHOWN_ROWS)}Play locks in, in {len(locked):,} of "
                 f"{len(self.table):,} rows, so a run can stay far from the exact value. The column "
-                f"lock_in lists the states, for example:{examples}"
+                f"lock_in says more, for example:{examples}"
             )
         if "relaxation_time" in names and "lock_in" not in names:
             yield "This table has no column lock_in. A long relaxation_time is a sign of it."
