@@ -75,7 +75,8 @@ def is_text(path: files.PathLike) -> bool:
 
 def read_sheets(path: files.PathLike, limit: int, **settings: str | None) -> list[Sheet]:
     """A file's tables under ``SETTINGS``. ``limit`` bounds the bytes, both stored and unpacked."""
-    suffix, (wanted, separator, hidden) = files.suffix(path), map(settings.get, SETTINGS)
+    suffix = files.suffix(path)
+    wanted, separator, hidden = map(settings.get, SETTINGS)
     if wanted is not None and suffix not in WORKBOOKS:
         raise InputError(f"sheet {wanted!r} was given, but only an .xlsx file has sheets.")
     if is_text(path):
@@ -144,10 +145,9 @@ def text_sheet(text: str, separator: str | None = None) -> Sheet:
 
 def _separator(text: str) -> str:
     """The mark that most of the first lines have outside quotes and brackets, or else a space."""
-    bare = re.findall(r"(?m)^.*\S.*", re.sub(rf'"[^"\n]*"|{BRACKETS}', "x", text).strip())[
-        : 4 * HEAD
-    ]
-    lines = [line for line in bare if line[0] not in "#%"] or bare
+    bare = re.sub(rf'"[^"\n]*"|{BRACKETS}', "x", text).strip()
+    first = re.findall(r"(?m)^.*\S.*", bare)[: 4 * HEAD]
+    lines = [line for line in first if line[0] not in "#%"] or first
     best = max("\t;|,", key=lambda mark: sum(mark in line for line in lines))
     marked = [line for line in lines if best in line]
     # In 'Ann Bo 0,5' the comma may lie in a number, unlike those of '3 3,0 5' and 'from,to'.

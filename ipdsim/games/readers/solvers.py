@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ipdsim.core.errors import InputError
-from ipdsim.games.readers.cells import MAX_CELLS, Field
+from ipdsim.games.readers.cells import MAX_CELLS, Field, Matrix, Payoffs
 
 FORMS = {
     "Gambit": 'NFG 1 R "title" { "player" "player" } { strategies }, then the payoffs or outcomes',
@@ -22,11 +22,10 @@ NFG = re.compile(
     rf'{STRATEGIES}\s*\}}\s*+(?:{TEXT})?\s*+(?:\{{((?:{OUTCOME})*+)\s*\}})?([^{{}}"]*)'
 )
 GAMUT = re.compile(r"(\s*+\[\s*\d+\s+\d+\s*\]\s*:\s*\[\s*[^\s\]]+\s+[^\s\]]+\s*\])++\s*")
-GAM = re.compile(r"\s*+\d[ \t]*+\n\s*+\d++([ \t]++\d++)++[ \t]*+\n\s*\n")
 LRSNASH = re.compile(r"[\n ]*+(\d{1,3})[ \t]++(\d{1,3})[ \t]*+\n(\s*\n)?([-+.\d/eE\s]++)")
 
 
-def read_solver(text: str, suffix: str) -> tuple[Any, Any, Any] | None:
+def read_solver(text: str, suffix: str) -> Payoffs | None:
     """Both matrices and any names of actions, if the text is a solver's."""
     if suffix == ".nfg" or text.lstrip().startswith(("NFG ", "EFG ")):
         return _gambit(text)
@@ -39,7 +38,7 @@ def read_solver(text: str, suffix: str) -> tuple[Any, Any, Any] | None:
         lines = lines[np.lexsort(lines.T[:2])]
         _require(np.array_equal(lines[:, 1::-1] - 1, list(np.ndindex(n, m))), "GAMUT")
         row, column = lines[:, 2:].reshape(n, m, 2).T
-    elif suffix == ".gam" or GAM.match(bare):
+    elif suffix == ".gam":
         sizes = _require(re.match(r"\s*2\s+(\d{1,3})\s+(\d{1,3})\s", bare), "GameTracer .gam")
         m, n = map(int, sizes.groups())
         row, column = _shaped(_numbers(bare)[3:], (2, n, m), "GameTracer .gam").transpose(0, 2, 1)
@@ -58,7 +57,7 @@ def _are_sizes(found: re.Match[str]) -> bool:
     return (fits and len(rows) > 1 and len(rows) % 2 == 0) or bool(found[3] and set(rows) != {2})
 
 
-def _gambit(text: str) -> tuple[Any, Any, Any]:
+def _gambit(text: str) -> Payoffs:
     if players := re.match(rf"\s*NFG[^\"]*{TEXT}\s*\{{((?:\s*{TEXT}){{3,99}})", text):
         _require(False, "Gambit", f"{len(re.findall(TEXT, players[1]))} players")
     *strategies, outcomes, body = _require(NFG.fullmatch(text), "Gambit").groups()
@@ -81,7 +80,7 @@ def _numbers(text: str) -> list[float]:
     return [Field(token, "the file").number() for token in tokens]
 
 
-def _shaped(numbers: list[float], shape: tuple[int, ...], kind: str) -> Any:
+def _shaped(numbers: list[float], shape: tuple[int, ...], kind: str) -> Matrix:
     _require(len(numbers) == (size := np.prod(shape)), kind, f"{len(numbers)} payoffs, not {size}")
     return np.reshape(numbers, shape)
 

@@ -87,7 +87,7 @@ def test_dataframes():
     assert Game(listed) == Game(listed.reset_index()) == UNEQUAL
     assert Game(pd.DataFrame(ROW, [10, 20], [10, 20])).actions[0] == ("10", "20")
     assert Game(row, cooperative="Build").cooperative == (1, 1)
-    with pytest.raises(InputError, match="missing: row 1, column 2"):
+    with pytest.raises(InputError, match="missing: row 2, column 3"):
         Game(row.replace(0, np.nan))
 
 
@@ -117,7 +117,7 @@ def test_a_game_reads_back_from_its_own_data():
     actions = (["1", "2"], ["2", "1"])
     for game in (Game(ROW, COLUMN, actions=actions, cooperative=(1, 0)), Game([[1, 5], [0, 3]])):
         assert parse_game(game.to_dict()) == game
-    turned = {"row": [[0, 3], [1, 5]], "actions": {"row": NAMES, "column": NAMES[::-1]}}
+    turned = {"row": [[0, 3], [1, 5]], "actions": [NAMES, NAMES[::-1]]}
     assert parse_game(turned) == DILEMMA
 
 

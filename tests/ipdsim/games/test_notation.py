@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -91,7 +92,6 @@ def test_one_number_is_never_a_pair(write, text, row):
             },
         ),
         ("(1,100),(3,200) / (1,250),(2,400)", {"cells=pairs": UNQUOTED}),
-        (",C,D / C,1,100,3,200 / D,1,250,2,400", {"cells=pairs": UNQUOTED}),
         ('"3,5",0 / 5,1', {"cells=numbers": symmetric([[3.5, 0], [5, 1]])}),
         ('"3, 2",0/7 / "5, -1","1, 4"', {"cells=pairs": UNEQUAL}),
         ("3;2,0;7 / 5;-1,1;4", {"separator=comma": UNEQUAL}),
@@ -148,7 +148,7 @@ NINE = symmetric([[1, 2, 3], [4, 5, 6], [7, 8, 9]])
     [
         (
             ",C,D / C,$3,200,$1,100 / D,$5,500,$1,400",
-            "quotes around one sum",
+            "put quotes around",
             ',C,D / C,"$3,200","$1,100" / D,"$5,500","$1,400"',
             symmetric(SUMS),
         ),
@@ -204,7 +204,20 @@ NINE = symmetric([[1, 2, 3], [4, 5, 6], [7, 8, 9]])
             UNEQUAL,
         ),
         ("[1 1] : [ 1 7 ] / [2 3] : [ 6 0.5 ]", "for each outcome", GAMUT, WIDE),
-        ("2 / 2 2 /  / 3 5 0 1", "each player in turn", "2 / 2 2 /  / 3 5 0 1 2 -1 7 4", UNEQUAL),
+        (
+            ",C,D / C,3,2,0,7 / D,5,-1,1,4",
+            "quotes",
+            ',C,D / C,"3, 2","0, 7" / D,"5, -1","1, 4"',
+            UNEQUAL,
+        ),
+        (",L,R / U,3 2,0 7 / D,5 -1,1 4 / Mine", "with '# '", f"{PAIRS} / # Mine", UNEQUAL),
+        (f"{PAIRS} / Mix / p,0.5,0.5", "with '# '", f"{PAIRS} / Mix / # p,0.5,0.5", UNEQUAL),
+        (
+            "Sum of payoff,Column Labels / ,C,D / C,3,0 / D,5,1",
+            "remove a heading",
+            "3,0 / 5,1",
+            DILEMMA,
+        ),
         (f"{NFG} 3 2 5 -1", "then the payoffs", f"{NFG} 3 2 5 -1 0 7 1 4", UNEQUAL),
         (LISTED, "Add one", WHOLE, UNEQUAL),
         (LISTED + " / D,D,1,4" * 2, "Keep one", WHOLE, UNEQUAL),
@@ -289,6 +302,21 @@ def test_a_file_saved_as_advised_gives_the_game(tmp_path, name, content, advice,
         assert parse_game(path.with_suffix(suffix)).payoffs.tolist() == DILEMMA
 
 
+def test_a_formula_is_read_once_a_spreadsheet_has_stored_its_value(tmp_path):
+    book, path, saved = openpyxl.Workbook(), tmp_path / "game.xlsx", tmp_path / "saved.xlsx"
+    for line in ([3200, 1100], ["=A1+2300", 1400]):
+        book.active.append(line)
+    book.save(path)
+    with pytest.raises(InputError, match=r"cell A2 .* in a spreadsheet and save it again"):
+        parse_game(path)
+    with zipfile.ZipFile(path) as before, zipfile.ZipFile(saved, "w") as after:
+        for name in before.namelist():  # a spreadsheet writes the value behind the formula
+            after.writestr(
+                name, re.sub(rb"</f><v ?(/|></v)>", b"</f><v>5500</v>", before.read(name))
+            )
+    assert parse_game(saved).payoffs.tolist() == symmetric(SUMS)
+
+
 def test_a_hidden_action_is_neither_used_nor_dropped_unasked(tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "game.xlsx"
     for line in ([None, "C", "X", "D"], ["C", 3, 9, 0], ["X", 9, 9, 9], ["D", 5, 9, 1.125]):
@@ -309,7 +337,7 @@ def test_a_hidden_action_is_neither_used_nor_dropped_unasked(tmp_path):
         ("game.txt", "2 2 / 5 1", symmetric([[2, 2], [5, 1]])),
         ("game.txt", "2 2 /  / 5 1", symmetric([[2, 2], [5, 1]])),
         ("game.gam", "2 2 3 1 4 2 5 3 6 7 0 8 1 9 0.5", WIDE),
-        ("game.txt", "2 / 2 3 /  / 1 4 2 5 3 6 7 0 8 1 9 0.5", WIDE),
+        ("game.gam", "2 / 2 3 /  / 1 4 2 5 3 6 7 0 8 1 9 0.5", WIDE),
         ("game.game", GAMUT, WIDE),
         ("game.txt", 'NFG 1 R "" { "a" "b" } { 2 2 } 3 2 5 -1 0 7 1 4', UNEQUAL),
     ],

@@ -47,7 +47,7 @@ def read_network(path: Path, written: str = "") -> Graph:
         known = (k for k, (_, top, _) in FORMATS.items() if top and re.match(top, text[:10_000]))
         named = suffix[1:] if suffix in (".adjlist", ".graphml", ".gexf", ".gml") else "edges"
         read, _, own = FORMATS[kind := told.setdefault("format", next(known, named))]
-        for key in sorted(told.keys() - {*COMMON, *own.split()}):
+        if key := min(told.keys() - {*COMMON, *own.split()}, default=""):
             raise InputError(f"the setting {key} does not apply to the format {kind}. Remove it.")
         if kind in ("matrix", "mtx", "pajek") and told.get("weight", "weight").lower() != "weight":
             raise InputError(f"the format {kind} has no columns to choose. Write weight=weight.")

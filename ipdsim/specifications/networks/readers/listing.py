@@ -1,7 +1,7 @@
 """What every format's reader takes and gives, and the nodes that a table's cells name."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -12,6 +12,7 @@ from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from ipdsim.core import tables
 from ipdsim.core.errors import InputError
@@ -27,15 +28,18 @@ ERROR_CELL = r"#N/A|#[A-Z/0]+[!?]"
 MARKED = re.compile(rf"(?!(?:{ERROR_CELL})$)[#%]")
 FIRST_ROW = {"header=yes": "a header or count", "header=no": "a link", "skip=LINES": "a title"}
 COMMENT = {"comments=yes": "a comment", "comments=no": "a link"}
+TOTAL = r"(?i:(grand )?totals?:?|sum)"
 DAMAGED = {
     "marks a missing node": rf"NA|N/A|n/a|NaN|nan|NULL|null|None|<NA>|\\N|[-?.]|{ERROR_CELL}",
-    "begins a total or a note": r"(?i:(grand )?totals?:?|sum|(sources?|notes?) ?:.*)",
+    "begins a total or a note": rf"{TOTAL}|(?i:(sources?|notes?) ?:.*)",
     "has a stray bracket or colon": r"[(\[][^)\]]*|[^(\[]*[)\]],?|\w+:",
     "holds several numbers": r"\d+:?([ ;|][ \d.,;|]*|,(\d\d?|\d{4,})(,[\d,]*)?)",
     "a program has rounded": r"\d[.,](\d{1,5}[Ee]\+[1-9]\d|\d{4}[Ee]\+0[5-9]|\d{5}[Ee]\+0[6-9])",
 }
 DAMAGE = re.compile("|".join(DAMAGED.values()))
 STRAY_SHARE = 0.25  # words that name no more of the nodes than this stand among numbered ones
+
+Nodes = Sequence[Hashable]
 
 
 @dataclass
@@ -65,16 +69,18 @@ class Source:
         meanings = COMMENT if comment else FIRST_ROW
         return ambiguous(f"{self.sheet.place(line)}, {shown(cells)},", meanings)
 
-    def numbers(self, cells: list[str], lines: Any) -> Any:
-        decimal, (_, separator, _), place = self.told.get("decimal"), self.sheet, self.sheet.place
-        return np.array(read_numbers(cells, lambda i: place(lines[i]), decimal, separator))
+    def numbers(self, cells: list[str], lines: ArrayLike) -> list[float]:
+        decimal, sheet, at = self.told.get("decimal"), self.sheet, np.asarray(lines)
+        return read_numbers(cells, lambda i: sheet.place(at[i]), decimal, sheet.separator)
 
-    def nodes(self, cells: Any, lines: Any) -> tuple[list[Any], Any]:
+    def nodes(self, cells: NDArray[np.object_], lines: Any) -> tuple[Nodes, NDArray[np.int64]]:
         """The nodes that cells name, sorted with numbers first, and each cell's place in them."""
-        (codes, labels), exact = pd.factorize(cells), "names" in self.told
-        labels = [s if exact else " ".join(normalize("NFKC", s).split()) for s in labels]
+        exact = "names" in self.told
+        codes, texts = pd.factorize(cells)
+        labels = [s if exact else " ".join(normalize("NFKC", s).split()) for s in texts]
         nodes = [_node(label, exact) for label in labels]
-        for i, problem in () if exact else _problems(labels, nodes, np.bincount(codes)):
+        if not exact and (found := next(_problems(labels, nodes, np.bincount(codes)), None)):
+            i, problem = found
             raise InputError(
                 f"{self.sheet.place(lines[np.argmax(codes == i)])} has {labels[i][:60]!r}, which "
                 f"{problem}. Mend the line or, if every name is right, add the setting names=exact."
@@ -87,16 +93,17 @@ class Source:
 class Listing(NamedTuple):
     """Links as places among the nodes. Weights are numbers if asked for, and else unchecked."""
 
-    nodes: Sequence[Hashable]
-    links: Any
+    nodes: Nodes
+    links: NDArray[np.int64]
     weights: Any = ()
     directed: bool = False
     notes: Sequence[str] = ()
-    others: Sequence[Hashable] = ()  # a bipartite network's second side, which may repeat names
+    others: Nodes = ()  # a bipartite network's second side, which may repeat names
 
     def graph(self, name: str, told: dict[str, str]) -> Graph:
-        nodes, links = self.nodes, self.links + np.array([0, len(self.nodes) if self.others else 0])
+        nodes, links = self.nodes, self.links
         if self.others:
+            links = links + np.array([0, len(nodes)])
             nodes = [(1, node) for node in nodes] + [(2, node) for node in self.others]
         if self.directed and "directions" not in told:
             raise InputError(f"{DIRECTED} To ignore directions, add the setting directions=drop.")
@@ -107,7 +114,8 @@ class Listing(NamedTuple):
         repeats = pd.Series(weights).groupby(link_keys(*links.T))
         # A link may be listed once from each end, with the same weight.
         again = pd.DataFrame(links).duplicated() | (repeats.transform("first") != weights)
-        for a, b in () if "repeats" in told else links[again & np.not_equal(*links.T)]:
+        if "repeats" not in told and len(repeated := links[again & np.not_equal(*links.T)]):
+            a, b = repeated[0]
             cause = f"the link of {nodes[a]!r} and {nodes[b]!r} has several weights"
             raise InputError(f"{cause}. Add the setting repeats=sum or repeats=mean.")
         if told.get("repeats") != "sum":
@@ -115,7 +123,7 @@ class Listing(NamedTuple):
         return Graph(nodes, links, name, weights=weights, notes=self.notes)
 
 
-def shown(cells: Any) -> str:
+def shown(cells: Sequence[str]) -> str:
     return ", ".join(repr(cell[:30]) for cell in cells[:8]) + (", ..." if len(cells) > 8 else "")
 
 
@@ -126,7 +134,7 @@ def _node(label: str, exact: bool = False) -> int | str:
     return label
 
 
-def _problems(labels: list[str], nodes: list[int | str], uses: Any) -> Any:
+def _problems(labels: list[str], nodes: list[int | str], uses: Any) -> Iterator[tuple[int, str]]:
     """The labels that may not mean what they say, each with the reason."""
     spellings: dict[int | str, str] = {}
     for i, (label, node) in enumerate(zip(labels, nodes, strict=True)):
