@@ -129,7 +129,7 @@ def _check_symmetric(table: Table, where: str) -> None:
         advice = "Mend it, write pairs as (3, 0), or add separator=comma if commas part its cells."
         raise InputError(f"{rule} {m} rows of {n} numbers. {advice}")
     for text in table.captions:
-        if "payoff" in text.lower() and seat(text) == 1:
+        if "payoff" in text.lower() and seat(text.replace("Column Labels", "")) == 1:  # Excel's
             advice = "Give one for each player, or remove a heading that means something else."
             raise InputError(f"{rule} the heading {text[:60]!r}. {advice}")
     if not rows or not columns or order(rows, columns):

@@ -213,7 +213,7 @@ NINE = symmetric([[1, 2, 3], [4, 5, 6], [7, 8, 9]])
         (",L,R / U,3 2,0 7 / D,5 -1,1 4 / Mine", "with '# '", f"{PAIRS} / # Mine", UNEQUAL),
         (f"{PAIRS} / Mix / p,0.5,0.5", "with '# '", f"{PAIRS} / Mix / # p,0.5,0.5", UNEQUAL),
         (
-            "Sum of payoff,Column Labels / ,C,D / C,3,0 / D,5,1",
+            "Payoffs,Player 2 / ,C,D / C,3,0 / D,5,1",
             "remove a heading",
             "3,0 / 5,1",
             DILEMMA,

@@ -127,6 +127,7 @@ READABLE = [
     ("Ann,Bob,Bob gets,Ann gets / C,C,2,3 / C,D,7,0 / D,C,-1,5 / D,D,4,1", UNEQUAL),
     ("u2,u1,column,row / 2,3,C,C / 7,0,D,C / -1,5,C,D / 4,1,D,D", UNEQUAL),
     ("p1,u1,p2,u2 / C,3,C,2 / C,0,D,7 / D,5,C,-1 / D,1,D,4", UNEQUAL),
+    ("Sum of payoff,Column Labels / Row Labels,C,D,Grand Total / C,3,0,3 / D,5,1,6", DILEMMA),
     ("0,1 / 3,0 / 5,1", DILEMMA),
     (",C,D,Summe / C,3,0,3 / D,5,1,6 / Summe,8,1,9", DILEMMA),
     (",None,Half,All / U,1 7,2 8,4 9 / D,4 0,5 1,6 2", [[[1, 2, 4], [4, 5, 6]], WIDE[1]]),

@@ -44,7 +44,7 @@ def read_edges(source: Source) -> Listing:
             f"{source.sheet.place(faulty[0])} must be a link of two nodes in {width} columns, got "
             f"{got}. Mend or remove it, and put names that hold a separator in quotes. Or add "
             "skip=LINES for a title, comments=yes for a comment, format=adjlist for neighbours, "
-            f"or skip={top},source=2,target=3 for row names."
+            f"separator=space for a mix with tabs, or skip={top},source=2,target=3 for row names."
         )
     if len(table) > 1 and not dialect:
         _check_outer_links(source, table[ends], headed=bool(names) or "header" in told)

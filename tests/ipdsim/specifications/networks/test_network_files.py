@@ -140,6 +140,7 @@ def test_a_file_is_read_as_it_is(read, text, links):
         ("from\tto\n1\t5\t6\n2\t6\t7\n", "skip=1,source=2,target=3", "5-6 6-7"),
         ("from;to;n\n1;5;6;1\n2;6;7;1\n", "skip=1,source=2,target=3", "5-6 6-7"),
         ("0,5,6.0\n1,6,7.0\n", "by number|source=2,target=3", "5-6 6-7"),
+        ("a\tb\nb c\na\tc\n", "separator=space", "a-b b-c a-c"),
         ("a b 0,5\nb c 1,5\n", "separator=space", "a-b b-c"),
         ("a 1,5\nb 2,5\n", "separator=comma", "a1-5 b2-5"),
         ("Ties, 2024\nwho,whom\na,b\nb,c\n", "skip=LINES|skip=1,header=yes", "a-b b-c"),
