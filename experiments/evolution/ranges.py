@@ -4,7 +4,8 @@ python -m experiments.evolution.ranges [SEED [PART OF A CASE'S NAME]]
 
 The long run comes from Gauss's quadrature: the exact chain among kinds at its nodes, which arise as
 mutants in proportion to its weights. It uses no random chain and no spline. The chains here are
-short and the anchors few, so that both errors show. A refused run counts for nothing.
+short and some rows' anchors few, so that both errors show. A refused run counts for nothing. Q-learners
+cannot be solved, so their matches at the nodes are simulated, 40 times as often as in a run.
 """
 
 import sys
@@ -21,7 +22,7 @@ from ipdsim.players import parse_player
 from ipdsim.repeated.schedule import Schedule, solved
 
 RUNS = 5  # in each game, with other sizes, selections and seeds
-KINK, JUMP = 0.5, 0.7
+KINK, JUMP, WINDOW = 0.5, 0.7, 0.005
 
 
 def chances(trust, patience, hope):
@@ -45,6 +46,21 @@ class Moody(ipdsim.Rule):
         for outcome in range(4):
             if outcome == 2 * own + other:
                 state[0] = state[1 + outcome]
+
+
+def picky(x, low):
+    return (1, 0, 0, 1) if low < x < low + WINDOW else (0.2 + x / 2, 0.1, 0.3, x / 5)
+
+
+class Picky(ipdsim.Rule):
+    """Win-stay, lose-shift in a narrow window of ``x``, and mostly a defector elsewhere."""
+
+    x: float
+    low: float
+    weight, learn = Moody.weight, Moody.learn
+
+    def start(self, seat):
+        return [1.0, *picky(self.x, self.low)]
 
 
 def nodes(count, *edges):
@@ -82,7 +98,7 @@ def learners(rng):
     return keywords, "learner:alpha={},beta={}".format, [nodes(9, 0, 1), nodes(9, 0, 2)]
 
 
-def moody(rng, anchors, ranges):
+def moody(rng, ranges):
     def player(trust, patience, hope=0.1):
         return "memory-one:cc={},cd={},dc={},dd={}".format(*chances(trust, patience, hope))
 
@@ -90,17 +106,56 @@ def moody(rng, anchors, ranges):
     ending = [{"rounds": 10}, {"continuation": 0.8}][rng.integers(2)]
     keywords = {"mutants": mutants, "game": donation(rng), "noise": 0.02, **ending}
     axes = nodes(6, 0, KINK, 1), nodes(6, 0, JUMP, 1), nodes(7, 0, 1)
-    return keywords | {"anchors": anchors, "match_replicates": 2000}, player, axes[:ranges]
+    return (
+        keywords | {"match_replicates": 1000},
+        player,
+        axes[:ranges],
+    )
+
+
+def window(rng):
+    low = round(rng.uniform(0.1, 0.9), 4)
+
+    def player(x):
+        return "memory-one:cc={},cd={},dc={},dd={}".format(*picky(x, low))
+
+    keywords = {"mutants": f"picky:x=0..1,low={low}", "game": donation(rng), "noise": 0.02}
+    return keywords | {"rounds": 20}, player, [nodes(8, 0, low, low + WINDOW, 1)]
+
+
+def reinforced(rng):
+    mutants = f"bush-mosteller:rate=0.1..0.9,aspiration={rng.uniform(1.2, 2.8):.2f}"
+    keywords = {"mutants": mutants, "game": "pd", "noise": 0.02}
+    return keywords, mutants.replace("0.1..0.9", "{}").format, [nodes(10, 0.1, 0.9)]
+
+
+def q_learners(rng):
+    mutants = f"q-learner:epsilon=0..1,rate={rng.uniform(0.1, 0.5):.2f}"
+    keywords = {"mutants": mutants, "game": donation(rng), "rounds": 20}
+    return keywords, mutants.replace("0..1", "{}").format, [nodes(14, 0, 1)]
+
+
+def longer_learners(rng):
+    keywords, player, _ = learners(rng)
+    return (
+        keywords | {"rounds": 21, "anchors": 34, "match_replicates": 2000},
+        player,
+        [nodes(7, 0, 1), nodes(6, 0, 2)],
+    )
 
 
 CASES = {  # and the games of each
     "memory-one, two ranges": (lambda rng: memory_one(rng, 2, 20), 20),
     "memory-one, three ranges": (lambda rng: memory_one(rng, 3, 10), 6),
     "memory-one, two ranges, strong selection": (strong, 10),
-    "gtft, one range": (generous, 8),
-    "learner, two ranges, 16 anchors": (learners, 4),
-    "a rule with a kink and a jump, two ranges, 34 anchors": (lambda rng: moody(rng, 34, 2), 5),
-    "that rule, three ranges, 34 anchors": (lambda rng: moody(rng, 34, 3), 4),
+    "gtft, one range": (generous, 4),
+    "learner, two ranges, 16 anchors": (learners, 1),
+    "a rule with a kink and a jump, two ranges": (lambda rng: moody(rng, 2), 1),
+    "that rule, three ranges": (lambda rng: moody(rng, 3), 1),
+    "a rule with a narrow window": (window, 1),
+    "bush-mosteller, in the long run": (reinforced, 1),
+    "q-learner, one range": (q_learners, 1),
+    "simulated learners, two ranges, 34 anchors": (longer_learners, 1),
 }
 
 
@@ -110,12 +165,16 @@ def quadrature(keywords, player, axes):
     players = tuple(parse_player(player(*point)) for point in points.tolist())
     horizon = ipdsim.Horizon(keywords.get("rounds"), continuation=keywords.get("continuation"))
     game, noise = ipdsim.parse_game(keywords["game"]), keywords.get("noise", 0)
-    found = solved(Schedule(players, game, noise, horizon, True), False, 1e-5, lock_in=False)
-    own = np.column_stack([np.diag(found.cooperation[0]), np.diag(found.values[0]), points])
+    if isinstance(players[0], ipdsim.QLearner):
+        sampling = {"match_replicates": 200_000, "seed": 0, "threads": 1, "progress": False}
+        found = ipdsim.evolve(players, game=game, rounds=horizon.rounds, size=2, **sampling)
+        payoffs, cooperation = found.kinds.tables
+    else:
+        found = solved(Schedule(players, game, noise, horizon, True), False, 1e-5, lock_in=False)
+        payoffs, cooperation = found.values[0], found.cooperation[0]
+    own = np.column_stack([np.diag(cooperation), np.diag(payoffs), points])
     arising = np.log(weights.prod(axis=1) / weights.prod(axis=1).sum())
-    return lambda process: (
-        np.exp(log_abundance(log_fixation(found.values[0], process) + arising)) @ own
-    )
+    return lambda process: np.exp(log_abundance(log_fixation(payoffs, process) + arising)) @ own
 
 
 def runs(case, rng):

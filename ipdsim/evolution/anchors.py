@@ -15,6 +15,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from analytic.core.arrays import Floats
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.evolution.averages import UNSETTLED
 from ipdsim.evolution.chains import RERUN_QUANTILE, RERUNS, Chains, Interpolation
+from ipdsim.evolution.jumps import Scanned, Scanner
 from ipdsim.evolution.kinds import COOPERATION, PAYOFF
 from ipdsim.evolution.meetings import Meetings
 from ipdsim.evolution.mutants import Mutants
@@ -40,11 +42,15 @@ TAKEOVERS = 1000  # that a chain's default mutants make without selection
 DEFAULT_MUTANTS = 20_000, 1_000_000  # the fewest and the most that this comes to
 PILOT_SHARE = 0.2  # of the default mutants, in chains that only guide the anchors
 LONGER = 8  # times the default mutants, for one more try if the chains have not settled
-RERUN_CHAINS = 8
+RERUN_CHAINS = 8  # or half as many, if they are longer than usual
 GROWTH = math.sqrt(2)  # of the anchors in each turn, which doubles the matches
 KEPT = 0.75  # of the other anchors than the corners, by a rival
 # An end of a range is never drawn, and play may be unlike there. So anchors stay this far inside.
 INWARD = 1e-3
+# Where simulated matches stand in for the long run, some are solved: at the corners, though this
+# far inside, as a rate near 0 is too slow for the solver; and among the residents.
+CONFIRMED_INWARD, CONFIRMED_CORNERS, CONFIRMED_RESIDENTS = 0.02, 8, 3
+EDGES = 4  # pairs of anchors that face each other across a jump
 # The error that is aimed at in each average, and that which is refused, as shares of its range.
 AIM, USELESS = 0.004, 0.04
 # If fresh matches miss by this many times what the rivals do, they have met something new. Past the
@@ -63,7 +69,11 @@ class Effort(NamedTuple):
     checks: int
 
 
-QUICK, COSTLY = Effort(24, 96, 192, 64), Effort(12, 34, 48, 24)  # the second where rules are solved
+SIMULATED, SOLVED, SOLVED_RULES = (
+    Effort(24, 96, 192, 256),
+    Effort(24, 96, 192, 64),
+    Effort(12, 34, 48, 24),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +86,8 @@ class Surface:
 
     def payoffs(self, tables: Floats) -> Payoffs:
         spline = self.spline
-        arrays = spline.origin, spline.scales, spline.placed(spline.anchors).T, spline.weights
+        placed = spline.placed(spline.anchors).T
+        arrays = spline.ends, spline.cuts, spline.scales, placed, spline.weights
         shared = [np.ascontiguousarray(one) for one in (*arrays, *tables)]
         shape = compiled.ROWS, len(spline.weights)
         return Payoffs(
@@ -94,7 +105,8 @@ class Surface:
         """[rival, table, own, other]: how their values at the anchors differ from the matches'.
 
         All keep the ``corners``, which come first, as the spline never has to reach beyond those.
-        Simulated matches bring their noise with them. Solved ones are moved by their errors.
+        The matches are moved by their errors too: simulated ones each alone, and solved ones an
+        anchor at a time.
         """
         anchors, (tables, errors) = self.spline.anchors, self.found
         changes = []
@@ -103,7 +115,8 @@ class Surface:
             kept = np.append(np.arange(corners), inside[: int(KEPT * len(inside))])
             weights = replace(self.spline, anchors=anchors[kept]).at(anchors)
             change = weights @ tables[:, kept][:, :, kept] @ weights.T - tables
-            changes.append(change + solved * errors * rng.choice([-1, 1], (len(anchors), 1)))
+            signs = rng.choice([-1, 1], (len(anchors), 1 if solved else len(anchors)))
+            changes.append(change + errors * signs)
         return np.array(changes)
 
 
@@ -124,7 +137,8 @@ class Anchoring:
 
     @property
     def effort(self) -> Effort:
-        effort = COSTLY if self.meetings.is_rule and not self.meetings.simulates else QUICK
+        meetings = self.meetings
+        effort = SIMULATED if meetings.simulates else SOLVED_RULES if meetings.is_rule else SOLVED
         if (given := self.chains.setting.anchors) is None:
             return effort
         return effort._replace(first=min(effort.first, given), usual=given, most=given)
@@ -135,9 +149,36 @@ class Anchoring:
         return float(payoffs.min()), float(payoffs.max())
 
     @cached_property
+    def scanned(self) -> Scanned:
+        seed = int(self.rng.integers(2**63))
+        return Scanner(self.meetings, self.chains.parameters, INWARD, seed).scan()
+
+    @cached_property
+    def cuts(self) -> Floats:
+        """As the spline takes them."""
+        jumps = self.scanned.jumps
+        cuts = np.tile(self.chains.ends[1], (max(map(len, jumps)), 1))
+        for place, own in enumerate(jumps):
+            cuts[: len(own), place] = own
+        return cuts
+
+    @cached_property
     def corners(self) -> Floats:
-        ranges = sum(own.ranged for own in self.chains.parameters)
-        return self._rounded(np.array(self.chains.corners(INWARD**-ranges)))
+        """Of the ranges, and of the pieces into which jumps cut them."""
+        points = corners = self._corners(INWARD)
+        for place, jumps in enumerate(self.scanned.jumps):
+            low, high = self.chains.ends[:, place]
+            face = corners[corners[:, place] == corners[0, place]]
+            for jump, side in product(jumps, (-1, 1)):
+                edge = self.rng.permutation(face)[:EDGES]
+                edge[:, place] = jump + side * INWARD * (high - low) / 2
+                points = np.vstack([points, _fresh(self._rounded(edge), points)])
+        return points
+
+    @cached_property
+    def evenly(self) -> qmc.Halton:
+        """Shares of the ranges, each in a gap that those before have left."""
+        return qmc.Halton(PARAMETERS, seed=self.rng)
 
     def run(self) -> Chains:
         setting = self.chains.setting
@@ -152,7 +193,8 @@ class Anchoring:
                 continue
             rivals = surface.rivals(self.rng, len(self.corners), solved=not self.meetings.simulated)
             check = self._check(surface, rivals, played)
-            error, sure = self._errors(surface, check.factor * rivals, played)
+            reruns = RERUN_CHAINS // (1 + (steps > usual))
+            error, sure = self._errors(surface, check.factor * rivals, played, reruns)
             worst = np.inf if check.factor > BLIND else sure.max()
             short = worst > AIM or check.factor > SURPRISE or setting.anchors
             goal = effort.most if worst > USELESS else effort.usual if short else 0
@@ -165,16 +207,38 @@ class Anchoring:
             elif steps < wanted:
                 steps = wanted
             else:
+                if self.meetings.stands_in:
+                    self._confirm(surface, played.residents)
                 return self._result(surface, played.chains, check, error)
 
     def _first(self) -> Surface:
-        traits, corners = len(self.chains.mutants.traits), self.corners
-        count = max(self.effort.first - len(corners), 2 * traits)
-        shares = np.sin(qmc.Halton(PARAMETERS, seed=self.rng).random(count) * np.pi / 2) ** 2
         # The corners come first and alone: if any mutants are refused, it is likely to be they.
+        if self.meetings.stands_in:
+            points = self.rng.permutation(self._corners(CONFIRMED_INWARD))[:CONFIRMED_CORNERS]
+            self.meetings.confirm(points, np.eye(len(points), dtype=bool))
+        traits, corners = len(self.chains.mutants.traits), self.corners
         found = self.meetings.among(corners, np.ones((len(corners),) * 2, bool))
-        inside = self._drawn(shares.clip(INWARD, 1 - INWARD))
+        count = max(self.effort.first - len(corners), 2 * traits)
+        shares = np.sin(self.evenly.random(count) * np.pi / 2) ** 2
+        steep = self._rounded(self.rng.permutation(self.scanned.steep)[: self.effort.first])
+        inside = np.vstack([self._drawn(shares.clip(INWARD, 1 - INWARD)), steep])
         return self._surface(corners, found, _fresh(inside, corners))
+
+    def _confirm(self, surface: Surface, residents: Floats) -> None:
+        """Some residents, and the anchors whose runs differ most, as they do if play locks in."""
+        chosen = self._rounded(self.rng.permutation(residents)[:CONFIRMED_RESIDENTS])
+        inner, anchors = self._corners(CONFIRMED_INWARD), surface.spline.anchors
+        inside = ((inner.min(axis=0) <= anchors) & (anchors <= inner.max(axis=0))).all(axis=1)
+        spread = surface.found[1, COOPERATION] * np.outer(inside, inside)
+        pair = anchors[list(np.unravel_index(spread.argmax(), spread.shape))]
+        points = np.vstack([chosen, pair.clip(inner.min(axis=0), inner.max(axis=0))])
+        wanted = np.diag(np.arange(len(points)) < len(chosen))
+        wanted[0, 1] = wanted[-2, -1] = True
+        self.meetings.confirm(points, wanted)
+
+    def _corners(self, inward: float) -> Floats:
+        ranges = sum(own.ranged for own in self.chains.parameters)
+        return self._rounded(np.array(self.chains.corners(inward**-ranges)))
 
     def _drawn(self, shares: Floats) -> Floats:
         values = [
@@ -198,15 +262,15 @@ class Anchoring:
         found = self.meetings.among(anchors, wanted)
         found[..., :old, :old] = known
         noisy = bool(self.meetings.simulated)
-        spline = Spline.fitted(anchors, self.chains.ends, found[0, PAYOFF], noisy=noisy)
+        spline = Spline.fitted(anchors, self.chains.ends, self.cuts, found[0, PAYOFF], noisy=noisy)
         return Surface(spline, found, self.limits)
 
     def _check(self, surface: Surface, rivals: Floats, played: Played) -> Check:
-        """Residents, and as many random mutants, each meet themselves and one of the residents."""
+        """Residents and new mutants each meet themselves and one of the residents."""
         rng, anchors = self.rng, surface.spline.anchors
         count = max(self.effort.checks, len(anchors))
         residents = self._rounded(rng.permutation(played.residents)[: count // 2])
-        drawn = self._drawn(rng.random((count - len(residents), PARAMETERS)))
+        drawn = self._drawn(self.evenly.random(count - len(residents)))
         points = np.vstack([residents, drawn])
         m = np.arange(count)
         r = (m + 1) % len(residents)
@@ -236,8 +300,10 @@ class Anchoring:
             paid[m, m],
             span**2 * cooperating[m, m],
         )
-        excess = (missed - NOISE_MARGIN * weights**2 * np.array(noise)).mean(axis=1)
-        ratios = excess / (differed.mean(axis=1) + (1e-7 * span) ** 2)  # the spline's rounding
+        excess = missed - NOISE_MARGIN * weights**2 * np.array(noise)
+        expected = differed + (1e-7 * span) ** 2  # the spline's rounding
+        groups = slice(len(residents)), slice(None)  # the many new mutants must not hide residents
+        ratios = np.array([excess[:, own].sum(1) / expected[:, own].sum(1) for own in groups])
         usual = np.sqrt(np.average((true - given)[0] ** 2, weights=weights**2))
         misses = np.sqrt((missed + differed).sum(axis=0))
         return Check(points, misses, float(np.sqrt(max(ratios.max(), 1))), float(usual))
@@ -252,12 +318,14 @@ class Anchoring:
             strength /= 1 + strength * max(self.limits[1], 0)
         return np.asarray(1 / (1 + strength * setting.size * barrier / LIKELY))
 
-    def _errors(self, surface: Surface, rivals: Floats, played: Played) -> tuple[Floats, Floats]:
+    def _errors(
+        self, surface: Surface, rivals: Floats, played: Played, count: int
+    ) -> tuple[Floats, Floats]:
         """How far the rivals move each quantity, and how much of that is surely no chance.
 
         The second is of the means alone, as shares of their ranges.
         """
-        chains, count = self.chains, min(RERUN_CHAINS, len(played.means))
+        chains, count = self.chains, min(count, len(played.means))
         replays = [
             chains.replay(surface.payoffs(surface.found[0] + rival), played.chains.steps, count)
             for rival in rivals
@@ -302,9 +370,7 @@ def _missed_most(spline: Spline, check: Check, count: int) -> Floats:
     """Up to this many of the checked mutants, none of them near an anchor or each other."""
     points, chosen = check.points, list[int]()
     nearest = spline.distances(points, spline.anchors).min(axis=1)
-    misses = (
-        check.misses / (check.misses.max() or 1) + 1e-3
-    )  # where none is missed, distance decides
+    misses = check.misses / (check.misses.max() or 1) + 1e-3  # if none is missed, distance decides
     while len(chosen) < count and nearest.any():
         chosen.append(best := int((misses * nearest).argmax()))
         nearest = np.minimum(nearest, spline.distances(points, points[[best]])[:, 0])
@@ -314,7 +380,7 @@ def _missed_most(spline: Spline, check: Check, count: int) -> Floats:
 def _fresh(points: Floats, known: Floats) -> Floats:
     """Whole numbers and lists can repeat a point."""
     new = dict.fromkeys(map(tuple, points.tolist())).keys() - set(map(tuple, known.tolist()))
-    return np.array(sorted(new))
+    return np.reshape(sorted(new), (-1, PARAMETERS))
 
 
 def run_anchored(mutants: Mutants, setting: Setting, starts: Sequence[Player], run: Run) -> Chains:
@@ -333,5 +399,5 @@ def run_anchored(mutants: Mutants, setting: Setting, starts: Sequence[Player], r
             )
         points.append(traits + [0.0] * (PARAMETERS - len(traits)))
     rng = np.random.default_rng([run.seed, 1])  # apart from the chains' own streams
-    meetings = Meetings(mutants, setting, rng, run.progress)
+    meetings = Meetings(mutants, setting, rng, run)
     return Anchoring(OpenEnded(mutants, setting, points, run), meetings, rng).run()

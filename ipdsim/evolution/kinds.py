@@ -25,10 +25,6 @@ PAYOFF, COOPERATION = range(2)
 DRAWS_SEED = 0  # of the tables that are drawn to carry errors through, so that results repeat
 
 
-class LockInError(UnsolvableError):
-    """The long run is solved, but no match is long enough for it."""
-
-
 @dataclass(frozen=True, eq=False)
 class Sampled:
     """The uncertainty of simulated tables. Each match has a seed of its own.
@@ -134,11 +130,12 @@ def why_simulated(
         "leave out payoff_method": method == "exact",
         "leave out tolerance": tolerance,
     }
+    # The solver's own advice is to simulate, which here would mean the process.
+    reason = str(refusal).partition(". ")[0].removesuffix(".")
     if remedy := ", ".join(step for step, is_needed in needs.items() if is_needed):
         raise UnsolvableError(
-            f"{refusal} ({remedy.capitalize()}, and such payoffs are simulated.)"
+            f"{reason}. {remedy.capitalize()}, and such payoffs are simulated."
         ) from None
-    reason = str(refusal).partition(". ")[0].removesuffix(".")
     return f"The payoffs are simulated, as one match cannot be solved: {reason}."
 
 
@@ -146,7 +143,7 @@ def refuse_lock_in(found: Payoffs, names: Sequence[str]) -> None:
     if found.lock_in:
         row, column = pair = next(iter(found.lock_in))
         stays = (f", first {one.name} lasting {one.dwell}" for one in found.lock_in[pair])
-        raise LockInError(
+        raise UnsolvableError(
             f"{names[row]} against {names[column]} locks in{next(stays, '')}, so long-run payoffs "
             "would mislead. Give the length of a match, as rounds or a continuation."
         )
@@ -159,6 +156,12 @@ def tables_of(found: Payoffs, game: Game) -> tuple[Floats, Floats]:
     # A payoff's error is at least that of each frequency times the spread of the game's payoffs.
     each = errors / spread if (spread := np.ptp(game.payoffs)) else np.full(errors.shape, LOOSEST)
     return tables, np.array([errors, game.shape[1] * each])
+
+
+def outcome_weights(game: Game) -> Floats:
+    """[table, seat, outcome]: the payoff, and whether the seat cooperates."""
+    cooperating = np.indices(game.shape) == np.reshape(game.cooperative, (2, 1, 1))
+    return np.reshape([game.payoffs, cooperating], (2, 2, -1))
 
 
 def check_length(horizon: Horizon) -> None:
@@ -185,9 +188,7 @@ _kept = lru_cache(maxsize=4)(_solved)  # a study of size or selection solves its
 
 def _simulated(names: tuple[str, ...], schedule: Schedule, run: Run) -> Kinds:
     check_length(schedule.horizon)
-    game, count = schedule.game, len(names)
-    cooperating = np.indices(game.shape) == np.reshape(game.cooperative, (2, 1, 1))
-    weights = np.reshape([game.payoffs, cooperating], (2, 2, -1))  # [table, seat, outcome]
+    weights, count = outcome_weights(schedule.game), len(names)
     alone = np.repeat(weights.mean(axis=1, keepdims=True), 2, axis=1)  # both seats are one kind
     plan = plan_match(schedule.match(0, 0), run)
     meetings = np.transpose(np.triu_indices(count)).tolist()

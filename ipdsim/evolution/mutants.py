@@ -270,10 +270,13 @@ def corner_name(chances: Any, opening: float | None = None) -> str:
 def _values(key: str, text: str) -> Values:
     number = Real(key, "", PAYOFF.low, PAYOFF.high)
     if ".." in text:
-        if "..." in text:
-            raise InputError(f"{key} must be a range low..high with two dots, got {text!r}.")
-        low, high = map(number, text.split("..", 1))
-        if low >= high:
+        ends = text.split("..")
+        if "..." in text or "|" in text or len(ends) > 2 or not all(ends):
+            raise InputError(f"{key} must be one range low..high with two dots, got {text!r}.")
+        low, high = map(number, ends)
+        if math.isclose(low, high, rel_tol=1e-13):  # too few floats lie between to tell them apart
+            return Values((ends[0],))
+        if low > high:
             raise InputError(f"a range must rise, got {key}={text}. Write {key}=low..high.")
         return Values((low, high), ranged=True)
     if "|" not in text:

@@ -3,6 +3,9 @@
 The spline is a linear function plus a multiple of the cubed distance to each anchor. It has no
 length of its own, so anchors may crowd where detail counts. A table [own anchor, other's] is
 interpolated in both players at once, as w(x) @ table @ w(y).
+
+Where the values jump, the axis is cut and its pieces are moved a whole range apart. No point lies
+in the gap, so each piece hardly feels the other.
 """
 
 from dataclasses import dataclass
@@ -23,15 +26,21 @@ TRIALS = 80  # of scales and smoothing, which need only be roughly right
 
 @dataclass(frozen=True, eq=False)
 class Spline:
-    """``anchors`` is [anchor, parameter]. Distances are measured from ``origin``, by ``scales``."""
+    """``anchors`` is [anchor, parameter], ``ends`` [end, parameter] and ``cuts`` [cut, parameter].
+
+    A cut at the upper end stands for none.
+    """
 
     anchors: Floats
-    origin: Floats
+    ends: Floats
+    cuts: Floats
     scales: Floats
     smoothing: float = LEAST_SMOOTHING
 
     @classmethod
-    def fitted(cls, anchors: Floats, ends: Floats, table: Floats, *, noisy: bool) -> "Spline":
+    def fitted(
+        cls, anchors: Floats, ends: Floats, cuts: Floats, table: Floats, *, noisy: bool
+    ) -> "Spline":
         """With the scales, and any smoothing, that best predict each anchor from the others."""
         centred, spans = table - table.mean(), ends[1] - ends[0]
         left, sizes, right = np.linalg.svd(centred)
@@ -41,7 +50,7 @@ class Spline:
         def spline(logs: Floats) -> Spline:
             scales = np.zeros(len(spans))
             scales[varying] = np.exp(logs[1:] - logs[1:].mean()) / spans[varying]
-            return cls(anchors, ends[0], scales, LEAST_SMOOTHING + noisy * np.exp(logs[0]))
+            return cls(anchors, ends, cuts, scales, LEAST_SMOOTHING + noisy * np.exp(logs[0]))
 
         def missed(logs: Floats) -> float:  # Rippa's formula for the errors of leaving one out
             inverse = spline(logs).weights[: len(anchors)]
@@ -57,7 +66,8 @@ class Spline:
         )
 
     def placed(self, points: Floats) -> Floats:
-        return np.asarray((points - self.origin) * self.scales)
+        (low, high), passed = self.ends, (points[:, None] > self.cuts).sum(axis=1)
+        return np.asarray((points - low + passed * (high - low)) * self.scales)
 
     def distances(self, points: Floats, others: Floats) -> Floats:
         return np.asarray(cdist(self.placed(points), self.placed(others)))

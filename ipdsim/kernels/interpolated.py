@@ -14,9 +14,10 @@ FEATURES, WEIGHTS, AGAINST, RESIDENTS, MUTANTS = range(ROWS := 5)
 class Matches(NamedTuple):
     """The tables are [own anchor, other's], and ``weights`` is [feature, anchor]."""
 
-    origin: Floats
+    ends: Floats
+    cuts: Floats
     scales: Floats
-    anchors: Floats  # [parameter, anchor], from the origin and scaled
+    anchors: Floats  # [parameter, anchor], as the spline places them
     weights: Floats
     payoffs: Floats
     cooperation: Floats
@@ -30,8 +31,11 @@ def _features(matches: Matches, strategy: Strategy) -> None:
     anchors, scratch, count = matches.anchors, matches.scratch, len(matches.payoffs)
     scratch[FEATURES, count] = 1
     for parameter in range(PARAMETERS):
-        place = (strategy[parameter] - matches.origin[parameter]) * matches.scales[parameter]
-        scratch[FEATURES, count + 1 + parameter] = place
+        value, low, passed = strategy[parameter], matches.ends[0, parameter], 0
+        for cut in range(len(matches.cuts)):
+            passed += value > matches.cuts[cut, parameter]
+        place = value - low + passed * (matches.ends[1, parameter] - low)
+        scratch[FEATURES, count + 1 + parameter] = place * matches.scales[parameter]
     p = scratch[FEATURES, count + 1 :]
     a, b, c, d, e = p[0], p[1], p[2], p[3], p[4]
     for i in range(count):

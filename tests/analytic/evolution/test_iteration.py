@@ -6,13 +6,13 @@ from itertools import permutations
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
-from scipy.special import gammaln
 
 from analytic.core.errors import UnsolvableError
 from analytic.evolution import elimination, iteration, stationary
 from analytic.evolution.balance import balance_error
 from analytic.evolution.process import Process
 from analytic.evolution.stationary import long_run
+from experiments.evolution.large import miss_of_copies, miss_of_drift
 
 
 def game(name, kinds):
@@ -90,20 +90,15 @@ def test_birth_death_is_its_chain_in_fractions(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("kinds", "process"), [(10, Process(10, 0, 1e-8)), (7, Process(9, 0, 0.02, birth_death=True))]
+    ("kinds", "process"), [(10, Process(6, 0, 1e-8)), (7, Process(9, 0, 0.02, birth_death=True))]
 )
 def test_without_selection_the_shares_are_dirichlet_multinomial(kinds, process):
-    size, mutation = process.size, process.mutation
-    if process.birth_death:
-        weight = size * mutation / (kinds - 1 - kinds * mutation)
-    else:
-        weight = 2 * (size - 1) * mutation / ((kinds - 1) * (1 - mutation))
-    found = long_run(game("random", kinds), process)
-    expected = (gammaln(found.counts + weight) - gammaln(weight) - gammaln(found.counts + 1)).sum(1)
-    expected += gammaln(size + 1) + gammaln(kinds * weight) - gammaln(size + kinds * weight)
-    assert 0 < found.error < 1e-7
-    assert abs(found.log_shares - expected).max() < found.error
-    assert np.exp(found.log_abundance) == pytest.approx(1 / kinds, rel=found.error)
+    assert miss_of_drift(kinds, process) < 1
+
+
+@pytest.mark.parametrize("birth_death", [False, True])
+def test_copies_of_two_kinds_add_up_to_a_chain_in_detailed_balance(birth_death):
+    assert miss_of_copies(3, Process(11, 10, 1e-8, birth_death)) < 1
 
 
 def test_the_bound_sees_an_error_that_no_states_own_balance_shows():
