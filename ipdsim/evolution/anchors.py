@@ -1,7 +1,8 @@
 """Open-ended evolution among any players, whose payoffs are interpolated between anchors.
 
 A match costs far too much to work out for each of millions of mutants. So the matches among some
-of them, the anchors, are worked out, and a ``Spline`` gives all others. Then, in turns:
+of them, the anchors, are worked out, and a ``Spline`` gives all others. It is cut wherever a
+``Scanner`` finds that play jumps. Then, in turns:
 
 1. Chains run on those payoffs.
 2. Fresh matches, between their residents and new mutants, check the spline.
@@ -24,15 +25,15 @@ from scipy.stats import qmc
 from analytic.core.arrays import Floats
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.evolution.averages import UNSETTLED
-from ipdsim.evolution.chains import RERUN_QUANTILE, RERUNS, Chains, Interpolation
+from ipdsim.evolution.chains import RERUN_QUANTILE, Chains, Interpolation
 from ipdsim.evolution.jumps import Scanned, Scanner
 from ipdsim.evolution.kinds import COOPERATION, PAYOFF
 from ipdsim.evolution.meetings import Meetings
 from ipdsim.evolution.mutants import Mutants
-from ipdsim.evolution.open_ended import OpenEnded, Payoffs, Played
+from ipdsim.evolution.open_ended import OpenEnded, Played
 from ipdsim.evolution.setting import Setting
 from ipdsim.evolution.spline import Spline
-from ipdsim.kernels import interpolated as compiled
+from ipdsim.evolution.surface import Surface
 from ipdsim.kernels.mutants import PARAMETERS
 from ipdsim.players import Player
 from ipdsim.repeated.slow_starts import slow_start_notes
@@ -44,7 +45,6 @@ PILOT_SHARE = 0.2  # of the default mutants, in chains that only guide the ancho
 LONGER = 8  # times the default mutants, for one more try if the chains have not settled
 RERUN_CHAINS = 8  # or half as many, if they are longer than usual
 GROWTH = math.sqrt(2)  # of the anchors in each turn, which doubles the matches
-KEPT = 0.75  # of the other anchors than the corners, by a rival
 # An end of a range is never drawn, and play may be unlike there. So anchors stay this far inside.
 INWARD = 1e-3
 # Where simulated matches stand in for the long run, some are solved: at the corners, though this
@@ -74,50 +74,6 @@ SIMULATED, SOLVED, SOLVED_RULES = (
     Effort(24, 96, 192, 64),
     Effort(12, 34, 48, 24),
 )
-
-
-@dataclass(frozen=True, eq=False)
-class Surface:
-    """``found`` is [value or its error, payoff or cooperation, own anchor, other's]."""
-
-    spline: Spline
-    found: Floats
-    limits: tuple[float, float]  # of the game's payoffs
-
-    def payoffs(self, tables: Floats) -> Payoffs:
-        spline = self.spline
-        placed = spline.placed(spline.anchors).T
-        arrays = spline.ends, spline.cuts, spline.scales, placed, spline.weights
-        shared = [np.ascontiguousarray(one) for one in (*arrays, *tables)]
-        shape = compiled.ROWS, len(spline.weights)
-        return Payoffs(
-            compiled.mutate,
-            lambda: compiled.Matches._make((*shared, *self.limits, np.zeros(shape))),
-        )
-
-    def between(self, points: Floats, tables: Floats) -> Floats:
-        """[..., payoff or cooperation, own point, other's]."""
-        weights = self.spline.at(points)
-        least, most = np.transpose([self.limits, (0, 1)])[..., None, None]
-        return np.asarray((weights @ tables @ weights.T).clip(least, most))
-
-    def rivals(self, rng: np.random.Generator, corners: int, *, solved: bool) -> Floats:
-        """[rival, table, own, other]: how their values at the anchors differ from the matches'.
-
-        All keep the ``corners``, which come first, as the spline never has to reach beyond those.
-        The matches are moved by their errors too: simulated ones each alone, and solved ones an
-        anchor at a time.
-        """
-        anchors, (tables, errors) = self.spline.anchors, self.found
-        changes = []
-        for _ in range(RERUNS):
-            inside = rng.permutation(np.arange(corners, len(anchors)))
-            kept = np.append(np.arange(corners), inside[: int(KEPT * len(inside))])
-            weights = replace(self.spline, anchors=anchors[kept]).at(anchors)
-            change = weights @ tables[:, kept][:, :, kept] @ weights.T - tables
-            signs = rng.choice([-1, 1], (len(anchors), 1 if solved else len(anchors)))
-            changes.append(change + errors * signs)
-        return np.array(changes)
 
 
 class Check(NamedTuple):

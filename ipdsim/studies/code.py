@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from typing import TYPE_CHECKING, Any
 
 import cloudpickle
@@ -11,6 +11,7 @@ import cloudpickle
 from ipdsim.core.errors import InputError
 from ipdsim.core.fingerprint import fingerprint, local_modules
 from ipdsim.players.axelrod import Axelrod
+from ipdsim.players.rule import RULES, Rule
 
 if TYPE_CHECKING:
     from ipdsim.studies.study import Study
@@ -31,6 +32,7 @@ def sealed(work: object, study: "Study") -> bytes:
     A worker that imported the user's modules would run their files, which may have been edited
     since, and would miss a constant that was set from outside.
     """
+    work = _WithRules(work, [type(one) for one in study.named_players if isinstance(one, Rule)])
     parts = [part for parts in _by_name(study).values() for part in parts]
     with suppress(pickle.PicklingError, TypeError), ExitStack() as stack:
         for module in local_modules(*parts, libraries=LIBRARIES):
@@ -47,10 +49,26 @@ def sealed(work: object, study: "Study") -> bytes:
         ) from None
 
 
+@dataclass
+class _WithRules:
+    """Unpickled, it is the work. A rule that travelled by value is then known by its name too."""
+
+    work: object
+    rules: list[type[Rule]]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _registered, (self.rules, self.work)
+
+
+def _registered(rules: list[type[Rule]], work: object) -> object:
+    RULES.update({rule.keyword: rule for rule in rules})
+    return work
+
+
 def _by_name(study: "Study") -> dict[str, list[object]]:
     moved = [axis.values for axis in study.axes if axis.address.part == "players"]
     found: dict[str, list[object]] = {}
-    for name, part in _foreign([study.base.players, moved]):
+    for name, part in _foreign([study.base.players, moved, study.named_players]):
         found.setdefault(name, []).append(part)
     return found
 

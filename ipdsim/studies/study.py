@@ -118,6 +118,7 @@ class Study:
     title: str
     plot: str
     columns: Columns = field(repr=False)
+    named_players: list[Any] = field(repr=False, compare=False)
     written: dict[str, Any] = field(repr=False, compare=False)
 
     def __init__(
@@ -166,6 +167,8 @@ class Study:
         games = choices(base, "game", 0, wholes)
         grid = Grid(base, games, values, list(_renamed(games, self.axes)))
         settle(self, columns=layout(grid, chosen.chosen, self.axes))
+        named = [player for method in chosen.chosen for player in method.named_players(grid)]
+        settle(self, named_players=named)
         self._check_size()
         check_values(self.axes, base)
         settle(self, title=heading(base, self.axes, chosen.seated) if title is None else str(title))

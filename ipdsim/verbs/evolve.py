@@ -1,15 +1,19 @@
 """``evolve``, as a command and as a method of studies."""
 
 import math
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import ipdsim
 from ipdsim.core.options import NOISE, TOLERANCE, Option
+from ipdsim.players import Player
 from ipdsim.specifications import evolution_options as own
 from ipdsim.specifications.canonical import derived_seed
 from ipdsim.specifications.run import EXECUTION, Run
 from ipdsim.verbs.method import Cell, Columns, Grid, Method, Row, uncertainty
 from ipdsim.verbs.verb import GAME, SOLVED_ENDING, Argument, Verb
+
+if TYPE_CHECKING:
+    from ipdsim.evolution.mutants import Mutants
 
 KINDS = Argument(
     "A B ...", "The kinds of player. With none, the game's own actions are the kinds.", many=True
@@ -31,10 +35,7 @@ class Evolve(Method):
     diagnostics: ClassVar[Columns] = {"error": float, "replicates": int, "seed": int}
 
     def measures(self, grid: Grid) -> list[str]:
-        from ipdsim.evolution.mutants import Mutants
-
-        given = grid.values(own.MUTANTS)
-        traits = [name for text in given if text is not None for name in Mutants.read(text).traits]
+        traits = [name for mutants in _mutants(grid) for name in mutants.traits]
         games = *grid.games, *grid.renamed
         kinds = len(grid.base.players) or max(game.shape[0] for game in games)
         abundances = [] if traits else [f"abundance_{kind + 1}" for kind in range(kinds)]
@@ -61,8 +62,17 @@ class Evolve(Method):
                 row |= uncertainty(names[place], _number(found.stderr[place]), (low, high))
         return row
 
+    def named_players(self, grid: Grid) -> list[Player]:
+        return [mutants.example for mutants in _mutants(grid)]
+
     def check(self, cell: Cell) -> None:
         Run.of(cell.settings).horizon()
+
+
+def _mutants(grid: Grid) -> list["Mutants"]:
+    from ipdsim.evolution.mutants import Mutants
+
+    return [Mutants.read(text) for text in grid.values(own.MUTANTS) if text is not None]
 
 
 def _number(value: Any) -> float | None:

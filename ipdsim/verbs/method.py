@@ -98,6 +98,10 @@ class Method:
         """The base cell in the one spelling by which a stored study is recognised."""
         return base
 
+    def named_players(self, grid: Grid) -> list[Player]:
+        """Any that its options name in text. Their code is the study's as much as its players'."""
+        return []
+
     def check(self, cell: Cell) -> None:
         """Refuse settings that do not go together, before anything runs."""
 

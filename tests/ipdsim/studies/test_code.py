@@ -88,6 +88,27 @@ def test_workers_run_the_module_as_it_was_imported(tmp_path, monkeypatch):
     assert result.table["CC"].to_pylist() == [1, 1]
 
 
+def test_a_rule_that_is_named_as_mutants_is_the_studys_code_too(tmp_path, monkeypatch):
+    rule = """import ipdsim
+class Tossing(ipdsim.Rule):
+    p: float
+    def start(self, seat): return [self.p / 2]
+    def weight(self, state, action): return state[0] if action == 0 else 1 - state[0]
+    def learn(self, state, own, other, earnings): pass
+"""
+
+    def evolved(code):
+        exec(code, {"__name__": "__main__"})
+        keywords = {"mutants": "tossing:p=0.2|0.6", "rounds": 1, "selection": 0}
+        study = Study([], methods="evolve", axes={"size": [2, 3]}, **keywords)
+        return sweep(study, tmp_path, workers=2, progress=False)
+
+    monkeypatch.setattr(execution, "available_cores", lambda: 2)
+    assert evolved(rule).table["cooperation"].to_pylist() == pytest.approx([0.2, 0.2])
+    with pytest.raises(InputError, match="of Tossing have changed"):
+        evolved(rule.replace("/ 2", "/ 3"))
+
+
 def test_axelrod_players_differ_by_their_real_parameters(tmp_path):
     axl = pytest.importorskip("axelrod")
     teams = [axl.Cooperator, axl.TitForTat], [axl.Defector, axl.TitForTat]
