@@ -172,6 +172,8 @@ class Anchoring:
         if self.meetings.stands_in:
             points = self.rng.permutation(self._corners(CONFIRMED_INWARD))[:CONFIRMED_CORNERS]
             self.meetings.confirm(points, np.eye(len(points), dtype=bool))
+        elif not self.meetings.simulates:  # a refusal need not wait for the scan
+            self.meetings.among(self._corners(INWARD)[:1], np.ones((1, 1), bool))
         traits, corners = len(self.chains.mutants.traits), self.corners
         found = self.meetings.among(corners, np.ones((len(corners),) * 2, bool))
         count = max(self.effort.first - len(corners), 2 * traits)
