@@ -4,8 +4,9 @@ python -m experiments.evolution.ranges [SEED [PART OF A CASE'S NAME]]
 
 The long run comes from Gauss's quadrature: the exact chain among kinds at its nodes, which arise as
 mutants in proportion to its weights. It uses no random chain and no spline. The chains here are
-short and some rows' anchors few, so that both errors show. A refused run counts for nothing. Q-learners
-cannot be solved, so their matches at the nodes are simulated, 40 times as often as in a run.
+short and some rows' anchors few, so that both errors show. A refused run counts for nothing.
+Q-learners cannot be solved, so their matches at the nodes are simulated, 40 times as often as in a
+run.
 """
 
 import sys
