@@ -101,7 +101,11 @@ def tally(words: Words, seat: Seat, lane: int, order: int) -> None:
 def pack(words: Words, seat: Seat, lane: int, own: int, other: int) -> None:
     """Count one of a few outcomes."""
     digit = PACKED_BITS // (seat.actions * seat.other_actions)
-    words[PACKED * seat.width + lane] += 1 << digit * other << digit * seat.other_actions * own
+    one, far = 1 << digit * other, digit * seat.other_actions
+    if seat.actions == 2:  # a choice takes fewer instructions than a shift that varies
+        words[PACKED * seat.width + lane] += one << far if own else one
+    else:
+        words[PACKED * seat.width + lane] += one << far * own
 
 
 @inlined
