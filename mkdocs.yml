@@ -62,6 +62,7 @@ nav:
       - Find equilibria, run tournaments: repeated-games.md
       - Find the mean dynamics: dynamics.md
       - Let strategies evolve: evolution.md
+      - Draw random mutants: evolution-mutants.md
       - Simulate a population: populations.md
       - Solve a stochastic game: stochastic-games.md
       - Draw figures for a paper: figures.md
