@@ -130,14 +130,14 @@ def test_simulated_matches_do_not_stand_in_for_a_long_run_that_comes_later(monke
         evolve(mutants="disguised:cd=0..0.1,dd=0", noise=0.01, seed=1)
 
 
-class Uncompiled(Disguised):
+class Untraceable(Disguised):
     def weight(self, state, action):
         return float(np.linalg.norm([action - state[0]]))
 
 
 def test_a_rule_that_cannot_be_compiled_is_solved(monkeypatch):
     monkeypatch.setattr(anchors, "SOLVED_RULES", anchors.Effort(5, 5, 5, 6))
-    found = evolve(mutants="uncompiled:cd=0..1,dd=0.2", **SMALL, **QUICK, rounds=2)
+    found = evolve(mutants="untraceable:cd=0..1,dd=0.2", **SMALL, **QUICK, rounds=2)
     exact = evolve(mutants="memory-one:cc=1,dc=0,cd=0..1,dd=0.2", **SMALL, rounds=2, grid=100)
     assert agree(found, exact)
     assert not found.chains.interpolation.simulated
