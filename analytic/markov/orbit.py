@@ -164,9 +164,8 @@ def _arnoldi(
     """The orbit of ``values`` if given, else of the distribution ``first``."""
     capacity = _capacity(chain)
     basis = np.empty((capacity + 1, chain.size))
-    basis[0] = flat = (
-        chain.size**-0.5
-    )  # until the end, so that the mean goes as any other part does
+    # Flat until the end, so that the mean goes as any other part does.
+    basis[0] = flat = chain.size**-0.5
     # Row 0 holds the expansion of the seed, row i that of basis vector i after one step.
     table = np.zeros((capacity + 1, capacity + 2))
     # The residual of the resolvent at z is 1 / |p(z)|, with p the Arnoldi polynomial. It must be

@@ -29,7 +29,7 @@ from ipdsim.evolution.chains import RERUN_QUANTILE, Chains, Interpolation
 from ipdsim.evolution.jumps import Scanned, Scanner
 from ipdsim.evolution.kinds import COOPERATION, PAYOFF
 from ipdsim.evolution.meetings import Meetings
-from ipdsim.evolution.mutants import Mutants
+from ipdsim.evolution.mutants import Mutants, values_at
 from ipdsim.evolution.open_ended import OpenEnded, Played
 from ipdsim.evolution.setting import Setting
 from ipdsim.evolution.spline import Spline
@@ -199,10 +199,7 @@ class Anchoring:
         return self._rounded(np.array(self.chains.corners(inward**-ranges)))
 
     def _drawn(self, shares: Floats) -> Floats:
-        values = [
-            own.at(column) for own, column in zip(self.chains.parameters, shares.T, strict=True)
-        ]
-        return self._rounded(np.column_stack(values))
+        return self._rounded(values_at(self.chains.parameters, shares))
 
     def _rounded(self, points: Floats) -> Floats:
         """To a millionth of each range or so, which keeps the players' names short."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from analytic.core.arrays import Floats
 from ipdsim.evolution.meetings import Meetings, played
-from ipdsim.evolution.mutants import Values
+from ipdsim.evolution.mutants import Values, values_at
 from ipdsim.specifications.match import Horizon
 
 SCAN = 512  # steps along a range
@@ -62,16 +62,12 @@ class Scanner:
     def _line(self, place: int, base: Floats, shares: Floats) -> Floats:
         rows = np.tile(base, (len(shares), 1))
         rows[:, place] = shares
-        return self._values(rows)
-
-    def _values(self, shares: Floats) -> Floats:
-        pairs = zip(self.parameters, shares.T, strict=True)
-        return np.column_stack([own.at(column) for own, column in pairs])
+        return values_at(self.parameters, rows)
 
     def _changes(self, points: Floats, rival: Floats | None) -> Floats:
         """In the play of each mutant from the one before, against the rival or else itself."""
         meetings, count = self.meetings, len(points)
-        others = [] if rival is None else [self._values(rival[None])]
+        others = [] if rival is None else [values_at(self.parameters, rival[None])]
         schedule = meetings.schedule(np.vstack([points, *others]))
         matches = [schedule.match(row, count if others else row) for row in range(count)]
         horizon = meetings.horizon if meetings.length <= LONGEST else Horizon(LONGEST)

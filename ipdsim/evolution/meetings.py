@@ -13,7 +13,6 @@ from analytic.core.errors import LOOSEST, ToleranceError
 from ipdsim.core.cores import available_cores
 from ipdsim.core.errors import InputError, UnsolvableError
 from ipdsim.core.progress import progress_bar
-from ipdsim.core.streams import random_lengths
 from ipdsim.evolution import kinds
 from ipdsim.evolution.mutants import Mutants
 from ipdsim.evolution.setting import Setting
@@ -21,7 +20,8 @@ from ipdsim.kernels.engine import play
 from ipdsim.players import Learner, QLearner, Rule
 from ipdsim.players.steps import WAY_OUT
 from ipdsim.repeated.schedule import BATCH_REPLICATES, Schedule, solved
-from ipdsim.specifications.jobs import Job
+from ipdsim.simulation.batches import job_for
+from ipdsim.simulation.plan import Plan
 from ipdsim.specifications.match import Horizon, Match
 from ipdsim.specifications.run import Run
 
@@ -184,17 +184,12 @@ def played(
     weights = kinds.outcome_weights(matches[0].game)
     alone = np.repeat(weights.mean(axis=1, keepdims=True), 2, axis=1)  # both seats are alike
 
-    def job(match: Match, seed: int) -> Job:
-        lengths = np.full(runs, horizon.rounds or 1)
-        if horizon.continuation:
-            lengths = random_lengths(seed, runs, horizon.continuation)
-        return Job([match], [seed], horizon.burn_in + np.column_stack([0 * lengths, lengths]))
-
     figures, size = [], 1 + BATCH_REPLICATES // runs
     threads = run.threads or available_cores()
     with progress_bar("Simulating", len(matches), shown=run.progress) as advance:
         for begin in range(0, len(matches), size):
-            jobs = list(map(job, matches[begin : begin + size], seeds[begin : begin + size]))
+            pairs = zip(matches[begin : begin + size], seeds[begin : begin + size], strict=True)
+            jobs = [job_for([Plan(match, horizon, runs, seed)]) for match, seed in pairs]
             for own, record in zip(jobs, play(jobs, lambda rounds: None, threads), strict=True):
                 counts = (record.counts[0, :, 1] - record.counts[0, :, 0]).T
                 lengths = own.marks[:, 1] - own.marks[:, 0]

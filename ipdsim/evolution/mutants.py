@@ -130,7 +130,7 @@ class Mutants:
     @property
     def open_with_c(self) -> bool:
         """Whether they are memory-one, and left with its default opening."""
-        return self.name in FAMILIES and "opening" not in self.parameters
+        return self.is_memory_one and "opening" not in self.parameters
 
     @property
     def is_memory_one(self) -> bool:
@@ -184,7 +184,7 @@ class Mutants:
 
     @property
     def is_arcsine(self) -> bool:
-        return self.name.startswith("arcsine") and self.name in FAMILIES
+        return self.name.startswith("arcsine") and self.is_memory_one
 
     def is_continuous(self, grid: int | None) -> bool:
         """Whether mutants are drawn from the ranges themselves, and not from a list of kinds."""
@@ -210,7 +210,7 @@ class Mutants:
 
     def player(self, values: dict[str, Any]) -> Player:
         settings = ",".join(f"{key}={write_value(value)}" for key, value in values.items())
-        return parse_player(f"{MEMORY_ONE if self.name in FAMILIES else self.name}:{settings}")
+        return parse_player(f"{MEMORY_ONE if self.is_memory_one else self.name}:{settings}")
 
     def on_grid(self, grid: int | None) -> "Mutants":
         """With each range cut into equally likely parts, and replaced by their midpoints."""
@@ -237,7 +237,7 @@ class Mutants:
         return players, {key: np.array([one[key] for one in chosen], float) for key in self.traits}
 
     def _label(self, values: dict[str, Any], opening_counts: bool) -> str:
-        if self.name in FAMILIES and self.traits == list(CHANCES):
+        if self.is_memory_one and self.traits == list(CHANCES):
             chances = [values[key] for key in CHANCES]
             if set(chances) <= {0, 1}:
                 opening = self.player(values).parameters["opening"] if opening_counts else None
@@ -255,6 +255,12 @@ class Mutants:
 
 
 NAMED_CORNERS = {"DDDD": "alld", "CDDD": "grim", "CDDC": "pavlov", "CDCD": "tft", "CCCC": "allc"}
+
+
+def values_at(parameters: Sequence[Values], shares: Floats) -> Floats:
+    """[mutant, parameter], from the same as shares of the ranges."""
+    pairs = zip(parameters, shares.T, strict=True)
+    return np.column_stack([own.at(column) for own, column in pairs])
 
 
 def corner_name(chances: Any, opening: float | None = None) -> str:

@@ -28,9 +28,13 @@ _OPTIONS: dict[str, Any] = {
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 
 
+def _helper(function: Function, **options: Any) -> Function:
+    return cast(Function, register_jitable(**_OPTIONS | options)(function))
+
+
 def inlined(function: Function) -> Function:
     """Make a helper callable from kernels. It allocates nothing, and is always inlined."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return _helper(function, forceinline=True)
 
 
 def spliced(function: Function) -> Function:
@@ -38,25 +42,22 @@ def spliced(function: Function) -> Function:
 
     Leave every store to an ``inlined`` helper: numba drops those here that it takes for dead.
     """
-    return cast(Function, register_jitable(inline="always", **_OPTIONS)(function))
+    return _helper(function, inline="always")
 
 
 def exact(function: Function, inline: bool = False) -> Function:
     """Make a helper that rounds every operation as Python does, with no fused multiply-add."""
-    options = _OPTIONS | {"fastmath": False, "forceinline": inline}
-    return cast(Function, register_jitable(**options)(function))
+    return _helper(function, fastmath=False, forceinline=inline)
 
 
 def inlined_for_any_number(function: Function) -> Function:
     """As ``inlined``, for a helper that may be given infinities and NaN."""
-    options = _OPTIONS | {"fastmath": {"contract", "nsz"}, "forceinline": True}
-    return cast(Function, register_jitable(**options)(function))
+    return _helper(function, fastmath={"contract", "nsz"}, forceinline=True)
 
 
 def inlined_for_any_size(function: Function) -> Function:
     """As ``inlined``, for a helper that may be given infinities."""
-    options = _OPTIONS | {"fastmath": {"contract", "nnan", "nsz"}, "forceinline": True}
-    return cast(Function, register_jitable(**options)(function))
+    return _helper(function, fastmath={"contract", "nnan", "nsz"}, forceinline=True)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

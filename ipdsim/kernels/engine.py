@@ -7,11 +7,12 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from ipdsim.core.progress import Advance
 from ipdsim.kernels import blocks
 from ipdsim.kernels.addresses import address_of
+from ipdsim.kernels.alignment import aligned_zeros
 from ipdsim.kernels.blocks import NEVER, Block, Readings
 from ipdsim.kernels.factory import match_kernel
 from ipdsim.kernels.lanes import COUNTS, FAULT
@@ -21,7 +22,6 @@ from ipdsim.kernels.states import Keeper
 from ipdsim.kernels.threads import Pacer, run_on_threads
 from ipdsim.specifications.jobs import Job, Record
 
-ALIGNMENT = 64  # bytes; a vector that straddles two cache lines costs twice
 FIRST_CHUNK = 2**15  # rounds times outcomes; a few milliseconds for any family
 SHARES = 16  # of the blocks for each thread, so that all finish at about the same time
 MOST_FILLED = 2**22  # numbers of the stores in a share, as Ctrl-C must wait for their filling
@@ -171,18 +171,3 @@ class _Lanes:
 def _by_match(table: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
     """[mark, column, lane] as [match, run, mark, column]."""
     return table.reshape(*table.shape[:2], *shape).transpose(2, 3, 0, 1)
-
-
-def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
-    """An array that starts on a cache line."""
-    itemsize = np.dtype(dtype).itemsize
-    buffer = np.zeros(size + ALIGNMENT // itemsize, dtype)
-    skip = -buffer.ctypes.data % ALIGNMENT // itemsize
-    return buffer[skip : skip + size]
-
-
-def aligned(table: NDArray[np.generic]) -> NDArray[Any]:
-    """A contiguous copy that starts on a cache line."""
-    copy = aligned_zeros(table.size, table.dtype).reshape(table.shape)
-    copy[...] = table
-    return copy

@@ -10,8 +10,8 @@ from scipy.sparse import coo_array
 
 from ipdsim.core.errors import UnsolvableError
 from ipdsim.core.streams import generator_state
+from ipdsim.kernels.alignment import aligned_zeros
 from ipdsim.kernels.arithmetic import GENERATOR_ROWS
-from ipdsim.kernels.engine import aligned_zeros
 from ipdsim.kernels.factory import family_of
 from ipdsim.kernels.lanes import (
     FAULT,

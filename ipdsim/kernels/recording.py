@@ -10,8 +10,9 @@ import numpy as np
 
 from ipdsim.core.progress import Advance
 from ipdsim.kernels.addresses import address_of, play_at
+from ipdsim.kernels.alignment import aligned
 from ipdsim.kernels.compiler import kernel
-from ipdsim.kernels.engine import FIRST_CHUNK, aligned
+from ipdsim.kernels.engine import FIRST_CHUNK
 from ipdsim.kernels.factory import match_kernel
 from ipdsim.kernels.lanes import ACTION, COUNTS, Reals, Words
 from ipdsim.kernels.seeding import generator_states

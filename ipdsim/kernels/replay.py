@@ -12,8 +12,7 @@ from functools import reduce
 from operator import add
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from ipdsim.kernels.alignment import aligned_zeros
 from ipdsim.kernels.compiler import kernel
 from ipdsim.kernels.formulas import OTHER, OWN, Inputs, Listing, row
 from ipdsim.players.tracing.graph import Term, equal, is_finite, less, negation, node, select, some
@@ -41,9 +40,7 @@ class Rows(NamedTuple):
 
 def empty_lanes(rows: Rows) -> Any:
     """Zeros [row, lane]. Each row is one cache line, so that a load finds the store before it."""
-    room = np.zeros((rows.end + 1) * WIDTH)
-    first = -room.ctypes.data // room.itemsize % WIDTH
-    return room[first : first + rows.end * WIDTH].reshape(-1, WIDTH)
+    return aligned_zeros(rows.end * WIDTH, float).reshape(-1, WIDTH)
 
 
 def replayer(program: Program, names: list[str], rows: Rows) -> Callable[..., None]:

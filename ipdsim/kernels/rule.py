@@ -117,16 +117,9 @@ def _family(program: Program, names: list[str], sitting: Sitting) -> Family:
 
 def _steps(choosing: Listing, learning: Listing, leaning: Listing | None, width: int) -> Family:
     weigh, move = choosing.compile(width), learning.compile(width)
-    lean = (leaning or choosing).compile(width)
 
     def choose(reals: Reals, seat: Seat, lane: int) -> None:
         weigh(reals, seat.rows * width + lane, 0, 0)
-
-    def lead(reals: Reals, seat: Seat, lane: int) -> float:
-        return lean(reals, seat.rows * width + lane, 0, 0)
-
-    def update(reals: Reals, seat: Seat, lane: int, own: int, other: int) -> None:
-        move(reals, seat.rows * width + lane, own, other)
 
     def learn(
         words: Words, reals: Reals, store: Reals, seat: Seat, lanes: int, played: int
@@ -141,6 +134,14 @@ def _steps(choosing: Listing, learning: Listing, leaning: Listing | None, width:
 
     if leaning is None:
         return Family(start, named(choose, choosing), update_store=named(learn, learning))
+    lean = leaning.compile(width)
+
+    def lead(reals: Reals, seat: Seat, lane: int) -> float:
+        return lean(reals, seat.rows * width + lane, 0, 0)
+
+    def update(reals: Reals, seat: Seat, lane: int, own: int, other: int) -> None:
+        move(reals, seat.rows * width + lane, own, other)
+
     return Family(
         start, named(choose, choosing), named(update, learning), lead=named(lead, leaning)
     )
